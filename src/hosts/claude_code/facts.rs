@@ -1,0 +1,84 @@
+//! Claude Code's numbers and names. Following a release starts here.
+
+pub const VERSION: &str = "2.1.358";
+
+pub const CAP: usize = 1536;
+pub const FRACTION: f64 = 0.01;
+pub const MAX_SKILL_BYTES: u64 = 1_000_000;
+pub const MAX_COMMAND_BYTES: u64 = 1 << 20;
+pub const MAX_FRONTMATTER: usize = 65_536;
+pub const MAX_ALIAS: usize = 256;
+pub const MAX_FALLBACK: usize = 100;
+/// How much of an invoked skill comes back after compaction. Documented, not observed.
+pub const COMPACTION_TOKENS: usize = 5000;
+
+/// Guides name this key, but the host reads `CAP_KEY`.
+pub const IGNORED_CAP_KEY: &str = "maxSkillDescriptionChars";
+pub const CAP_KEY: &str = "skillListingMaxDescChars";
+pub const FRACTION_KEY: &str = "skillListingBudgetFraction";
+pub const BUDGET_VARIABLE: &str = "SLASH_COMMAND_TOOL_CHAR_BUDGET";
+
+pub const LONG_WINDOW: f64 = 1_000_000.0;
+pub const SHORT_WINDOW: f64 = 200_000.0;
+pub const DEFAULT_MODEL: &str = "claude-opus-5-6";
+pub const MODEL_ALIASES: &[(&str, &str)] = &[
+    ("default", DEFAULT_MODEL),
+    ("opus", DEFAULT_MODEL),
+    ("best", DEFAULT_MODEL),
+    ("sonnet", "claude-sonnet-5-6"),
+    ("opusplan", "claude-sonnet-5-6"),
+    ("haiku", "claude-haiku-5-5"),
+    ("fable", "claude-fable-5-2"),
+    ("claude-opus-4-0", DEFAULT_MODEL),
+    ("claude-opus-4-1", DEFAULT_MODEL),
+    ("claude-opus-4-20250514", DEFAULT_MODEL),
+    ("claude-opus-4-1-20250805", DEFAULT_MODEL),
+];
+/// These have the short window and count four characters a token; all others, the long one and three.
+pub const OLDER_MODELS: &[&str] = &["claude-3-", "claude-sonnet-4", "claude-haiku-4", "claude-opus-4-5", "claude-opus-4-6"];
+
+pub const RESERVED_NAMES: &[&str] = &["synced", "anthropic-skills"];
+pub const RESERVED_IN_PROJECTS: &[&str] = &["claude-api", "workflow-authoring"];
+
+/// Built-in commands. A skill cannot take one of their names as its alias.
+pub const COMMANDS: &str = "add-dir agents autocompact background batch branch btw bug cd clear color compact config context \
+    copy debug deep-research diff doctor effort exit export fast feedback focus fork goal heapdump \
+    help hooks ide insights keybindings list-agents login logout mcp memory mobile model \
+    output-style passes permissions plan plugin powerup radio recap release-notes reload-plugins \
+    reload-skills rename resume rewind run-skill-generator sandbox scroll-speed setup-bedrock \
+    setup-vertex skills status statusline stickers subtask tasks team-onboarding terminal-setup \
+    theme tui usage verify workflows";
+
+pub struct BuiltIn {
+    pub name: &'static str,
+    /// Of its description, in UTF-16 units.
+    pub length: usize,
+    /// Where its description has line ends, which cost nothing.
+    pub newlines: &'static [usize],
+    /// It keeps its description whatever the budget.
+    pub protected: bool,
+    /// The variable that removes it.
+    pub switch: Option<&'static str>,
+    /// Its key in `enabledPlugins`, if it is a built-in plugin and not a bundled skill.
+    pub plugin: Option<&'static str>,
+}
+
+const fn protected(name: &'static str, length: usize) -> BuiltIn {
+    BuiltIn { name, length, newlines: &[], protected: true, switch: None, plugin: None }
+}
+
+pub const BUILT_INS: &[BuiltIn] = &[
+    protected("dataviz", 1436),
+    protected("update-config", 690),
+    protected("keybindings-help", 228),
+    protected("code-review", 1060),
+    protected("simplify", 176),
+    protected("fewer-permission-prompts", 163),
+    BuiltIn { switch: Some("CLAUDE_CODE_DISABLE_CRON"), ..protected("loop", 336) },
+    BuiltIn { newlines: &[104, 817], switch: Some("CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL"), ..protected("claude-api", 1172) },
+    BuiltIn { switch: Some("CLAUDE_CODE_DISABLE_WORKFLOWS"), ..protected("workflow-authoring", 230) },
+    protected("run", 361),
+    BuiltIn { plugin: Some("cc-plugin-plugin-authoring@builtin"), ..protected("plugin-authoring", 255) },
+    BuiltIn { protected: false, ..protected("init", 59) },
+    BuiltIn { protected: false, ..protected("security-review", 71) },
+];

@@ -1,0 +1,86 @@
+//! Claude Code: one line a skill, and past its budget whole descriptions are dropped.
+
+mod budget;
+mod columns;
+mod facts;
+mod find;
+mod plugins;
+mod read;
+mod settings;
+mod validation;
+
+use rustc_hash::FxHashSet;
+
+pub use facts::{COMPACTION_TOKENS, IGNORED_CAP_KEY};
+pub use settings::{SWITCHED_OFF, state_file};
+use settings::Settings;
+
+use super::listing::shadow;
+use super::{Entry, Guard, Host, Install, Listing, Reason, Scene, Scope, State};
+use crate::text::utf16_len;
+
+pub static HOST: Host = Host {
+    id: "claude-code",
+    name: "Claude Code",
+    version: Some(facts::VERSION),
+    markers: &[".claude", ".claude-plugin"],
+    roots: &[".claude/skills", ".claude/commands"],
+    homes: &[".claude"],
+    guard: Guard::Frontmatter,
+    listed_keys: &["description", "when_to_use"],
+    measure: |text| utf16_len(&columns::clean(text)),
+    read: read::read,
+    list,
+    plugins: plugins::offered,
+    render: |entry| match &entry.description {
+        Some(description) => format!("- {}: {description}\n", entry.label),
+        None => format!("- {}\n", entry.label),
+    },
+};
+
+fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
+    let mut listing = Listing::new(scene.host, Vec::new());
+    let settings = Settings::load(scene, &mut listing.problems);
+    let mut entries = match scene.install {
+        Some(Install::Plugin(plugin)) => plugins::load(scene, std::slice::from_ref(plugin), &mut listing.problems),
+        Some(Install::Collection(_)) => scene.collection().unwrap_or_default(),
+        None => find::all(scene, &settings, &mut listing),
+    };
+    entries.extend(facts::BUILT_INS.iter().filter(|builtin| settings.enables(builtin)).map(|builtin| Entry::builtin(builtin.name, 0)));
+    show_aliases(&mut entries);
+    settings.note_idle_overrides(scene, &entries, &mut listing.problems);
+    for entry in entries.iter_mut().filter(|entry| entry.scope != Scope::Plugin) {
+        settings.apply_override(entry);
+        if !entry.is_command && entry.reading.is_some_and(|reading| reading.waits_on_paths) {
+            entry.demote(State::Hidden, Reason::Paths);
+        }
+    }
+    shadow(&mut entries, Entry::is_listed);
+    let (model, budget) = budget::fit(&mut entries, scene, &settings);
+    Listing { entries, model: Some(model), budget: Some(budget), cap: Some(settings.cap()), team_cap: settings.team_cap(), ..listing }
+}
+
+/// Adds a differing `name` to the label, unless something else already answers to it.
+fn show_aliases(entries: &mut [Entry]) {
+    let alias_of = |entry: &Entry| {
+        let name = entry.reading?.name.as_ref().filter(|name| **name != entry.name && entry.is_loaded())?;
+        match entry.scope {
+            Scope::Plugin => Some(plugins::prefixed(entry.name.split_once(':')?.0, name)),
+            _ => (!entry.is_command).then(|| name.clone()),
+        }
+    };
+    let mut aliases: Vec<_> = entries.iter().enumerate().filter_map(|(at, entry)| Some((at, alias_of(entry)?))).collect();
+    if aliases.is_empty() {
+        return;
+    }
+    let names: FxHashSet<_> = entries.iter().filter(|entry| entry.is_loaded()).map(|entry| entry.name.as_str()).chain(facts::COMMANDS.split_whitespace()).collect();
+    let mut given = FxHashSet::default();
+    aliases.retain(|(_, alias)| is_showable(alias) && !names.contains(alias.as_str()) && given.insert(alias.clone()));
+    for (at, alias) in aliases {
+        entries[at].label = format!("{} ({alias})", entries[at].name);
+    }
+}
+
+fn is_showable(alias: &str) -> bool {
+    (1..=facts::MAX_ALIAS).contains(&utf16_len(alias)) && alias.chars().all(|character| character.is_alphanumeric() || "_.:-".contains(character))
+}

@@ -1,0 +1,205 @@
+//! `SKILL.md` and `agents/openai.yaml` as Codex reads them. Its types show through serde_yaml, so that is used here.
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use crate::hosts::fences;
+use crate::skill::{Document, Fault, FaultKind, Reading};
+use crate::syntax::{SyntaxError, yaml};
+use crate::text::{self, collapse_spaces};
+use crate::workspace::{Node, Tree};
+
+pub const SIDECAR: &str = "agents/openai.yaml";
+/// serde_yaml takes quadratic time over open brackets, and has no limit of its own.
+const MAX_BRACKETS: usize = 2000;
+
+#[derive(Deserialize)]
+struct Fields {
+    name: Option<String>,
+    description: Option<String>,
+    #[serde(default, rename = "metadata")]
+    _metadata: Metadata,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(expecting = "a mapping")]
+struct Metadata {
+    #[serde(rename = "short-description")]
+    _short_description: Option<String>,
+}
+
+pub(super) fn read(document: &Document) -> Reading {
+    let text = &document.text;
+    if let Some(at) = document.invalid_utf8 {
+        return Fault::new(FaultKind::File, "it is not valid UTF-8", at..text.ceil_char_boundary(at + 1)).into();
+    }
+    let is_fence = |line: &str| line.trim() == "---";
+    let Some(block) = fences::between(text, is_fence, is_fence) else { return fences::unseen(document).into() };
+    if let Some(error) = document.yaml(block.yaml.clone()).as_ref().as_ref().err().filter(|error| error.past_limit) {
+        return fences::fault_of(error).into();
+    }
+    let source = &text[block.yaml.clone()];
+    let (fields, repaired) = match parse::<Fields>(source).map(|fields| (fields, false)).or_else(|error| parse(&repair(source)).map(|fields| (fields, true)).map_err(|_| error)) {
+        Ok(parsed) => parsed,
+        Err(error) => return Fault::frontmatter(format!("invalid YAML: {}", error.message), block.yaml.start + error.span.start..block.yaml.start + error.span.end).into(),
+    };
+    let tidy = |text: Option<String>| text.map(|text| collapse_spaces(&text)).filter(|text| !text.is_empty());
+    let (name, description) = (tidy(fields.name), tidy(fields.description));
+    Reading { name, fault: description.is_none().then(Fault::no_description), description, repaired, ..Reading::default() }
+}
+
+fn parse<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
+    if memchr::memchr2_iter(b'[', b'{', source.as_bytes()).count() > MAX_BRACKETS {
+        return Err(SyntaxError { message: format!("it holds more than {MAX_BRACKETS} brackets"), span: 0..0 });
+    }
+    serde_yaml::from_str(source).map_err(|error| {
+        let at = source.floor_char_boundary(error.location().map_or(0, |location| location.index()));
+        let message = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
+        SyntaxError { message, span: text::line_at(source, at) }
+    })
+}
+
+/// Single-quotes each one-line value that holds a colon, or that starts oddly and is not YAML on its own.
+fn repair(source: &str) -> String {
+    let mut block_indent = None;
+    let mut mend = |line: &str| {
+        let indent = line.len() - line.trim_start_matches(' ').len();
+        if block_indent.is_some_and(|block| indent > block || line.trim().is_empty()) {
+            return None;
+        }
+        block_indent = None;
+        let (_, rest) = line.split_once(':').filter(|(key, rest)| !key.trim().is_empty() && rest.starts_with(char::is_whitespace))?;
+        let comment = rest.match_indices('#').find(|(at, _)| rest[..*at].ends_with(char::is_whitespace));
+        let value = rest[..comment.map_or(rest.len(), |(at, _)| at)].trim();
+        if value.starts_with(['|', '>']) {
+            block_indent = Some(indent);
+        }
+        let has_colon = value.match_indices(':').any(|(at, _)| value[at + 1..].starts_with(char::is_whitespace));
+        let needs_quotes = has_colon || (value.starts_with(['[', '{', '@', '`']) && parse::<IgnoredAny>(value).is_err());
+        let span = text::span_in(line, value);
+        (needs_quotes && !value.starts_with(['|', '>', '"', '\''])).then(|| format!("{}'{}'{}", &line[..span.start], value.replace('\'', "''"), &line[span.end..]))
+    };
+    source.lines().map(|line| mend(line).unwrap_or_else(|| line.to_owned()) + "\n").collect()
+}
+
+/// `agents/openai.yaml`. Unused fields are still typed, because a wrong type discards the whole file.
+#[derive(Deserialize)]
+#[serde(expecting = "a mapping")]
+pub struct Sidecar {
+    policy: Option<Policy>,
+    #[serde(rename = "interface")]
+    _interface: Option<Interface>,
+    #[serde(rename = "dependencies")]
+    _dependencies: Option<Dependencies>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a mapping")]
+struct Policy {
+    allow_implicit_invocation: Option<bool>,
+    #[serde(default)]
+    products: Vec<Product>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Product {
+    #[serde(alias = "CODEX")]
+    Codex,
+    #[serde(alias = "CHATGPT")]
+    Chatgpt,
+    #[serde(alias = "ATLAS")]
+    Atlas,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a mapping")]
+#[expect(dead_code, reason = "only the types matter")]
+struct Interface {
+    display_name: Option<String>,
+    short_description: Option<String>,
+    icon_small: Option<String>,
+    icon_large: Option<String>,
+    brand_color: Option<String>,
+    default_prompt: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a mapping")]
+struct Dependencies {
+    #[serde(default, rename = "tools")]
+    _tools: Vec<Tool>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a mapping")]
+#[expect(dead_code, reason = "only the types matter")]
+struct Tool {
+    r#type: Option<String>,
+    value: Option<String>,
+    description: Option<String>,
+    transport: Option<String>,
+    command: Option<String>,
+    url: Option<String>,
+}
+
+impl Sidecar {
+    pub fn beside<'t>(tree: &'t Tree, skill: &Node) -> Option<&'t Node> {
+        tree.join(tree.parent(skill)?, SIDECAR).filter(|file| !file.is_folder())
+    }
+
+    pub fn parse(document: &Document) -> Result<Self, SyntaxError> {
+        let refusal = |message: &str| Err(SyntaxError { message: message.to_owned(), span: 0..0 });
+        match (document.illegible(), document.yaml(0..document.text.len()).as_ref()) {
+            (Some(cause), _) => refusal(cause),
+            _ if document.invalid_utf8.is_some() => refusal("it is not valid UTF-8"),
+            (_, Err(error)) if error.past_limit => Err(error.syntax.clone()),
+            _ => parse(&document.text).or_else(|error| match document.text.strip_prefix(text::BOM).map(parse::<Self>) {
+                Some(Ok(_)) => refusal("it starts with a byte order mark"),
+                _ => Err(error),
+            }),
+        }
+    }
+
+    pub fn allows_model(&self) -> Option<bool> {
+        self.policy.as_ref()?.allow_implicit_invocation
+    }
+
+    pub(super) fn is_for_codex(&self) -> bool {
+        self.policy.as_ref().is_none_or(|policy| policy.products.is_empty() || policy.products.contains(&Product::Codex))
+    }
+
+    /// The text without a byte order mark and with a bare boolean for its guard, if Codex would then accept it.
+    pub(super) fn mend(document: &Document) -> Option<String> {
+        let mut mended = text::without_bom(&document.text).to_owned();
+        let root = yaml::parse(&mended, 0).ok()?.root;
+        if let Some(guard) = root.get("policy").and_then(|policy| policy.get("allow_implicit_invocation")) {
+            mended.replace_range(guard.span.clone(), &guard.as_loose_bool()?.to_string());
+        }
+        parse::<Self>(&mended).is_ok().then_some(mended)
+    }
+
+    /// The text with `policy.allow_implicit_invocation: false`, and all else as it was.
+    pub fn guarded(source: &str) -> Option<String> {
+        const GUARD: &str = "allow_implicit_invocation: false";
+        let newline = text::newline_of(source);
+        let offset = source.len() - text::without_bom(source).len();
+        let root = yaml::parse(&source[offset..], offset).ok()?.root;
+        let line_end = |end: usize| if source[..end].ends_with('\n') || end == 0 { "" } else { newline };
+        let (span, inserted) = match root.entries().iter().find(|(key, _)| key.as_str() == Some("policy")) {
+            None => (source.len()..source.len(), format!("{}policy:{newline}  {GUARD}{newline}", line_end(source.len()))),
+            Some((key, policy)) => match (policy.get("allow_implicit_invocation"), policy.entries().first()) {
+                (Some(value), _) => (value.span.clone(), "false".to_owned()),
+                (None, Some((first, _))) if policy.style == yaml::Style::Enclosed => (first.span.start..first.span.start, format!("{GUARD}, ")),
+                (None, Some((first, _))) => (first.span.start..first.span.start, format!("{GUARD}{newline}{}", &source[text::line_start(source, first.span.start)..first.span.start])),
+                (None, None) if policy.style == yaml::Style::Enclosed => (policy.span.clone(), format!("{{{GUARD}}}")),
+                (None, None) => {
+                    let at = text::next_line(source, key.span.end);
+                    (at..at, format!("{}  {GUARD}{newline}", line_end(at)))
+                }
+            },
+        };
+        let guarded = [&source[..span.start], &inserted, &source[span.end..]].concat();
+        parse::<Self>(&guarded).is_ok_and(|sidecar| sidecar.allows_model() == Some(false)).then_some(guarded)
+    }
+}

@@ -1,0 +1,137 @@
+//! OpenCode 2 and 1: no budget and no cap. They share a parser and a config file, and differ in most else.
+
+mod config;
+mod read;
+
+use config::Config;
+
+use super::listing::shadow;
+use super::walk::{Walk, is_visible};
+use super::{Entry, Guard, Host, Listing, Reason, Scene, Scope, State, collate, scene, skill_element};
+use crate::paths;
+use crate::skill::SKILL_FILE;
+use crate::text::utf16_len;
+
+const ROOTS: &[&str] = &[".opencode/skills", ".opencode/skill", ".agents/skills", ".claude/skills"];
+
+pub(super) static HOST: Host = Host {
+    id: "opencode",
+    name: "OpenCode",
+    version: Some("2.2.5"),
+    markers: &[".opencode", "opencode.json", "opencode.jsonc"],
+    roots: ROOTS,
+    homes: &[".config/opencode", ".local/share/opencode"],
+    guard: Guard::Frontmatter,
+    listed_keys: &["description"],
+    measure: utf16_len,
+    read: |document| read::read(document, Version::Two),
+    list: |scene| list(scene, Version::Two),
+    plugins: super::no_plugins,
+    render: |entry| skill_element("  ", [("id", &entry.name), ("name", &entry.label), ("description", entry.description.as_deref().unwrap_or_default())]),
+};
+
+pub(super) static HOST_V1: Host = Host {
+    id: "opencode-v1",
+    name: "OpenCode 1",
+    version: Some("1.19.5"),
+    markers: &[],
+    homes: &[],
+    guard: Guard::Elsewhere(r#"set "permission": {"skill": {"NAME": "deny"}} in opencode.json"#),
+    read: |document| read::read(document, Version::One),
+    list: |scene| list(scene, Version::One),
+    render: |entry| skill_element("  ", [("name", &entry.label), ("description", entry.description.as_deref().unwrap_or_default()), ("location", &entry.location)]),
+    ..HOST
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Version {
+    One,
+    Two,
+}
+
+impl Version {
+    /// Id, name and length of description.
+    fn built_ins(self) -> &'static [(&'static str, &'static str, usize)] {
+        match self {
+            Self::One => &[("customize-opencode", "customize-opencode", 386)],
+            Self::Two => &[("opencode", "OpenCode", 455), ("report", "Report", 168)],
+        }
+    }
+
+    /// The tags and white space around an entry's three texts.
+    fn frame(self) -> usize {
+        if self == Self::One { 97 } else { 85 }
+    }
+
+    fn walk(self, is_own_root: bool) -> Walk {
+        match self {
+            Self::One if is_own_root => Walk { inside_skills: true, ..Walk::DEFAULT },
+            Self::One => Walk { inside_skills: true, enters: |_| true, ..Walk::DEFAULT },
+            Self::Two => Walk { depth: 0..=6, enters: |name| is_visible(name) && !["node_modules", "venv", "__pycache__"].contains(&name), loose: Some(0..=0), ..Walk::DEFAULT },
+        }
+    }
+}
+
+fn list<'t>(scene: &Scene<'t, '_>, version: Version) -> Listing<'t> {
+    let mut listing = Listing::new(scene.host, Vec::new());
+    let folders = scene.up_to_git().filter(|_| version == Version::One).unwrap_or_else(|| scene.upward());
+    let config = Config::load(scene, version, &folders, &mut listing.problems);
+    let mut entries = scene.collection().unwrap_or_else(|| find(scene, version, &folders, &config));
+    entries.iter_mut().for_each(|entry| identify(entry, version, scene));
+    entries.extend(version.built_ins().iter().map(|&(id, name, length)| {
+        let location = if version == Version::One { "&lt;built-in&gt;" } else { id };
+        Entry { label: name.to_owned(), ..Entry::builtin(id, version.frame() + name.len() + length + location.len()) }
+    }));
+    shadow(&mut entries, Entry::is_loaded);
+    // Version 1 loads files concurrently, and whichever comes last wins.
+    listing.exact = version == Version::Two || !entries.iter().any(|entry| matches!(entry.reason, Some(Reason::Shadowed(_))));
+    collate(&mut entries, |entry| &entry.name);
+    for entry in entries.iter_mut().filter(|entry| config.denies(&entry.name)) {
+        entry.switch_off("a `deny` rule");
+    }
+    Listing { entries, ..listing }
+}
+
+/// Skills in order of precedence.
+fn find<'t>(scene: &Scene<'t, '_>, version: Version, folders: &[&str], config: &Config) -> Vec<Entry<'t>> {
+    let place = scene.place();
+    let scope_of = |folder: &str| if Some(folder) == place.home() { Scope::User } else { Scope::Project };
+    let mut own: Vec<_> = folders.iter().map(|folder| (paths::join(folder, ".opencode"), scope_of(folder))).collect();
+    own.extend(place.in_home(".opencode").filter(|_| version == Version::One).map(|folder| (folder, Scope::User)));
+    own.extend(config.user_folders.iter().rev().map(|folder| (folder.clone(), Scope::User)));
+
+    let mut roots: Vec<_> = config.skill_paths.iter().rev().map(|(root, scope)| (root.clone(), *scope, true)).collect();
+    roots.extend(own.iter().flat_map(|(folder, scope)| ["skills", "skill"].map(|name| (paths::join(folder, name), *scope, true))));
+    let is_on = |variable| matches!(place.variable(variable), Some("1" | "true"));
+    let no_shared = version == Version::One && is_on("OPENCODE_DISABLE_EXTERNAL_SKILLS");
+    let no_claude = no_shared || is_on("OPENCODE_DISABLE_CLAUDE_CODE_SKILLS");
+    for (root, _) in [(".agents/skills", no_shared), (".claude/skills", no_claude)].into_iter().filter(|(_, is_off)| !is_off) {
+        let projects = folders.iter().copied().filter(|folder| scope_of(folder) == Scope::Project);
+        roots.extend(projects.chain(place.home()).map(|folder| (paths::join(folder, root), scope_of(folder), false)));
+    }
+    let search = |(root, scope, is_own): (String, Scope, bool)| {
+        let mut entries = scene.search(&version.walk(is_own), &root, scope);
+        entries.sort_by(|a, b| b.path.cmp(&a.path));
+        entries
+    };
+    roots.into_iter().flat_map(search).collect()
+}
+
+fn identify(entry: &mut Entry, version: Version, scene: &Scene) {
+    if version == Version::One {
+        scene::use_declared_names(std::slice::from_mut(entry));
+        entry.location = scene.place().as_host_sees(&entry.path);
+    } else {
+        if let Some(stem) = Some(paths::name(&entry.path)).filter(|name| *name != SKILL_FILE).and_then(|name| name.strip_suffix(".md")) {
+            entry.rename(stem.to_owned());
+        }
+        if let Some(name) = entry.reading.and_then(|reading| reading.name.as_ref()) {
+            entry.label.clone_from(name);
+        }
+    }
+    let third = if version == Version::One { &entry.location } else { &entry.name };
+    entry.price(version.frame() + utf16_len(&entry.label) + utf16_len(third) + entry.description.as_deref().map_or(0, utf16_len));
+    if entry.description.is_none() {
+        entry.demote(State::Hidden, Reason::Undescribed);
+    }
+}

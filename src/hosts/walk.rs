@@ -1,0 +1,176 @@
+//! The search of one root for skills. Hosts differ only in the settings of `Walk`.
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+
+use crate::paths;
+use crate::skill::SKILL_FILE;
+use crate::workspace::{Ignores, Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached};
+
+/// Links can reach one folder in exponentially many ways; past this many, the rest are not tried.
+const MAX_WAYS_TO_A_FOLDER: u8 = 8;
+/// People switch skills off by moving them into folders like these.
+const SHELVES: &[&str] = &["archive", "archived", "deprecated", "disabled", "node_modules"];
+
+#[derive(Clone)]
+pub(super) struct Walk {
+    /// How many folders below the root a `SKILL.md` counts.
+    pub depth: RangeInclusive<usize>,
+    pub enters: fn(&str) -> bool,
+    pub inside_skills: bool,
+    pub linked_files: bool,
+    /// The depths at which any other `*.md` file is a skill too.
+    pub loose: Option<RangeInclusive<usize>>,
+    pub ignore_files: &'static [&'static str],
+}
+
+pub(super) struct Found<'t> {
+    pub file: &'t Node,
+    pub path: String,
+    /// Why the host passes over what was plainly meant as a skill.
+    pub miss: Option<Cow<'static, str>>,
+}
+
+pub(super) const ANY_DEPTH: RangeInclusive<usize> = 0..=MAX_FOLDER_DEPTH;
+
+pub(super) fn is_visible(name: &str) -> bool {
+    !name.starts_with('.')
+}
+
+pub(super) fn misnamed(name: &str) -> String {
+    format!("it is named `{name}`, and only `{SKILL_FILE}` counts")
+}
+
+impl Walk {
+    pub const DEFAULT: Self = Self { depth: ANY_DEPTH, enters: is_visible, inside_skills: false, linked_files: true, loose: None, ignore_files: &[] };
+
+    /// Depth first, in byte order.
+    pub fn run<'t>(&self, tree: &'t Tree, root: &str) -> Vec<Found<'t>> {
+        let mut walker = Walker { walk: self, tree, found: Vec::new(), trail: Vec::new(), ways: FxHashMap::default(), ignores: Ignores::default(), root };
+        match tree.reach(tree.root(), root) {
+            Ok(folder) if folder.is_folder() => walker.folder(folder, root, false, false),
+            Ok(_) => {}
+            Err(why) => {
+                let link = tree.get(paths::parent(root)).and_then(|parent| tree.child(parent, paths::name(root)));
+                link.inspect(|link| walker.broken_link(link, root.to_owned(), why));
+            }
+        }
+        walker.found
+    }
+}
+
+struct Walker<'t, 'w> {
+    walk: &'w Walk,
+    tree: &'t Tree<'t>,
+    root: &'w str,
+    found: Vec<Found<'t>>,
+    /// The real folders from the root down to the present one.
+    trail: Vec<&'t str>,
+    ways: FxHashMap<&'t str, u8>,
+    ignores: Ignores,
+}
+
+impl<'t> Walker<'t, '_> {
+    fn folder(&mut self, folder: &'t Node, path: &str, in_skill: bool, through_link: bool) {
+        let depth = self.trail.len();
+        if through_link {
+            let ways = self.ways.entry(&folder.path).or_default();
+            if *ways >= MAX_WAYS_TO_A_FOLDER || self.trail.contains(&&*folder.path) {
+                return;
+            }
+            *ways += 1;
+        }
+        if let Some(error) = self.tree.listing_error(folder) {
+            return self.miss(folder, path.to_owned(), format!("the folder cannot be read: {error}"));
+        }
+        self.read_ignore_files(folder, path);
+        let is_skill = depth >= *self.walk.depth.start() && self.skill_file(folder, path, in_skill);
+        let (in_skill, at_limit) = (in_skill || is_skill, depth >= *self.walk.depth.end());
+        if (is_skill && !self.walk.inside_skills) || (in_skill && at_limit) || depth >= MAX_FOLDER_DEPTH {
+            return;
+        }
+        self.trail.push(&folder.path);
+        for entry in self.tree.entries(folder) {
+            let name = entry.name();
+            if name == SKILL_FILE && depth >= *self.walk.depth.start() || entry.kind == Kind::File && in_skill {
+                continue;
+            }
+            let path = paths::join(path, name);
+            match self.tree.follow(entry) {
+                Ok(real) if self.ignores.matches(&path, real.is_folder()) => {}
+                Ok(real) if real.is_folder() => {
+                    if (self.walk.enters)(name) && !(at_limit && self.is_meant_to_be_skipped(folder, name)) {
+                        self.folder(real, &path, in_skill, through_link || entry.kind == Kind::Link);
+                    }
+                }
+                Ok(real) if !in_skill => self.other_file(real, path, depth),
+                Err(why) if !in_skill && depth <= *self.walk.depth.end() && !name.contains('.') => self.broken_link(entry, path, why),
+                _ => {}
+            }
+        }
+        self.trail.pop();
+    }
+
+    /// Takes the folder's `SKILL.md`, and says whether it has one.
+    fn skill_file(&mut self, folder: &'t Node, path: &str, in_skill: bool) -> bool {
+        let Some(entry) = self.tree.child(folder, SKILL_FILE) else { return false };
+        let (path, depth, deepest) = (paths::join(path, SKILL_FILE), self.trail.len(), *self.walk.depth.end());
+        match self.tree.follow(entry) {
+            Ok(_) if self.ignores.matches(&path, false) => return false,
+            Ok(real) if real.is_folder() => self.miss(real, path, "SKILL.md is a folder"),
+            Ok(real) if depth > deepest => self.miss(real, path, format!("it lies {depth} folders below `{}`, and the search ends at {deepest}", paths::name(self.root))),
+            Ok(real) if entry.kind == Kind::Link && !self.walk.linked_files => self.miss(real, path, "its SKILL.md is a link, and only linked folders are followed"),
+            Ok(file) => self.found.push(Found { file, path, miss: None }),
+            Err(why) if !in_skill => self.broken_link(entry, path, why),
+            Err(_) => {}
+        }
+        true
+    }
+
+    fn other_file(&mut self, file: &'t Node, path: String, depth: usize) {
+        let name = paths::name(&path);
+        let looks_like_skill = || self.tree.document(file).field("description").is_some();
+        if name.ends_with(".md") && is_visible(name) && self.walk.loose.as_ref().is_some_and(|depths| depths.contains(&depth)) {
+            // A README among the skills is tried and dropped; that is nobody's mistake.
+            if looks_like_skill() || name.eq_ignore_ascii_case(SKILL_FILE) {
+                self.found.push(Found { file, path, miss: None });
+            }
+        } else if depth > 0 && ["skill.md", "skills.md"].iter().any(|near| name.eq_ignore_ascii_case(near)) {
+            self.miss(file, path.clone(), misnamed(name));
+        } else if depth == 0 && name.ends_with(".md") && !name.eq_ignore_ascii_case("README.md") && looks_like_skill() {
+            self.miss(file, path, "it has no folder of its own");
+        }
+    }
+
+    fn is_meant_to_be_skipped(&self, folder: &Node, name: &str) -> bool {
+        let is_shelf = |name: &str| name.starts_with(['.', '_']) || SHELVES.contains(&name);
+        is_shelf(name) || is_shelf(folder.name()) || self.tree.child(folder, ".claude-plugin").is_some()
+    }
+
+    fn broken_link(&mut self, link: &'t Node, path: String, why: Unreached) {
+        match why {
+            Unreached::Missing => self.miss(link, path, "it is a link that leads nowhere"),
+            Unreached::Loop => self.miss(link, path, "it is a link that leads back to itself"),
+            Unreached::Outside | Unreached::Ignored => {}
+        }
+    }
+
+    fn miss(&mut self, file: &'t Node, path: String, cause: impl Into<Cow<'static, str>>) {
+        self.found.push(Found { file, path, miss: Some(cause.into()) });
+    }
+
+    /// As pi reads them: every pattern counts from the root, behind the path of the folder that holds it.
+    fn read_ignore_files(&mut self, folder: &'t Node, path: &str) {
+        for file in self.walk.ignore_files.iter().filter_map(|name| self.tree.join(folder, name)) {
+            let prefix = paths::within(path, self.root).unwrap_or_default();
+            let lines = self.tree.document(file).text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+            let patterns = lines.map(|line| {
+                let (sign, pattern) = line.strip_prefix('!').map_or(("", line), |pattern| ("!", pattern));
+                format!("{sign}{}", paths::join(prefix, pattern.trim_start_matches('/')))
+            });
+            self.ignores = self.ignores.with(self.root, patterns);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+pub mod edit;
+pub mod hosts;
+pub mod paths;
+pub mod project;
+pub mod rules;
+pub mod skill;
+pub mod syntax;
+pub mod text;
+pub mod workspace;

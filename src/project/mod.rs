@@ -1,0 +1,147 @@
+//! A repository as its hosts see it: every listing, and every skill file with the listings that it appears in.
+
+mod detect;
+mod skills;
+mod targets;
+
+use rustc_hash::FxHashMap;
+
+pub use skills::{Origin, Skill};
+pub use targets::{Target, View};
+
+use crate::hosts::{Entry, Host, Listing};
+use crate::skill::{Call, Document};
+use crate::text::{count, series};
+use crate::workspace::config::Globs;
+use crate::workspace::{Node, Survey, Tree, Unreached};
+
+pub const MAX_SKILLS: usize = 100_000;
+
+/// What to look at, from the flags and the config.
+#[derive(Default)]
+pub struct Request {
+    /// Empty to have them detected.
+    pub hosts: Vec<&'static Host>,
+    /// For each host's id; `None` is the model that its settings choose.
+    pub models: FxHashMap<&'static str, Vec<Option<String>>>,
+    pub generated: Globs,
+}
+
+pub struct Project<'t> {
+    pub tree: &'t Tree<'t>,
+    pub hosts: Vec<&'static Host>,
+    pub hosts_were_detected: bool,
+    /// The working folder's come first.
+    pub views: Vec<View<'t>>,
+    /// By path.
+    pub skills: Vec<Skill<'t>>,
+    pub instructions: Vec<&'t Node>,
+    /// What this run could not see, in words.
+    pub notices: Vec<String>,
+    by_name: FxHashMap<&'t str, Vec<usize>>,
+    callers: FxHashMap<&'t str, Vec<Caller<'t>>>,
+}
+
+/// A skill in one listing.
+#[derive(Clone, Copy)]
+pub struct Sight<'p, 't> {
+    pub target: &'p Target<'t>,
+    pub listing: &'p Listing<'t>,
+    pub entry: &'p Entry<'t>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Caller<'t> {
+    pub file: &'t Node,
+    pub call: &'t Call,
+}
+
+impl<'t> Project<'t> {
+    pub fn load(tree: &'t Tree<'t>, request: &Request) -> Self {
+        let mut survey = Survey::take(tree);
+        let unchecked = survey.skill_files.len().saturating_sub(MAX_SKILLS);
+        survey.skill_files.truncate(MAX_SKILLS);
+        let hosts = if request.hosts.is_empty() { detect::hosts(tree, &survey) } else { request.hosts.clone() };
+        let (views, for_other_hosts) = targets::views(tree, &survey, &hosts, request);
+        let mut project = Self::of(tree, hosts, views, survey.instructions.clone(), &request.generated);
+        project.hosts_were_detected = request.hosts.is_empty();
+        project.note_left_out(&survey, for_other_hosts, unchecked);
+        project
+    }
+
+    /// Only what hosts started in the working folder would list, with no walk over the repository.
+    pub fn at_cwd(tree: &'t Tree<'t>, hosts: Vec<&'static Host>, instructions: Vec<&'t Node>) -> Self {
+        let request = Request::default();
+        Self::of(tree, hosts.clone(), targets::at_cwd(tree, &hosts, &request), instructions, &request.generated)
+    }
+
+    fn of(tree: &'t Tree<'t>, hosts: Vec<&'static Host>, views: Vec<View<'t>>, mut instructions: Vec<&'t Node>, generated: &Globs) -> Self {
+        instructions.dedup_by_key(|file| &file.path);
+        let (skills, by_name) = skills::gather(tree, &views, generated);
+        let mut callers = FxHashMap::<_, Vec<_>>::default();
+        for file in skills.iter().map(|skill| skill.file).chain(instructions.iter().copied()) {
+            let document: &Document = tree.document(file);
+            for call in document.calls() {
+                let name = document.text[call.name.clone()].rsplit(':').next().unwrap_or_default();
+                callers.entry(name).or_default().push(Caller { file, call });
+            }
+        }
+        Self { tree, hosts, hosts_were_detected: false, views, skills, instructions, notices: Vec::new(), by_name, callers }
+    }
+
+    pub fn sights<'p>(&'p self, skill: &'p Skill) -> impl Iterator<Item = Sight<'p, 't>> + Clone {
+        skill.sights.iter().map(|&(view, entry)| {
+            let View { target, listing } = &self.views[view as usize];
+            Sight { target, listing, entry: &listing.entries[entry as usize] }
+        })
+    }
+
+    pub fn skill_at(&self, file: &Node) -> Option<&Skill<'t>> {
+        self.skills.binary_search_by(|skill| skill.file.path.cmp(&file.path)).ok().map(|at| &self.skills[at])
+    }
+
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Skill<'t>> {
+        self.by_name.get(name).into_iter().flatten().map(|at| &self.skills[*at])
+    }
+
+    /// The files that are the same skill, this one among them.
+    pub fn copies<'p>(&'p self, skill: &'p Skill<'t>) -> impl Iterator<Item = &'p Skill<'t>> {
+        std::iter::successors(Some(&self.skills[skill.first_copy]), |copy| copy.next_copy.map(|next| &self.skills[next]))
+    }
+
+    /// The other skills and instructions that tell the model to start this skill.
+    pub fn callers<'p>(&'p self, skill: &'p Skill) -> impl Iterator<Item = Caller<'t>> {
+        let is_other = |caller: &Caller| self.skill_at(caller.file).is_none_or(|calling| calling.name != skill.name);
+        self.callers.get(skill.name).into_iter().flatten().copied().filter(is_other)
+    }
+
+    /// Distinct real files.
+    pub fn skill_count(&self) -> usize {
+        self.skills.iter().filter(|skill| skill.file.kind == crate::workspace::Kind::File).count()
+    }
+
+    pub fn relative<'a>(&self, file: &'a Node) -> &'a str {
+        self.tree.place.relative(&file.path)
+    }
+
+    fn note_left_out(&mut self, survey: &Survey, for_other_hosts: usize, unchecked: usize) {
+        for (why, cause) in [(Unreached::Ignored, "git ignores"), (Unreached::Outside, "links lead outside the repository from")] {
+            let paths: Vec<_> = survey.left_out.iter().filter(|(_, reason)| *reason == why).map(|(node, _)| self.relative(node)).collect();
+            if !paths.is_empty() {
+                self.notices.push(format!("Skills were left out: {cause} {}. --user reads them.", series(paths, 3)));
+            }
+        }
+        let mut unread: Vec<_> = self.views.iter().flat_map(|view| &view.listing.unread_plugins).collect();
+        unread.sort();
+        unread.dedup();
+        if !unread.is_empty() {
+            self.notices.push(format!("The room left is an upper bound: these enabled plugins could not be read: {}.", series(unread, 8)));
+        }
+        if for_other_hosts > 0 {
+            self.notices.push(format!("Left out, as no chosen host looks there: {}.", count(for_other_hosts, "skill")));
+        }
+        if unchecked > 0 {
+            self.notices.push(format!("Past the limit of {}, {} more outside the hosts' folders were not checked.", count(MAX_SKILLS, "skill"), unchecked));
+        }
+    }
+}

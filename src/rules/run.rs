@@ -1,0 +1,127 @@
+//! Running the rules, and turning what they raise into one finding for each cause.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Check, Context, Finding, Policy, RULES, Rule, Severity, custom, skill_not_loaded, suppressions, unused_suppression};
+use crate::hosts;
+use crate::paths;
+use crate::project::{Origin, Project};
+use crate::text::{self, series};
+use crate::workspace::config::Level;
+
+/// The findings, by path and place.
+pub fn check<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
+    let rules: Vec<_> = RULES.iter().copied().filter(|rule| policy.runs(rule.id, rule.level)).collect();
+    let run = |rule: &Rule, out: &mut Vec<Finding<'t>>, check: &dyn Fn(&Context<'_, 't>, &mut Vec<Finding<'t>>)| {
+        let start = out.len();
+        check(&Context { project, policy, rule: rule.id }, out);
+        out[start..].iter_mut().for_each(|finding| finding.rule = rule.id.into());
+    };
+    let per_skill = project.skills.par_iter().filter(|skill| !matches!(skill.origin, Origin::PluginCache)).map(|skill| {
+        let mut out = Vec::new();
+        // An illegible file has one fault, and only one rule can name it.
+        let is_legible = skill_not_loaded::illegible(skill).is_none();
+        for rule in rules.iter().filter(|rule| is_legible || rule.id == skill_not_loaded::RULE.id) {
+            if let Check::Skill(check) = rule.check {
+                run(rule, &mut out, &|cx, out| check(cx, skill, out));
+            }
+        }
+        if is_legible {
+            custom::check(policy, skill, &mut out);
+        }
+        (out, suppressions::find(skill.file, skill.document))
+    });
+    let per_project = rules.par_iter().flat_map_iter(|rule| {
+        let mut out = Vec::new();
+        if let Check::Project(check) = rule.check {
+            run(rule, &mut out, &check);
+        }
+        out
+    });
+    let ((of_skills, comments), mut findings): ((Vec<_>, Vec<_>), Vec<_>) = rayon::join(|| per_skill.unzip(), || per_project.collect());
+    findings.extend(of_skills.into_iter().flatten());
+
+    let in_instructions = project.instructions.iter().flat_map(|file| suppressions::find(file, project.tree.document(file)));
+    let unused = suppressions::apply(comments.into_iter().flatten().chain(in_instructions).collect(), &mut findings);
+    if policy.runs(unused_suppression::RULE.id, unused_suppression::RULE.level) {
+        run(&unused_suppression::RULE, &mut findings, &|cx, out| unused_suppression::check(cx, &unused, out));
+    }
+    findings.retain_mut(|finding| settle(project, policy, finding));
+    findings.sort_by_key(|finding| (&finding.file.path, finding.span.start));
+    let mut findings = merge_copies(project, findings);
+    findings.sort_by(|a, b| (&a.file.path, a.span.start, &a.rule).cmp(&(&b.file.path, b.span.start, &b.rule)));
+    findings
+}
+
+/// Gives a finding its final severity, hosts and fix. False if it is not to be reported.
+fn settle<'t>(project: &Project<'t>, policy: &Policy, finding: &mut Finding<'t>) -> bool {
+    let path = project.relative(finding.file);
+    let default = Rule::by_id(&finding.rule).map_or(Level::Error, |rule| rule.level);
+    let configured = policy.level(&finding.rule, default, path);
+    finding.severity = match configured.or((!finding.is_graded).then_some(default)) {
+        Some(Level::Off) => return false,
+        Some(Level::Note) => Severity::Note,
+        Some(Level::Warning) => Severity::Warning,
+        Some(Level::Error) => Severity::Error,
+        None => finding.severity,
+    };
+    let skill = project.skill_at(finding.file);
+    if finding.hosts.is_empty() {
+        finding.hosts = skill.map_or_else(|| project.hosts.clone(), |skill| hosts::distinct(project.sights(skill).map(|sight| sight.listing.host)));
+    }
+    if paths::is_absolute(path) || (finding.overflow.is_none() && !project.tree.document(finding.file).is_editable()) {
+        finding.fix = None;
+    }
+    if finding.span.is_empty() {
+        finding.span = text::line_at(&project.tree.document(finding.file).text, finding.span.start);
+    }
+    // The budget is the whole listing's, whichever file its finding points at.
+    finding.overflow.is_some() || !policy.exclude.matches(path)
+}
+
+/// Findings of one rule on copies of one skill become one, at the file that people edit.
+fn merge_copies<'t>(project: &Project<'t>, findings: Vec<Finding<'t>>) -> Vec<Finding<'t>> {
+    let mut merged: Vec<Finding> = Vec::with_capacity(findings.len());
+    let mut first_of = FxHashMap::default();
+    for mut finding in findings {
+        let Some(mut skill) = project.skill_at(finding.file).filter(|_| finding.overflow.is_none()) else {
+            merged.push(finding);
+            continue;
+        };
+        if let Origin::Generated(source) = skill.origin {
+            finding.fix = None;
+            match source.and_then(|source| project.skill_at(source)) {
+                Some(source) => {
+                    let marked = &skill.document.text[finding.span.clone()];
+                    finding.span = source.document.text.find(marked).map_or_else(|| text::line_at(&source.document.text, 0), |at| at..at + marked.len());
+                    finding.copies.push(std::mem::replace(&mut finding.file, source.file));
+                    skill = source;
+                }
+                None => finding.details.push("This file is generated or vendored, so change it at its source.".into()),
+            }
+        }
+        let has_kin = project.copies(skill).nth(1).is_some() || matches!(skill.origin, Origin::Source);
+        let at = if has_kin { *first_of.entry((skill.first_copy, finding.rule.clone(), finding.key.clone())).or_insert(merged.len()) } else { merged.len() };
+        match merged.get_mut(at) {
+            Some(first) => absorb(first, finding),
+            None => merged.push(finding),
+        }
+    }
+    for finding in merged.iter_mut().filter(|finding| !finding.copies.is_empty()) {
+        finding.details.push(format!("The same holds for {}.", series(finding.copies.iter().map(|copy| project.relative(copy)), 6)));
+    }
+    merged
+}
+
+fn absorb<'t>(first: &mut Finding<'t>, mut other: Finding<'t>) {
+    if (other.severity, other.fix.is_some()) > (first.severity, first.fix.is_some()) {
+        std::mem::swap(first, &mut other);
+    }
+    first.hosts = hosts::distinct(first.hosts.drain(..).chain(other.hosts));
+    first.copies.extend(other.copies);
+    first.copies.extend((other.file.path != first.file.path).then_some(other.file));
+    if let (Some(fix), Some(more)) = (&mut first.fix, other.fix) {
+        fix.absorb(more);
+    }
+}

@@ -1,0 +1,74 @@
+//! Small helpers for reading instructions written for a model.
+
+use super::Document;
+use crate::text;
+
+/// Words are looked for at most this far back, which keeps a file of one endless line linear.
+const REACH: usize = 300;
+
+pub const NEGATIONS: &str = "not never don't dont doesn't without avoid no instead cannot can't forbidden nunca sin";
+
+/// The words of `text`, with inner apostrophes and hyphens kept.
+pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    let pieces = text.split(|character: char| !character.is_alphanumeric() && !matches!(character, '\'' | '’' | '-'));
+    pieces.map(|piece| piece.trim_matches(['\'', '’', '-'])).filter(|word| !word.is_empty())
+}
+
+/// Whether `word` is among the space-separated `list`, in any ASCII case.
+pub fn is_among(word: &str, list: &str) -> bool {
+    match word.contains('’') {
+        true => is_among(&word.replace('’', "'"), list),
+        false => list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word)),
+    }
+}
+
+pub fn mentions(text: &str, list: &str) -> bool {
+    words(text).any(|word| is_among(word, list))
+}
+
+/// The part of its line that stands before `offset`.
+pub fn line_before(text: &str, offset: usize) -> &str {
+    let near = &text[text.ceil_char_boundary(offset.saturating_sub(REACH))..offset];
+    &near[text::line_start(near, near.len())..]
+}
+
+pub fn line_after(text: &str, offset: usize) -> &str {
+    text[offset..text.floor_char_boundary(offset + REACH)].lines().next().unwrap_or_default()
+}
+
+/// The part of its sentence that stands before `offset`.
+pub fn sentence_before(text: &str, offset: usize) -> &str {
+    let line = line_before(text, offset);
+    let is_end = |(at, _): &(usize, &str)| !line[..*at].ends_with("e.g") && !line[..*at].ends_with("i.e") && !line[..*at].ends_with(|last: char| last.is_ascii_digit());
+    line.rmatch_indices(". ").find(is_end).map_or(line, |(at, _)| &line[at + 2..])
+}
+
+/// The text of a list item, or `None` for any other line.
+pub fn list_item(line: &str) -> Option<&str> {
+    let line = line.trim_start();
+    let after_number = line.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    let rest = if after_number.len() < line.len() { after_number.strip_prefix(['.', ')']) } else { line.strip_prefix(['-', '*', '+']) };
+    rest?.strip_prefix(' ').map(|item| item.trim_start_matches("[ ] "))
+}
+
+impl Document {
+    /// The last line of prose before the code block or the list that holds `offset`; else nothing.
+    pub fn lead_in(&self, offset: usize) -> &str {
+        let fence = self.outline().fence_at(offset);
+        let start = fence.map_or_else(|| offset - line_before(&self.text, offset).len(), |fence| fence.span.start);
+        if fence.is_none() && list_item(line_after(&self.text, start)).is_none() {
+            return "";
+        }
+        let earliest = self.text.ceil_char_boundary(start.saturating_sub(REACH * 4).max(self.outline().span.start).min(start));
+        let mut above = self.text[earliest..start].lines().rev().map(str::trim).filter(|line| !line.is_empty());
+        let line = above.find(|line| fence.is_some() || list_item(line).is_none()).unwrap_or_default();
+        let introduces = fence.is_some() || line.trim_end_matches('*').ends_with(':');
+        if introduces && !line.starts_with(['#', '`']) { sentence_before(line, line.len()) } else { "" }
+    }
+
+    /// Whether a heading over `offset`, the title aside, has one of these words.
+    pub fn is_under(&self, offset: usize, list: &str) -> bool {
+        let title = self.outline().headings.first().filter(|first| first.level == 1).map(|title| title.start);
+        self.outline().headings_over(offset).any(|heading| Some(heading.start) != title && mentions(text::char_prefix(&self.text[heading.title.clone()], REACH), list))
+    }
+}

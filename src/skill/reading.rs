@@ -1,0 +1,72 @@
+//! What one host makes of one skill file.
+
+use crate::syntax::SyntaxError;
+use crate::text::Span;
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub name: Option<String>,
+    /// The text that the host would list, before any cap or budget.
+    pub description: Option<String>,
+    /// The host found no description and took the start of the body.
+    pub from_body: bool,
+    /// The frontmatter keeps the skill from the model.
+    pub manual: bool,
+    /// The frontmatter keeps the skill from the user.
+    pub model_only: bool,
+    /// The skill is listed only once a file that matches its `paths` is read.
+    pub waits_on_paths: bool,
+    /// The YAML was invalid, and the host's own repair got it through.
+    pub repaired: bool,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub cause: String,
+    pub span: Span,
+    /// Otherwise the host lists the skill, without what it failed to read.
+    pub drops_skill: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    File,
+    Name,
+    Frontmatter,
+    NoDescription,
+    LongDescription,
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, cause: impl Into<String>, span: Span) -> Self {
+        Self { kind, cause: cause.into(), span, drops_skill: true }
+    }
+
+    pub fn frontmatter(cause: impl Into<String>, span: Span) -> Self {
+        Self::new(FaultKind::Frontmatter, cause, span)
+    }
+
+    pub fn no_description() -> Self {
+        Self::new(FaultKind::NoDescription, "it has no description", 0..0)
+    }
+}
+
+impl From<&SyntaxError> for Fault {
+    fn from(error: &SyntaxError) -> Self {
+        Self::frontmatter(format!("invalid YAML: {}", error.message), error.span.clone())
+    }
+}
+
+impl From<Fault> for Reading {
+    fn from(fault: Fault) -> Self {
+        Self { fault: Some(fault), ..Self::default() }
+    }
+}
+
+impl Reading {
+    pub fn dropped(&self) -> Option<&Fault> {
+        self.fault.as_ref().filter(|fault| fault.drops_skill)
+    }
+}

@@ -1,0 +1,44 @@
+//! TOML settings: reading them into the same values as JSON, and setting one key.
+
+use serde::de::DeserializeOwned;
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+use super::SyntaxError;
+use crate::text::{self, without_bom};
+
+pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
+    toml::from_str(source).map_err(|error| {
+        let span = error.span().unwrap_or(0..0);
+        let span = source.floor_char_boundary(span.start)..source.ceil_char_boundary(span.end.min(source.len()));
+        SyntaxError { message: error.message().trim().to_owned(), span }
+    })
+}
+
+/// The text with the whole number at `keys` set. A word that stood where a table is needed moves into it as `word_key`.
+pub fn set(source: &str, keys: &[&str], number: i64, word_key: &str) -> Option<String> {
+    let (last, parents) = keys.split_last()?;
+    let toml = without_bom(source);
+    let mut document: DocumentMut = toml.parse().ok()?;
+    let mut table: &mut dyn TableLike = document.as_table_mut();
+    for key in parents {
+        let item = table.entry(key).or_insert_with(|| {
+            let mut table = Table::new();
+            table.set_implicit(true);
+            Item::Table(table)
+        });
+        if let Some(word) = item.as_value().filter(|value| value.is_str()) {
+            let mut inline = toml_edit::Value::from_iter([(word_key, word.as_str()?)]);
+            *inline.decor_mut() = word.decor().clone();
+            *item = Item::Value(inline);
+        }
+        table = item.as_table_like_mut()?;
+    }
+    let mut value = toml_edit::Value::from(number);
+    if let Some(old) = table.get(last).and_then(Item::as_value) {
+        *value.decor_mut() = old.decor().clone();
+    }
+    *table.entry(last).or_insert(Item::None) = Item::Value(value);
+    // The editor drops carriage returns.
+    let edited = document.to_string().replace("\r\n", "\n").replace('\n', text::newline_of(source));
+    Some([&source[..source.len() - toml.len()], &edited].concat())
+}

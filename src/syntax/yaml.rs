@@ -1,0 +1,320 @@
+//! YAML 1.2 as a tree with byte spans, within limits that keep hostile input cheap.
+
+use std::borrow::Cow;
+
+use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::SyntaxError;
+use crate::text::{self, Span};
+
+pub const MAX_NESTING: usize = 64;
+/// Aliases may copy this many bytes in all, a node counting as `NODE_WEIGHT`.
+pub const MAX_ALIAS_EXPANSION: usize = 1 << 18;
+const NODE_WEIGHT: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct Yaml {
+    pub root: Value,
+    /// Hosts differ on these two, so they are recorded and left to each to judge.
+    pub repeated_key: Option<Span>,
+    pub unknown_tag: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub data: Data,
+    pub style: Style,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Data {
+    Null,
+    Bool(bool),
+    Number(f64),
+    Text(String),
+    List(Vec<Value>),
+    Map(Vec<(Value, Value)>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Plain,
+    /// In quotes, brackets or braces.
+    Enclosed,
+    Block,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub syntax: SyntaxError,
+    /// The text may be valid, but passes one of our limits.
+    pub past_limit: bool,
+}
+
+impl Error {
+    pub fn limit(message: String, span: Span) -> Self {
+        Self { syntax: SyntaxError { message, span }, past_limit: true }
+    }
+}
+
+impl Value {
+    pub const NULL: Self = Self { data: Data::Null, style: Style::Plain, span: 0..0 };
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Data::Text(text) = &self.data { Some(text) } else { None }
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Data::Bool(value) = self.data { Some(value) } else { None }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.data, Data::Null)
+    }
+
+    pub fn is_collection(&self) -> bool {
+        matches!(self.data, Data::List(_) | Data::Map(_))
+    }
+
+    pub fn entries(&self) -> &[(Value, Value)] {
+        if let Data::Map(entries) = &self.data { entries } else { &[] }
+    }
+
+    /// A list's items, or any other value alone.
+    pub fn items(&self) -> &[Value] {
+        if let Data::List(items) = &self.data { items } else { std::slice::from_ref(self) }
+    }
+
+    /// The last value of `key`.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.entries().iter().rfind(|(name, _)| name.as_str() == Some(key)).map(|(_, value)| value)
+    }
+
+    /// Like `get`, looking through `<<` merge keys too.
+    pub fn get_merged(&self, key: &str) -> Option<&Value> {
+        self.get(key).or_else(|| self.get("<<")?.items().iter().find_map(|base| base.get_merged(key)))
+    }
+
+    /// What JavaScript's `String(value)` gives.
+    pub fn to_js_string(&self) -> Cow<'_, str> {
+        match &self.data {
+            Data::Null => "null".into(),
+            Data::Bool(value) => value.to_string().into(),
+            Data::Number(number) => ryu_js::Buffer::new().format(*number).to_owned().into(),
+            Data::Text(text) => text.into(),
+            Data::List(items) => {
+                let texts = items.iter().map(|item| if item.is_null() { "".into() } else { item.to_js_string() });
+                texts.collect::<Vec<_>>().join(",").into()
+            }
+            Data::Map(_) => "[object Object]".into(),
+        }
+    }
+
+    /// `true`, `yes`, `on` or `1` and their opposites, in any case, quoted or padded.
+    pub fn as_loose_bool(&self) -> Option<bool> {
+        match text::js_trim(&self.to_js_string()).to_ascii_lowercase().as_str() {
+            _ if self.is_collection() => None,
+            "true" | "yes" | "on" | "1" => Some(true),
+            "false" | "no" | "off" | "0" => Some(false),
+            _ => None,
+        }
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        match self.data {
+            Data::Null => "empty",
+            Data::Bool(_) => "a boolean",
+            Data::Number(_) => "a number",
+            Data::Text(_) => "text",
+            Data::List(_) => "a list",
+            Data::Map(_) => "a mapping",
+        }
+    }
+
+    /// The size of a copy, and its depth.
+    fn measure(&self) -> (usize, usize) {
+        let around = |(weight, depth): (usize, usize), inner: &Value| {
+            let (inner_weight, inner_depth) = inner.measure();
+            (weight + inner_weight, depth.max(inner_depth + 1))
+        };
+        match &self.data {
+            Data::Text(text) => (NODE_WEIGHT + text.len(), 0),
+            Data::List(items) => items.iter().fold((NODE_WEIGHT, 0), around),
+            Data::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).fold((NODE_WEIGHT, 0), around),
+            _ => (NODE_WEIGHT, 0),
+        }
+    }
+}
+
+/// Parses one document. Spans count from `offset`, the place of `source` in its file.
+pub fn parse(source: &str, offset: usize) -> Result<Yaml, Error> {
+    parse_events(source, offset, true)
+}
+
+/// Lets quoted and bracketed values run on at the margin, as older parsers do.
+pub fn parse_with_loose_indentation(source: &str) -> Result<Yaml, Error> {
+    parse_events(source, 0, false)
+}
+
+fn parse_events(source: &str, offset: usize, strict: bool) -> Result<Yaml, Error> {
+    let mut builder = Builder { yaml: Yaml { root: Value::NULL, repeated_key: None, unknown_tag: None }, open: Vec::new(), anchors: FxHashMap::default(), copied: 0 };
+    let mut documents = 0;
+    let options = granit_parser::options! { strict_indentation: strict };
+    for event in Parser::new_from_str_with_options(source, options) {
+        let (event, span) = event.map_err(|error| {
+            let at = source.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+            let span = offset + at..offset + text::line_at(source, at).end.max(at);
+            match error.kind() {
+                granit_parser::ErrorKind::RecursionLimitExceeded => too_deep(span),
+                _ => Error { syntax: SyntaxError { message: error.info(), span }, past_limit: false },
+            }
+        })?;
+        let range = span.byte_range().unwrap_or(0..0);
+        let span = offset + source.floor_char_boundary(range.start)..offset + source.floor_char_boundary(range.end.max(range.start));
+        documents += usize::from(matches!(event, Event::DocumentStart { .. }));
+        if documents > 1 {
+            return Err(Error { syntax: SyntaxError { message: "a second YAML document starts here".into(), span }, past_limit: false });
+        }
+        builder.take(event, span)?;
+    }
+    Ok(builder.yaml)
+}
+
+fn too_deep(span: Span) -> Error {
+    Error::limit(format!("its YAML nests deeper than {MAX_NESTING} levels"), span)
+}
+
+struct Builder {
+    yaml: Yaml,
+    open: Vec<Open>,
+    anchors: FxHashMap<usize, Value>,
+    copied: usize,
+}
+
+/// A list or mapping whose end is still to come.
+struct Open {
+    items: Vec<Value>,
+    anchor: usize,
+    style: Style,
+    start: usize,
+}
+
+impl Builder {
+    fn take(&mut self, event: Event, span: Span) -> Result<(), Error> {
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let style = match style {
+                    ScalarStyle::Plain { .. } => Style::Plain,
+                    ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. } => Style::Block,
+                    _ => Style::Enclosed,
+                };
+                let resolves = match tag.as_ref().map(|tag| tag.core_suffix()) {
+                    None => style == Style::Plain,
+                    Some(Some(core)) => core != "str",
+                    Some(None) => {
+                        if tag.is_some_and(|tag| !tag.handle().is_empty() || tag.suffix() != "!") {
+                            self.yaml.unknown_tag.get_or_insert(span.clone());
+                        }
+                        false
+                    }
+                };
+                let data = resolves.then(|| resolve(&value)).flatten().unwrap_or_else(|| Data::Text(value.into_owned()));
+                self.add(Value { data, style, span }, anchor_id)
+            }
+            Event::SequenceStart { style, anchor_id, .. } | Event::MappingStart { style, anchor_id, .. } => {
+                let style = if matches!(style, StructureStyle::Flow { .. }) { Style::Enclosed } else { Style::Block };
+                self.open.push(Open { items: Vec::with_capacity(8), anchor: anchor_id, style, start: span.start });
+                if self.open.len() > MAX_NESTING { Err(too_deep(span)) } else { Ok(()) }
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(Open { items, anchor, style, start }) = self.open.pop() else { return Ok(()) };
+                let last = items.last().filter(|_| style == Style::Block).map_or(span.end, |item| item.span.end);
+                let data = if matches!(event, Event::MappingEnd { .. }) { self.pair_up(items) } else { Data::List(items) };
+                self.add(Value { data, style, span: start..last.max(start) }, anchor)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let data = self.anchors.get(&anchor_id).map_or(Data::Null, |value| value.data.clone());
+                let value = Value { data, style: Style::Enclosed, span };
+                self.pay_for_copy(&value)?;
+                self.add(value, 0)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn pair_up(&mut self, items: Vec<Value>) -> Data {
+        let mut items = items.into_iter();
+        let entries: Vec<_> = std::iter::from_fn(|| items.next().zip(items.next())).collect();
+        let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
+        if let Some((key, _)) = entries.iter().find(|(key, _)| !key.is_collection() && !seen.insert(key.to_js_string())) {
+            self.yaml.repeated_key.get_or_insert(key.span.clone());
+        }
+        drop(seen);
+        Data::Map(entries)
+    }
+
+    fn pay_for_copy(&mut self, value: &Value) -> Result<(), Error> {
+        let (weight, depth) = value.measure();
+        self.copied += weight;
+        if self.copied > MAX_ALIAS_EXPANSION {
+            let message = format!("its YAML aliases expand past {} KiB", MAX_ALIAS_EXPANSION >> 10);
+            return Err(Error::limit(message, value.span.clone()));
+        }
+        if depth + self.open.len() > MAX_NESTING { Err(too_deep(value.span.clone())) } else { Ok(()) }
+    }
+
+    fn add(&mut self, value: Value, anchor: usize) -> Result<(), Error> {
+        if anchor != 0 {
+            self.pay_for_copy(&value)?;
+            self.anchors.insert(anchor, value.clone());
+        }
+        match self.open.last_mut() {
+            Some(open) => open.items.push(value),
+            None => self.yaml.root = value,
+        }
+        Ok(())
+    }
+}
+
+/// The core schema's reading of a plain scalar, unless that is text.
+fn resolve(plain: &str) -> Option<Data> {
+    let in_radix = |digits: &str, radix| {
+        let value = digits.chars().try_fold(0.0, |value, digit| Some(value * f64::from(radix) + f64::from(digit.to_digit(radix)?)));
+        value.filter(|_| !digits.is_empty())
+    };
+    let number = match plain {
+        "" | "~" | "null" | "Null" | "NULL" => return Some(Data::Null),
+        "true" | "True" | "TRUE" => return Some(Data::Bool(true)),
+        "false" | "False" | "FALSE" => return Some(Data::Bool(false)),
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => f64::INFINITY,
+        "-.inf" | "-.Inf" | "-.INF" => f64::NEG_INFINITY,
+        ".nan" | ".NaN" | ".NAN" => f64::NAN,
+        _ if plain.starts_with("0x") => in_radix(&plain[2..], 16)?,
+        _ if plain.starts_with("0o") => in_radix(&plain[2..], 8)?,
+        _ if plain.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) => plain.parse().ok()?,
+        _ => return None,
+    };
+    Some(Data::Number(number))
+}
+
+/// `value` as a one-line scalar that every host reads back unchanged.
+pub fn quote(value: &str) -> String {
+    let needs_escape = |character: char| text::is_unprintable(character) || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    if value.contains(['"', '\\']) && !value.contains('\'') && !value.contains(needs_escape) && !value.contains("---") {
+        return format!("'{value}'");
+    }
+    let mut quoted = String::from('"');
+    for character in value.chars() {
+        match character {
+            '"' | '\\' => quoted.extend(['\\', character]),
+            '\n' => quoted.push_str("\\n"),
+            // Claude Code ends the frontmatter at three dashes, even inside quotes.
+            '-' if quoted.ends_with("--") => quoted.push_str("\\x2D"),
+            _ if needs_escape(character) => quoted.push_str(&format!("\\u{:04X}", u32::from(character))),
+            _ => quoted.push(character),
+        }
+    }
+    quoted + "\""
+}

@@ -1,0 +1,198 @@
+//! Measuring, locating and wording text. Nothing here knows about skills.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// A range of bytes in a file's text.
+pub type Span = Range<usize>;
+
+pub const BOM: &str = "\u{feff}";
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix(BOM).unwrap_or(text)
+}
+
+/// The length that JavaScript hosts see.
+pub fn utf16_len(text: &str) -> usize {
+    text.bytes().map(|byte| usize::from(byte & 0xC0 != 0x80) + usize::from(byte >= 0xF0)).sum()
+}
+
+/// The whole characters within the first `units` UTF-16 units, and whether the cut splits one more.
+pub fn utf16_prefix(text: &str, units: usize) -> (&str, bool) {
+    let mut used = 0;
+    for (at, character) in text.char_indices() {
+        if used + character.len_utf16() > units {
+            return (&text[..at], used < units);
+        }
+        used += character.len_utf16();
+    }
+    (text, false)
+}
+
+pub fn char_prefix(text: &str, characters: usize) -> &str {
+    text.char_indices().nth(characters).map_or(text, |(at, _)| &text[..at])
+}
+
+pub fn is_js_space(character: char) -> bool {
+    character == '\u{feff}' || (character.is_whitespace() && character != '\u{85}')
+}
+
+pub fn js_trim(text: &str) -> &str {
+    text.trim_matches(is_js_space)
+}
+
+pub fn collapse_spaces(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Where `part`, a slice of `whole`, lies in it.
+pub fn span_in(whole: &str, part: &str) -> Span {
+    let start = part.as_ptr() as usize - whole.as_ptr() as usize;
+    start..start + part.len()
+}
+
+/// Each line with its line end.
+pub fn lines_with_ends(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]).filter_map(move |end| {
+        let line = &text[std::mem::replace(&mut start, end)..end];
+        (!line.is_empty()).then_some(line)
+    })
+}
+
+pub fn line_start(text: &str, offset: usize) -> usize {
+    memchr::memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |at| at + 1)
+}
+
+/// The start of the line after the one that holds `offset`.
+pub fn next_line(text: &str, offset: usize) -> usize {
+    memchr::memchr(b'\n', &text.as_bytes()[offset..]).map_or(text.len(), |at| offset + at + 1)
+}
+
+/// The line that holds `offset`, without its line end.
+pub fn line_at(text: &str, offset: usize) -> Span {
+    span_in(text, text[line_start(text, offset)..next_line(text, offset)].trim_end_matches(['\r', '\n']))
+}
+
+/// The line end that the file already uses.
+pub fn newline_of(text: &str) -> &'static str {
+    if text[..next_line(text, 0)].ends_with("\r\n") { "\r\n" } else { "\n" }
+}
+
+/// A line and a column in code points, both from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    pub fn of(text: &str, offset: usize) -> Self {
+        let start = line_start(text, offset);
+        let before = if start == 0 { without_bom(&text[..offset]) } else { &text[start..offset] };
+        let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count() + 1;
+        Self { line, column: before.chars().count() + 1 }
+    }
+}
+
+pub fn thousands(number: usize) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
+    }
+}
+
+/// "1 skill", "2 skills".
+pub fn count(number: usize, noun: &str) -> String {
+    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{} {stem}ies", thousands(number)),
+        None => format!("{} {noun}{}", thousands(number), if noun.ends_with('x') { "es" } else { "s" }),
+    }
+}
+
+/// "a", "a and b", "a, b and c"; past `most` items, "a, b and 7 more".
+pub fn series<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    if let more @ 1.. = items.count() {
+        shown.push(format!("{} more", thousands(more)));
+    }
+    match shown.pop() {
+        Some(last) if !shown.is_empty() => format!("{} and {last}", shown.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// One short line of a repository's text, fit to quote in a message.
+pub fn excerpt(text: &str, most: usize) -> String {
+    let line = collapse_spaces(char_prefix(text.trim_start(), most * 4));
+    let head = char_prefix(&line, most);
+    if head.len() < line.len() { format!("{head}…") } else { line }
+}
+
+/// Characters that steer a terminal or reorder what a reader sees.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text on one line, with everything that could steer a terminal or a CI runner made visible.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) && !text.contains("##[") {
+        return text.into();
+    }
+    let shown = |character| match character {
+        '\t' | '\n' | '\r' => ' ',
+        other if is_unprintable(other) => char::REPLACEMENT_CHARACTER,
+        other => other,
+    };
+    // GitHub's runner obeys `##[command]` anywhere in a line.
+    text.chars().map(shown).collect::<String>().replace("##[", "## [").into()
+}
+
+/// The candidate that `word` most likely misspells.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = candidates.into_iter().map(|candidate| (strsim::jaro_winkler(word, candidate), candidate));
+    scored.filter(|(score, _)| *score > 0.85).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}
+
+/// "did you mean `x`?", or the valid values when none is near.
+pub fn suggestion(word: &str, candidates: &[&str]) -> String {
+    match nearest(word, candidates.iter().copied()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("expected one of {}", candidates.join(", ")),
+    }
+}
+
+/// The smallest replacement that turns `old` into `new`: the range to drop, and what takes its place.
+pub fn difference<'a>(old: &str, new: &'a str) -> (Span, &'a str) {
+    let shared = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let start = old.floor_char_boundary(shared);
+    let tail = old[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(|(a, b)| a == b).count();
+    let end = old.ceil_char_boundary(old.len() - tail);
+    (start..end, &new[start..new.len() - (old.len() - end)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn positions_count_code_points_and_skip_a_bom() {
+        assert_eq!(Position::of("\u{feff}aé", 6), Position { line: 1, column: 3 });
+        assert_eq!(Position::of("a\r\n漢字", 6), Position { line: 2, column: 2 });
+    }
+
+    #[test]
+    fn a_difference_keeps_characters_whole() {
+        assert_eq!(difference("aéz", "aèz"), (1..3, "è"));
+        assert_eq!(difference("aa", "aaa"), (2..2, "a"));
+    }
+
+    #[test]
+    fn wording() {
+        assert_eq!(thousands(1_002_030), "1,002,030");
+        assert_eq!([count(1, "fix"), count(2, "fix"), count(2, "copy"), count(3, "day")].join(" "), "1 fix 2 fixes 2 copies 3 days");
+        assert_eq!(series(["a", "b", "c", "d"], 2), "a, b and 2 more");
+    }
+}
