@@ -21,6 +21,7 @@ pub(super) static HOST: Host = Host {
     guard: Guard::Frontmatter,
     listed_keys: &["description"],
     measure: utf16_len,
+    knows_model: |_| false,
     read: |document| read(document, true).unwrap_or_else(Reading::from),
     list,
     plugins: super::no_plugins,

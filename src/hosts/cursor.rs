@@ -18,6 +18,7 @@ pub(super) static HOST: Host = Host {
     guard: Guard::Frontmatter,
     listed_keys: &["description"],
     measure: utf16_len,
+    knows_model: |_| false,
     // Users report that a skill whose frontmatter fails is still listed, by its path alone.
     read: |document| read(document).unwrap_or_else(|fault| Fault { drops_skill: false, ..fault }.into()),
     list,

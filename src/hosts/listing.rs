@@ -23,6 +23,8 @@ pub struct Listing<'t> {
     pub team_cap: Option<usize>,
     /// Codex lists only names unless told otherwise.
     pub shows_descriptions: bool,
+    /// The files whose settings shaped it, weakest first.
+    pub settings_files: Vec<&'t Node>,
     pub problems: Vec<Problem<'t>>,
     /// Enabled plugins whose skills could not be read.
     pub unread_plugins: Vec<String>,
@@ -231,6 +233,7 @@ impl<'t> Listing<'t> {
             cap: None,
             team_cap: None,
             shows_descriptions: true,
+            settings_files: Vec::new(),
             problems: Vec::new(),
             unread_plugins: Vec::new(),
         }

@@ -36,6 +36,8 @@ pub struct Host {
     /// The frontmatter keys whose text it lists, and how it counts that text against a cap.
     pub listed_keys: &'static [&'static str],
     pub measure: fn(&str) -> usize,
+    /// Whether a name given to `--model` is one of its models.
+    pub knows_model: fn(&str) -> bool,
     read: fn(&Document) -> Reading,
     list: for<'t> fn(&Scene<'t, '_>) -> Listing<'t>,
     /// The plugins that a folder offers to this host.

@@ -1,6 +1,7 @@
 //! One start of one host: where it runs, and what is installed for it.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -20,6 +21,7 @@ pub struct Scene<'t, 'a> {
     pub model: Option<&'a str>,
     /// If set, these skills are installed alone, and no settings apply.
     pub install: Option<Install<'t, 'a>>,
+    settings_read: RefCell<Vec<&'t Node>>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,9 +37,14 @@ pub struct Plugin<'t> {
     pub offer: Value,
 }
 
-impl<'t> Scene<'t, '_> {
+impl<'t, 'a> Scene<'t, 'a> {
+    pub fn new(host: &'static Host, tree: &'t Tree<'t>, cwd: &'t Node, model: Option<&'a str>, install: Option<Install<'t, 'a>>) -> Self {
+        Self { host, tree, cwd, model, install, settings_read: RefCell::default() }
+    }
+
     pub fn list(&self) -> Listing<'t> {
-        (self.host.list)(self)
+        let listing = (self.host.list)(self);
+        Listing { settings_files: self.settings_read.take(), ..listing }
     }
 
     pub(super) fn place(&self) -> &'t Place {
@@ -94,6 +101,7 @@ impl<'t> Scene<'t, '_> {
     /// Parses a settings file, if it is there and in force. One that fails is noted, with the host's `reaction`.
     pub(super) fn settings(&self, path: &str, parse: fn(&str) -> Result<Value, SyntaxError>, reaction: &str, problems: &mut Vec<Problem<'t>>) -> Option<(&'t Node, Value)> {
         let file = self.tree.file(path).filter(|_| self.install.is_none())?;
+        self.settings_read.borrow_mut().push(file);
         let document = self.tree.document(file);
         let parsed = match document.illegible() {
             Some(cause) => Err(SyntaxError { message: cause.to_owned(), span: 0..0 }),

@@ -115,11 +115,6 @@ impl<'t> Project<'t> {
         self.callers.get(skill.name).into_iter().flatten().copied().filter(is_other)
     }
 
-    /// Distinct real files.
-    pub fn skill_count(&self) -> usize {
-        self.skills.iter().filter(|skill| skill.file.kind == crate::workspace::Kind::File).count()
-    }
-
     pub fn relative<'a>(&self, file: &'a Node) -> &'a str {
         self.tree.place.relative(&file.path)
     }

@@ -49,7 +49,7 @@ fn cwd<'t>(tree: &'t Tree) -> &'t Node {
 fn list<'t>(tree: &'t Tree, host: &'static Host, target: Target<'t>, install: Option<Install<'t, '_>>, request: &Request) -> Vec<View<'t>> {
     let cwd = if let Target::Folder(folder) = target { folder } else { tree.root() };
     let models = request.models.get(host.id).filter(|models| !models.is_empty()).map_or(&[None][..], Vec::as_slice);
-    let mut views: Vec<_> = models.iter().map(|model| View { target: target.clone(), listing: Scene { host, tree, cwd, model: model.as_deref(), install }.list() }).collect();
+    let mut views: Vec<_> = models.iter().map(|model| View { target: target.clone(), listing: Scene::new(host, tree, cwd, model.as_deref(), install).list() }).collect();
     views.dedup_by(|a, b| a.listing.model == b.listing.model);
     views
 }

@@ -66,7 +66,7 @@ impl Document {
 
     /// Why no rule can make sense of this file.
     pub fn illegible(&self) -> Option<&str> {
-        self.unreadable.as_deref().or(self.is_utf16.then_some("it is saved as UTF-16, and hosts read only UTF-8"))
+        self.unreadable.as_deref().or(self.is_utf16.then_some("it is saved as UTF-16, and must be UTF-8"))
     }
 
     pub fn is_editable(&self) -> bool {

@@ -177,6 +177,10 @@ fn parse_events(source: &str, offset: usize, strict: bool) -> Result<Yaml, Error
         if documents > 1 {
             return Err(Error { syntax: SyntaxError { message: "a second YAML document starts here".into(), span }, past_limit: false });
         }
+        let starts_block = matches!(event, Event::MappingStart { style: StructureStyle::Block { .. }, .. } | Event::SequenceStart { style: StructureStyle::Block { .. }, .. });
+        if strict && starts_block && source[..span.start - offset].trim_end_matches(' ').ends_with('\t') {
+            return Err(Error { syntax: SyntaxError { message: "a tab is used for indentation".into(), span }, past_limit: false });
+        }
         builder.take(event, span)?;
     }
     Ok(builder.yaml)

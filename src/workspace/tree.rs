@@ -84,6 +84,11 @@ impl<'s> Tree<'s> {
         &self.folder(folder).entries
     }
 
+    /// `entries`, and then every other file.
+    pub fn all_entries<'t>(&'t self, folder: &'t Node) -> impl Iterator<Item = &'t Node> {
+        self.entries(folder).iter().chain(self.others(folder))
+    }
+
     pub fn listing_error<'t>(&'t self, folder: &'t Node) -> Option<&'t str> {
         self.folder(folder).error.as_deref()
     }
@@ -99,9 +104,8 @@ impl<'s> Tree<'s> {
         let folder = self.folder(parent);
         let among = |nodes: &'t [Node]| nodes.binary_search_by(|node| node.name().cmp(name)).ok().map(|at| &nodes[at]);
         among(&folder.entries).or_else(|| {
-            let others = || self.nodes(parent, folder.other_names.split_terminator('/').map(|name| (paths::join(&parent.path, name), Kind::File)), &folder.ignores);
             let may_be_other = !is_entry_name(name) && (folder.others.get().is_some() || folder.other_names.contains(name));
-            may_be_other.then(|| among(folder.others.get_or_init(others))).flatten()
+            may_be_other.then(|| among(self.others(parent))).flatten()
         })
     }
 
@@ -227,6 +231,12 @@ impl<'s> Tree<'s> {
             folder.entries = self.nodes(node, entries.into_iter(), &folder.ignores);
             folder
         })
+    }
+
+    fn others<'t>(&'t self, parent: &'t Node) -> &'t [Node] {
+        let folder = self.folder(parent);
+        let files = || folder.other_names.split_terminator('/').map(|name| (paths::join(&parent.path, name), Kind::File));
+        folder.others.get_or_init(|| self.nodes(parent, files(), &folder.ignores))
     }
 
     fn nodes(&self, parent: &Node, entries: impl Iterator<Item = (String, Kind)>, ignores: &Ignores) -> Vec<Node> {

@@ -29,6 +29,7 @@ pub static HOST: Host = Host {
     guard: Guard::Frontmatter,
     listed_keys: &["description", "when_to_use"],
     measure: |text| utf16_len(&columns::clean(text)),
+    knows_model: |model| model.contains("claude") || facts::MODEL_ALIASES[1..].iter().any(|(alias, _)| model.starts_with(alias)),
     read: read::read,
     list,
     plugins: plugins::offered,

@@ -72,7 +72,7 @@ pub(super) fn fit(skills: &mut [Skill], limit: &Limit, shows_descriptions: bool,
         match kept {
             None => entry.demote(State::Omitted, Reason::Budget),
             Some(0) if shows_descriptions => entry.demote(State::NameOnly, Reason::Budget),
-            Some(0) => entry.demote(State::NameOnly, Reason::Setting("Codex lists no descriptions by default".into())),
+            Some(0) => entry.demote(State::NameOnly, Reason::Setting("the default".into())),
             Some(kept) => {
                 if kept < text.len() {
                     (entry.state, entry.reason) = (State::Cut, Some(Reason::Budget));

@@ -20,6 +20,7 @@ pub static HOST: Host = Host {
     guard: Guard::Sidecar,
     listed_keys: &["description"],
     measure: |text| crate::text::collapse_spaces(text).chars().count(),
+    knows_model: |model| model.contains("gpt-") || model.starts_with("codex"),
     read: read::read,
     list,
     plugins: find::plugins,

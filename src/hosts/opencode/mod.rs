@@ -24,6 +24,7 @@ pub(super) static HOST: Host = Host {
     guard: Guard::Frontmatter,
     listed_keys: &["description"],
     measure: utf16_len,
+    knows_model: |_| false,
     read: |document| read::read(document, Version::Two),
     list: |scene| list(scene, Version::Two),
     plugins: super::no_plugins,

@@ -1,0 +1,113 @@
+//! SARIF 2.1.0, as GitHub's code scanning wants it.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rayon::prelude::*;
+use serde_sarif::sarif;
+
+use super::{Report, to_json};
+use crate::edit::Change;
+use crate::rules::{Finding, Fix, RULES};
+use crate::text::{Position, Span};
+use crate::workspace::Tree;
+use crate::workspace::config::Level;
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// GitHub rejects a run with more.
+const MAX_RESULTS: usize = 25_000;
+const RESERVED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+/// `upload-sarif` works out the one fingerprint that GitHub reads, and warns of any other value for it.
+pub const OWN_FINGERPRINT: &str = "skillfit/v1";
+pub const GITHUB_FINGERPRINT: &str = "primaryLocationLineHash";
+
+/// Old findings stay in: code scanning closes every alert that an upload lacks.
+pub fn render(report: &Report, fingerprint_key: &str) -> String {
+    let mut findings: Vec<_> = report.findings.iter().chain(report.old).collect();
+    findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), &finding.file.path, finding.span.start));
+    findings.truncate(MAX_RESULTS);
+    let mut rules: Vec<_> = RULES.iter().map(|rule| descriptor(rule.id, &rule.summary(), rule.page, rule.level)).collect();
+    let mut positions: BTreeMap<&str, usize> = RULES.iter().map(|rule| rule.id).zip(0..).collect();
+    for finding in &findings {
+        positions.entry(&finding.rule).or_insert_with(|| {
+            rules.push(descriptor(&finding.rule, &finding.title, &finding.title, Level::Error));
+            rules.len() - 1
+        });
+    }
+    let fingerprints = report.fingerprints(findings.iter().copied());
+    let results = findings.par_iter().zip(fingerprints).map(|(finding, fingerprint)| {
+        let mut result = result(report.project.tree, finding);
+        result.rule_index = Some(positions[&*finding.rule] as i64);
+        result.partial_fingerprints = Some(BTreeMap::from([(fingerprint_key.to_owned(), fingerprint)]));
+        result
+    });
+    let driver = sarif::ToolComponent::builder().name("skillfit").version(env!("CARGO_PKG_VERSION")).rules(rules).build();
+    let run = sarif::Run::builder().tool(sarif::Tool::builder().driver(driver).build()).column_kind("unicodeCodePoints").results(results.collect::<Vec<_>>()).build();
+    to_json(&sarif::Sarif::builder().schema(SCHEMA).version("2.1.0").runs(vec![run]).build())
+}
+
+fn descriptor(id: &str, summary: &str, page: &str, level: Level) -> sarif::ReportingDescriptor {
+    let plain = |text: &str| sarif::MultiformatMessageString::builder().text(braces(crate::text::char_prefix(text, 500))).build();
+    let level_name = match level {
+        Level::Error => "error",
+        Level::Note => "note",
+        Level::Warning | Level::Off => "warning",
+    };
+    sarif::ReportingDescriptor::builder()
+        .id(id)
+        .short_description(plain(summary.split(". ").next().unwrap_or(summary)))
+        .full_description(plain(summary))
+        .help(sarif::MultiformatMessageString::builder().text(page).markdown(page).build())
+        .default_configuration(sarif::ReportingConfiguration::builder().level(level_name).enabled(level != Level::Off).build())
+        .build()
+}
+
+fn result(tree: &Tree, finding: &Finding) -> sarif::Result {
+    let place = sarif::PhysicalLocation::builder().artifact_location(artifact(tree, &finding.file.path)).region(region(&tree.document(finding.file).text, &finding.span)).build();
+    let help = finding.help.as_ref().map(|help| format!(" Help: {help}.")).unwrap_or_default();
+    let level = [sarif::ResultLevel::Note, sarif::ResultLevel::Warning, sarif::ResultLevel::Error][finding.severity as usize];
+    let location = sarif::Location::builder().physical_location(place).build();
+    let mut result = sarif::Result::builder().rule_id(&*finding.rule).level(level).message(message(&(finding.message() + &help))).locations(vec![location]).build();
+    result.fixes = finding.fix.as_ref().and_then(|whole| fix(tree, whole)).map(|fix| vec![fix]);
+    result
+}
+
+/// `None` for a fix that renames a file or changes its mode, which SARIF cannot say.
+fn fix(tree: &Tree, fix: &Fix) -> Option<sarif::Fix> {
+    let replacement = |change: &Change| {
+        let (deleted, text) = match change {
+            Change::Replace { path, span, text } => (region(tree.text(path)?, span), text),
+            Change::Create { text, .. } => (region("", &(0..0)), text),
+            Change::Rename { .. } | Change::MakeExecutable { .. } => return None,
+        };
+        Some(sarif::Replacement::builder().deleted_region(deleted).inserted_content(sarif::ArtifactContent::builder().text(text).build()).build())
+    };
+    let in_file = |changes: &[Change]| {
+        let replacements: Option<Vec<_>> = changes.iter().map(replacement).collect();
+        Some(sarif::ArtifactChange::builder().artifact_location(artifact(tree, changes[0].path())).replacements(replacements?).build())
+    };
+    let changes: Option<Vec<_>> = fix.changes().chunk_by(|a, b| a.path() == b.path()).map(in_file).collect();
+    let safety = sarif::PropertyBag::builder().additional_properties(BTreeMap::from([("safety".to_owned(), fix.safety.as_str().into())])).build();
+    Some(sarif::Fix::builder().description(message(&fix.title)).artifact_changes(changes.filter(|changes| !changes.is_empty())?).properties(safety).build())
+}
+
+fn artifact(tree: &Tree, path: &str) -> sarif::ArtifactLocation {
+    let path = tree.place.relative(path);
+    let scheme = if crate::paths::is_absolute(path) { "file:///" } else { "" };
+    sarif::ArtifactLocation::builder().uri(format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches('/'), RESERVED_IN_PATHS))).build()
+}
+
+fn region(text: &str, span: &Span) -> sarif::Region {
+    let (start, end) = (Position::of(text, span.start), Position::of(text, span.end));
+    sarif::Region::builder().start_line(start.line as i64).start_column(start.column as i64).end_line(end.line as i64).end_column(end.column as i64).build()
+}
+
+/// Brackets would start a link, and braces a placeholder.
+fn message(text: &str) -> sarif::Message {
+    sarif::Message::builder().text(braces(text).replace('[', "\\[").replace(']', "\\]")).build()
+}
+
+fn braces(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
+}
