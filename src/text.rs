@@ -164,6 +164,10 @@ pub fn suggestion(word: &str, candidates: &[&str]) -> String {
     }
 }
 
+pub fn sha256(bytes: &[u8]) -> String {
+    <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// The smallest replacement that turns `old` into `new`: the range to drop, and what takes its place.
 pub fn difference<'a>(old: &str, new: &'a str) -> (Span, &'a str) {
     let shared = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();

@@ -7,8 +7,8 @@ use super::walk::{Found, Walk};
 use super::{Budget, Entry, Guard, Host, Listing, Problem, ProblemKind, Raise, Reason, Scene, Scope, State, escape_xml, escaped_xml_len, fences, scene};
 use crate::paths;
 use crate::skill::{Document, Fault, FaultKind, GUARD_KEY, Reading};
-use crate::syntax::json;
-use crate::syntax::yaml::{Data, Style, Value};
+use crate::syntax::yaml::{self, Data, Value};
+use crate::syntax::{SyntaxError, json};
 use crate::text::{self, js_trim, thousands, utf16_len};
 
 pub(super) static HOST: Host = Host {
@@ -17,7 +17,7 @@ pub(super) static HOST: Host = Host {
     version: Some("1.0.102"),
     markers: &[".github/skills", ".github/copilot-instructions.md", "copilot-instructions.md"],
     roots: &[".github/skills", ".agents/skills", ".claude/skills"],
-    homes: &[".copilot"],
+    homes: &[("COPILOT_HOME", ".copilot", "")],
     guard: Guard::Frontmatter,
     listed_keys: &["description"],
     measure: utf16_len,
@@ -205,8 +205,18 @@ fn read(document: &Document, needs_frontmatter: bool) -> Result<Reading, Fault> 
     let Some(block) = fences::between(&document.text, |line| is_fence(text::without_bom(line)), is_fence) else {
         return if needs_frontmatter { Err(fences::unseen(document)) } else { Ok(described_by(text::without_bom(&document.text))) };
     };
-    let parsed = document.yaml(block.yaml.clone());
-    let fields = &fences::without_repeats(&parsed)?.root;
+    let (source, parsed) = (&document.text[block.yaml.clone()], document.yaml(block.yaml.clone()));
+    let by_libyaml: Value;
+    // Its parser differs from the shared one only on odd input, and is slower.
+    let fields = match fences::without_repeats(&parsed) {
+        Ok(yaml) if !source.contains(['\t', '\\', '\u{85}', '\u{2028}', '\u{2029}']) => &yaml.root,
+        Err(fault) if fault.kind == FaultKind::File => return Err(fault),
+        shared => {
+            let odd = |error: SyntaxError| Fault::frontmatter(format!("invalid YAML: {}", error.message), block.yaml.start + error.span.start..block.yaml.start + error.span.end);
+            by_libyaml = yaml::deserialize::<serde_yaml::Value>(source).map_err(|error| shared.err().unwrap_or_else(|| odd(error)))?.into();
+            &by_libyaml
+        }
+    };
     if !matches!(fields.data, Data::Map(_) | Data::Null) {
         return Err(Fault::frontmatter("the frontmatter is not a mapping", block.yaml));
     }
@@ -223,10 +233,7 @@ fn read(document: &Document, needs_frontmatter: bool) -> Result<Reading, Fault> 
     let Some(value) = typed("description", "text", is_text)? else {
         return Ok(Reading { name, manual, model_only, ..described_by(&document.text[block.body_start..]) });
     };
-    let description = value.as_str().unwrap_or_default();
-    // The line end before the closing fence is not part of the YAML.
-    let is_last_block = value.style == Style::Block && text::next_line(&document.text, document.span_of("description").end) >= block.yaml.end;
-    let description = description.strip_suffix('\n').filter(|_| is_last_block).unwrap_or(description);
+    let description = fences::at_the_fence(document, value.as_str().unwrap_or_default(), &block.yaml, "\n");
     let fault = (utf16_len(description) > CAP).then(|| {
         Fault::new(FaultKind::LongDescription, format!("its description is longer than {} characters", thousands(CAP)), document.span_of("description"))
     });

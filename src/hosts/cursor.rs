@@ -14,7 +14,7 @@ pub(super) static HOST: Host = Host {
     version: None,
     markers: &[".cursor", ".cursor-plugin"],
     roots: &[".cursor/skills", ".agents/skills", ".claude/skills", ".codex/skills"],
-    homes: &[".cursor"],
+    homes: &[("", ".cursor", "")],
     guard: Guard::Frontmatter,
     listed_keys: &["description"],
     measure: utf16_len,

@@ -50,3 +50,13 @@ pub(super) fn wrong_type(document: &Document, key: &str, found: &str, wanted: &s
     let kind = if key == "description" && found == "empty" { FaultKind::NoDescription } else { FaultKind::Frontmatter };
     Fault::new(kind, format!("`{key}` is {found}, not {wanted}"), document.span_of(key))
 }
+
+/// The line end before the closing fence is not part of the YAML, so a block scalar that `ends_in` it loses one.
+pub(super) fn at_the_fence<'a>(document: &Document, description: &'a str, block: &Span, ends_in: &str) -> &'a str {
+    let is_last_block = || {
+        let written = document.span_of("description");
+        let after = document.text.get(written.end..block.end).unwrap_or_default();
+        document.text[written].starts_with(['|', '>']) && after.trim().is_empty() && (description.ends_with("\n\n") || after.matches('\n').count() <= 1)
+    };
+    &description[..description.len() - usize::from(description.ends_with(ends_in) && is_last_block())]
+}

@@ -17,7 +17,7 @@ pub use listing::{Budget, Entry, Listing, Problem, ProblemKind, Raise, Reason, S
 pub use scene::{Install, Plugin, Scene};
 
 use crate::skill::{Document, Fault, FaultKind, Reading};
-use crate::workspace::{Node, Tree};
+use crate::workspace::{Node, Place, Tree};
 
 pub static HOSTS: &[&Host] = &[&claude_code::HOST, &codex::HOST, &copilot::HOST, &cursor::HOST, &opencode::HOST, &opencode::HOST_V1, &pi::HOST];
 
@@ -30,8 +30,8 @@ pub struct Host {
     pub markers: &'static [&'static str],
     /// The folders of a project in which it looks for skills.
     pub roots: &'static [&'static str],
-    /// Folders in the home folder that show it is installed.
-    pub homes: &'static [&'static str],
+    /// Its folders on a person's machine: a variable, the folder in the home that this replaces, and a path below that.
+    pub homes: &'static [(&'static str, &'static str, &'static str)],
     pub guard: Guard,
     /// The frontmatter keys whose text it lists, and how it counts that text against a cap.
     pub listed_keys: &'static [&'static str],
@@ -60,6 +60,10 @@ pub enum Guard {
 impl Host {
     pub fn by_id(id: &str) -> Option<&'static Self> {
         HOSTS.iter().copied().find(|host| host.id == id)
+    }
+
+    pub fn user_folders<'a>(&self, place: &'a Place) -> impl Iterator<Item = String> + use<'a> {
+        self.homes.iter().filter_map(|(variable, folder, below)| Some(crate::paths::join(&place.user_folder(variable, folder)?, below)))
     }
 
     pub fn read<'d>(&self, document: &'d Document) -> &'d Reading {

@@ -1,5 +1,7 @@
 //! pi: no budget, no cap, no built-in skills, and no repair of invalid YAML.
 
+use std::borrow::Cow;
+
 use globset::GlobBuilder;
 use serde_json::Value;
 
@@ -8,6 +10,7 @@ use super::walk::{ANY_DEPTH, Found, Walk, is_visible};
 use super::{Entry, Guard, Host, Listing, Scene, Scope, escape_xml, escaped_xml_len, fences, scene};
 use crate::skill::{Document, Fault, GUARD_KEY, Reading};
 use crate::syntax::json;
+use crate::syntax::yaml::{self, Yaml};
 use crate::text::{self, js_trim};
 use crate::{paths, workspace::MAX_FOLDER_DEPTH};
 
@@ -17,7 +20,7 @@ pub(super) static HOST: Host = Host {
     version: Some("1.11.0"),
     markers: &[".pi"],
     roots: &[".pi/skills", ".agents/skills"],
-    homes: &[".pi"],
+    homes: &[("PI_CODING_AGENT_DIR", ".pi/agent", "")],
     guard: Guard::Frontmatter,
     listed_keys: &["description"],
     measure: text::utf16_len,
@@ -128,7 +131,10 @@ fn read(document: &Document) -> Result<Reading, Fault> {
     if !text[fifth.min(span.start)..span.start].trim().is_empty() {
         span.start = fifth;
     }
-    let parsed = document.yaml(span);
+    let mut parsed = document.yaml(span.clone());
+    if let Some(yaml) = parsed.as_ref().as_ref().is_err_and(|error| !error.past_limit).then(|| yaml::parse_with_controls(&text[span.clone()])).flatten() {
+        parsed = Cow::Owned(Ok(Yaml { repeated_key: yaml.repeated_key.map(|_| 0..0), ..yaml }));
+    }
     let fields = &fences::without_repeats(&parsed)?.root;
     let description = fields.get("description").ok_or_else(Fault::no_description)?;
     let description = description.as_str().ok_or_else(|| fences::wrong_type(document, "description", description.type_name(), "text"))?;
@@ -137,7 +143,7 @@ fn read(document: &Document) -> Result<Reading, Fault> {
     }
     Ok(Reading {
         name: fields.get("name").and_then(|name| name.as_str()).filter(|name| !name.is_empty()).map(str::to_owned),
-        description: Some(description.to_owned()),
+        description: Some(fences::at_the_fence(document, description, &span, "\n\n").to_owned()),
         manual: fields.get(GUARD_KEY).and_then(|guard| guard.as_bool()) == Some(true),
         ..Reading::default()
     })

@@ -70,9 +70,10 @@ impl<'t> Project<'t> {
     }
 
     /// Only what hosts started in the working folder would list, with no walk over the repository.
-    pub fn at_cwd(tree: &'t Tree<'t>, hosts: Vec<&'static Host>, instructions: Vec<&'t Node>) -> Self {
-        let request = Request::default();
-        Self::of(tree, hosts.clone(), targets::at_cwd(tree, &hosts, &request), instructions, &request.generated)
+    pub fn at_cwd(tree: &'t Tree<'t>, hosts: Vec<&'static Host>, instructions: Vec<&'t Node>, request: &Request) -> Self {
+        let mut views = targets::at_cwd(tree, &hosts, request);
+        views.dedup_by_key(|view| view.listing.host.id);
+        Self::of(tree, hosts, views, instructions, &request.generated)
     }
 
     fn of(tree: &'t Tree<'t>, hosts: Vec<&'static Host>, views: Vec<View<'t>>, mut instructions: Vec<&'t Node>, generated: &Globs) -> Self {

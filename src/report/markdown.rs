@@ -35,6 +35,11 @@ pub fn render(report: &Report) -> String {
     out + &format!("\n<sub>{}</sub>\n", escape(char_prefix(&footer.join(" "), 600)))
 }
 
+/// Whether there is a finding, or a change to what a model sees.
+pub fn has_news(report: &Report) -> bool {
+    !report.findings.is_empty() || telling_views(report).into_iter().any(|(view, old)| changes(report, view, old).is_some())
+}
+
 /// As many rows as fit, and a count of the rest.
 fn section(out: &mut String, heading: &str, mut rows: impl Iterator<Item = String>, room: usize, noun: &str) {
     let (start, mut is_first) = (out.len(), true);

@@ -11,13 +11,11 @@ pub mod markdown;
 pub mod sarif;
 pub mod tokens;
 
-use sha2::{Digest, Sha256};
-
 use crate::baseline::Baseline;
 use crate::fix::Applied;
 use crate::project::Project;
 use crate::rules::{Finding, Safety, Severity};
-use crate::text::{Position, count, series};
+use crate::text::{Position, count, series, sha256};
 
 pub struct Report<'r, 't> {
     pub project: &'r Project<'t>,
@@ -86,10 +84,6 @@ impl<'r, 't> Report<'r, 't> {
         };
         findings.into_iter().map(fingerprint).collect()
     }
-}
-
-pub fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Which hosts were chosen, and how to change that.

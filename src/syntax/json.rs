@@ -1,7 +1,7 @@
 //! JSON settings: reading them as hosts do, and editing them without disturbing their layout.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 
 use super::SyntaxError;
@@ -81,35 +81,15 @@ pub fn key_span(source: &str, keys: &[&str]) -> Span {
 /// The text with the value at `keys` set, or removed for `None`. Objects on the way are made as needed.
 pub fn set(source: &str, keys: &[impl AsRef<str>], value: Option<&Value>) -> Option<String> {
     let (last, parents) = keys.split_last()?;
-    edit(source, parents, |object| {
-        match (object.get(last.as_ref()), value) {
-            (Some(property), Some(value)) => property.set_value(input(value)),
-            (Some(property), None) => property.remove(),
-            (None, Some(value)) => drop(object.append(last.as_ref(), input(value))),
-            (None, None) => {}
-        }
-        Some(())
-    })
-}
-
-/// The text with `item` added to the list at `keys`, or taken out of it.
-pub fn set_item(source: &str, keys: &[impl AsRef<str>], item: &Value, present: bool) -> Option<String> {
-    let (last, parents) = keys.split_last()?;
-    edit(source, parents, |object| {
-        let list = object.array_value_or_create(last.as_ref())?;
-        match present {
-            true => drop(list.append(input(item))),
-            false => list.elements().into_iter().rfind(|element| element.to_serde_value().as_ref() == Some(item))?.remove(),
-        }
-        Some(())
-    })
-}
-
-fn edit(source: &str, keys: &[impl AsRef<str>], change: impl FnOnce(&CstObject) -> Option<()>) -> Option<String> {
     let json = without_bom(source);
     let root = CstRootNode::parse(json, &JSONC).ok()?;
-    let top = root.object_value_or_create()?;
-    change(&keys.iter().try_fold(top, |object, key| object.object_value_or_create(key.as_ref()))?)?;
+    let object = parents.iter().try_fold(root.object_value_or_create()?, |object, key| object.object_value_or_create(key.as_ref()))?;
+    match (object.get(last.as_ref()), value) {
+        (Some(property), Some(value)) => property.set_value(input(value)),
+        (Some(property), None) => property.remove(),
+        (None, Some(value)) => drop(object.append(last.as_ref(), input(value))),
+        (None, None) => {}
+    }
     Some(format!("{}{root}", &source[..source.len() - json.len()]))
 }
 

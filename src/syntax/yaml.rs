@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::de::DeserializeOwned;
 
 use super::SyntaxError;
 use crate::text::{self, Span};
@@ -11,6 +12,8 @@ use crate::text::{self, Span};
 pub const MAX_NESTING: usize = 64;
 /// Aliases may copy this many bytes in all, a node counting as `NODE_WEIGHT`.
 pub const MAX_ALIAS_EXPANSION: usize = 1 << 18;
+/// serde_yaml takes quadratic time over open brackets, and has no limit of its own.
+const MAX_BRACKETS: usize = 2000;
 const NODE_WEIGHT: usize = 16;
 
 #[derive(Clone, Debug)]
@@ -150,7 +153,55 @@ impl Value {
 
 /// Parses one document. Spans count from `offset`, the place of `source` in its file.
 pub fn parse(source: &str, offset: usize) -> Result<Yaml, Error> {
-    parse_events(source, offset, true)
+    parse_events(source, offset, true).or_else(|error| {
+        // Every host lets a closing bracket stand at the margin. The swap keeps all offsets.
+        let has_one = source.contains("\n]") || source.contains("\n}");
+        has_one.then(|| parse_events(&source.replace("\n]", " ]").replace("\n}", " }"), offset, true).ok()).flatten().ok_or(error)
+    })
+}
+
+/// Takes control characters for text, as the parsers of Claude Code and pi do. The spans are meaningless.
+pub fn parse_with_controls(source: &str) -> Option<Yaml> {
+    const STAND_INS: u32 = 0x10_FF00;
+    fn restore(value: &mut Value) {
+        match &mut value.data {
+            Data::Text(text) => *text = text.chars().map(|character| u32::from(character).checked_sub(STAND_INS).and_then(char::from_u32).unwrap_or(character)).collect(),
+            Data::List(items) => items.iter_mut().for_each(restore),
+            Data::Map(entries) => entries.iter_mut().for_each(|(_, value)| restore(value)),
+            _ => {}
+        }
+    }
+    let hide = |character: char| char::from_u32(STAND_INS + u32::from(character)).filter(|_| character.is_control() && !"\t\n\r".contains(character)).unwrap_or(character);
+    let mut yaml = parse(&source.chars().map(hide).collect::<String>(), 0).ok()?;
+    restore(&mut yaml.root);
+    Some(yaml)
+}
+
+/// Parses with libyaml's grammar, which Codex and Copilot share. Text must have passed `parse`'s limits first.
+pub fn deserialize<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
+    if memchr::memchr2_iter(b'[', b'{', source.as_bytes()).count() > MAX_BRACKETS {
+        return Err(SyntaxError { message: format!("it holds more than {MAX_BRACKETS} brackets"), span: 0..0 });
+    }
+    serde_yaml::from_str(source).map_err(|error| {
+        let at = source.floor_char_boundary(error.location().map_or(0, |location| location.index()));
+        let message = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
+        SyntaxError { message, span: text::line_at(source, at) }
+    })
+}
+
+impl From<serde_yaml::Value> for Value {
+    fn from(value: serde_yaml::Value) -> Self {
+        let data = match value {
+            serde_yaml::Value::Null => Data::Null,
+            serde_yaml::Value::Bool(value) => Data::Bool(value),
+            serde_yaml::Value::Number(number) => Data::Number(number.as_f64().unwrap_or_default()),
+            serde_yaml::Value::String(text) => Data::Text(text),
+            serde_yaml::Value::Sequence(items) => Data::List(items.into_iter().map(Self::from).collect()),
+            serde_yaml::Value::Mapping(entries) => Data::Map(entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect()),
+            serde_yaml::Value::Tagged(tagged) => return tagged.value.into(),
+        };
+        Self { data, ..Self::NULL }
+    }
 }
 
 /// Lets quoted and bracketed values run on at the margin, as older parsers do.
@@ -227,7 +278,10 @@ impl Builder {
                 let data = resolves.then(|| resolve(&value)).flatten().unwrap_or_else(|| Data::Text(value.into_owned()));
                 self.add(Value { data, style, span }, anchor_id)
             }
-            Event::SequenceStart { style, anchor_id, .. } | Event::MappingStart { style, anchor_id, .. } => {
+            Event::SequenceStart { style, anchor_id, tag, .. } | Event::MappingStart { style, anchor_id, tag, .. } => {
+                if tag.is_some_and(|tag| tag.core_suffix().is_none()) {
+                    self.yaml.unknown_tag.get_or_insert(span.clone());
+                }
                 let style = if matches!(style, StructureStyle::Flow { .. }) { Style::Enclosed } else { Style::Block };
                 self.open.push(Open { items: Vec::with_capacity(8), anchor: anchor_id, style, start: span.start });
                 if self.open.len() > MAX_NESTING { Err(too_deep(span)) } else { Ok(()) }

@@ -25,7 +25,7 @@ pub static HOST: Host = Host {
     version: Some(facts::VERSION),
     markers: &[".claude", ".claude-plugin"],
     roots: &[".claude/skills", ".claude/commands"],
-    homes: &[".claude"],
+    homes: &[("CLAUDE_CONFIG_DIR", ".claude", "")],
     guard: Guard::Frontmatter,
     listed_keys: &["description", "when_to_use"],
     measure: |text| utf16_len(&columns::clean(text)),

@@ -16,7 +16,7 @@ pub static HOST: Host = Host {
     version: Some(facts::VERSION),
     markers: &[".codex", ".codex-plugin"],
     roots: &[".agents/skills", ".codex/skills"],
-    homes: &[".codex"],
+    homes: &[("CODEX_HOME", ".codex", "")],
     guard: Guard::Sidecar,
     listed_keys: &["description"],
     measure: |text| crate::text::collapse_spaces(text).chars().count(),

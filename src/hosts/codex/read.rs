@@ -1,17 +1,16 @@
 //! `SKILL.md` and `agents/openai.yaml` as Codex reads them. Its types show through serde_yaml, so that is used here.
 
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 
 use crate::hosts::fences;
 use crate::skill::{Document, Fault, FaultKind, Reading};
-use crate::syntax::{SyntaxError, yaml};
+use crate::syntax::SyntaxError;
+use crate::syntax::yaml::{self, deserialize as parse};
 use crate::text::{self, collapse_spaces};
 use crate::workspace::{Node, Tree};
 
 pub const SIDECAR: &str = "agents/openai.yaml";
-/// serde_yaml takes quadratic time over open brackets, and has no limit of its own.
-const MAX_BRACKETS: usize = 2000;
 
 #[derive(Deserialize)]
 struct Fields {
@@ -46,17 +45,6 @@ pub(super) fn read(document: &Document) -> Reading {
     let tidy = |text: Option<String>| text.map(|text| collapse_spaces(&text)).filter(|text| !text.is_empty());
     let (name, description) = (tidy(fields.name), tidy(fields.description));
     Reading { name, fault: description.is_none().then(Fault::no_description), description, repaired, ..Reading::default() }
-}
-
-fn parse<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
-    if memchr::memchr2_iter(b'[', b'{', source.as_bytes()).count() > MAX_BRACKETS {
-        return Err(SyntaxError { message: format!("it holds more than {MAX_BRACKETS} brackets"), span: 0..0 });
-    }
-    serde_yaml::from_str(source).map_err(|error| {
-        let at = source.floor_char_boundary(error.location().map_or(0, |location| location.index()));
-        let message = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
-        SyntaxError { message, span: text::line_at(source, at) }
-    })
 }
 
 /// Single-quotes each one-line value that holds a colon, or that starts oddly and is not YAML on its own.

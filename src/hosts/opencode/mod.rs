@@ -20,7 +20,7 @@ pub(super) static HOST: Host = Host {
     version: Some("2.2.5"),
     markers: &[".opencode", "opencode.json", "opencode.jsonc"],
     roots: ROOTS,
-    homes: &[".config/opencode", ".local/share/opencode"],
+    homes: &[("XDG_CONFIG_HOME", ".config", "opencode"), ("XDG_DATA_HOME", ".local/share", "opencode")],
     guard: Guard::Frontmatter,
     listed_keys: &["description"],
     measure: utf16_len,

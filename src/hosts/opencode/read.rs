@@ -36,7 +36,7 @@ fn block(text: &str) -> Option<Span> {
 
 /// Its parser takes a tab for white space, not for indentation, and lets quotes run on at the margin.
 fn parse_leniently(source: &str) -> Result<Yaml, yaml::Error> {
-    let untabbed: String = text::lines_with_ends(source).map(|line| if line.contains(':') { line.trim_start_matches('\t') } else { line }).collect();
+    let untabbed: String = text::lines_with_ends(source).map(|line| if line.contains(':') || line.contains("\t- ") { line.trim_start_matches('\t') } else { line }).collect();
     yaml::parse_with_loose_indentation(&untabbed)
 }
 
@@ -62,6 +62,7 @@ fn take_fields(document: &Document, fields: &Value, version: Version) -> Result<
         None => Ok(None),
     };
     let (name, description) = (text_of("name")?, text_of("description")?);
+    let description = description.map(|text| fences::at_the_fence(document, &text, &block(&document.text).unwrap_or_default(), "\n\n").to_owned());
     if name.is_none() && version == Version::One {
         return Err(Fault::frontmatter("it has no `name`", document.span_of("name")));
     }

@@ -1,0 +1,7 @@
+//! Which skills are used on this machine, and hiding the rest reversibly. `check` reads none of this.
+
+pub mod hide;
+pub mod journal;
+mod revert;
+pub mod transcripts;
+pub mod verdict;

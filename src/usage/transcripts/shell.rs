@@ -1,0 +1,58 @@
+//! The files that a shell line reads with `cat`, `head` or `sed`.
+
+use crate::paths;
+use crate::skill::SKILL_FILE;
+
+pub(super) fn files_read(line: &str) -> Vec<String> {
+    let (mut files, mut folder) = (Vec::new(), String::new());
+    for command in commands(line).filter(|_| line.contains(SKILL_FILE)) {
+        let words = shlex::split(command).unwrap_or_default();
+        let Some((program, arguments)) = words.split_first() else { continue };
+        let arguments = arguments.iter().map(|word| word.replace("${HOME}", "~").replace("$HOME", "~"));
+        let is_in_place = || arguments.clone().any(|word| word.starts_with("--in-place") || (word.starts_with('-') && !word.starts_with("--") && word.contains('i')));
+        let in_folder = |path: String| if path.starts_with('~') { path } else { paths::join(&folder, &path) };
+        match paths::name(program) {
+            "cd" => folder = arguments.map(in_folder).next().unwrap_or_default(),
+            "bash" | "sh" | "zsh" => files.extend(arguments.skip(1).take(1).filter(|script| script.len() < line.len()).flat_map(|script| files_read(&script))),
+            "sed" if is_in_place() => {}
+            // What follows `>` is written, and what follows `<<` is text.
+            "cat" | "head" | "sed" => files.extend(arguments.take_while(|word| !word.contains('>') && !word.starts_with("<<")).filter(|word| !word.starts_with('-')).map(in_folder)),
+            _ => {}
+        }
+    }
+    files.retain(|file| paths::name(file) == SKILL_FILE);
+    files.dedup();
+    files
+}
+
+/// Splits at `;`, `&`, `|` and line ends outside quotes, and stops where a here-document starts.
+fn commands(line: &str) -> impl Iterator<Item = &str> {
+    let line = &line[..line.find("<<").map_or(line.len(), |at| crate::text::next_line(line, at))];
+    let mut quote = None;
+    line.split(move |character| {
+        match quote {
+            None if matches!(character, '"' | '\'') => quote = Some(character),
+            Some(open) if open == character => quote = None,
+            _ => {}
+        }
+        quote.is_none() && matches!(character, ';' | '&' | '|' | '\n')
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::files_read;
+
+    #[test]
+    fn reads_count() {
+        assert_eq!(files_read("cd 'a b' && sed -n '1,9p;20p' SKILL.md | head"), ["a b/SKILL.md"]);
+        assert_eq!(files_read("bash -lc \"head -n 5 $HOME/x/SKILL.md 2>/dev/null\""), ["~/x/SKILL.md"]);
+    }
+
+    #[test]
+    fn searches_and_edits_do_not() {
+        for line in ["rg x a/SKILL.md", "ls a/SKILL.md", "sed -i s/a/b/ a/SKILL.md", "cat > a/SKILL.md <<E\ncat b/SKILL.md\nE", "cat x >> a/SKILL.md", "echo 'x; cat a/SKILL.md'"] {
+            assert_eq!(files_read(line), [""; 0], "{line}");
+        }
+    }
+}
