@@ -70,7 +70,7 @@ fn heading(ledger: &Ledger, View { target, listing }: &View) -> String {
         None => format!("uses {} {unit}, and has no {}budget", thousands(listing.used()), if listing.host.version.is_some() { "" } else { "known " }),
     };
     let mut lines = vec![format!("{} {version}{model}, {place}{}", listing.host.name, if listing.exact { "" } else { " (not exact)" }), format!("  {gauge}")];
-    let built_in: usize = listing.entries.iter().filter(|entry| entry.scope == Scope::Builtin).map(weight).sum();
+    let built_in: usize = listing.entries.iter().filter(|entry| entry.scope == Scope::Builtin).map(|entry| entry.cost).sum();
     lines.extend((built_in > 0).then(|| format!("  Built-in skills take {}.", thousands(built_in))));
     for (state, heading) in [(State::Cut, "Cut"), (State::NameOnly, "Dropped to a bare name"), (State::Omitted, "Left out")] {
         let names = series(listing.entries.iter().filter(|entry| entry.state == state && entry.lost_to_budget()).map(|entry| &entry.name), RANKED);

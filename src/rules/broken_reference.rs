@@ -35,7 +35,7 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         }
     }
     missing.sort_by_key(|(span, _)| span.start);
-    let excused: FxHashSet<_> = missing.iter().filter(|(span, _)| is_illustration(document, span)).map(|(_, path)| path.clone()).collect();
+    let excused: FxHashSet<_> = missing.iter().filter(|(span, path)| is_illustration(document, span) || is_a_neighbours(cx, skill, span, path)).map(|(_, path)| path.clone()).collect();
     let mut reported = FxHashSet::default();
     for (span, path) in missing.into_iter().filter(|(_, path)| !excused.contains(path) && reported.insert(path.clone())) {
         let siblings = cx.tree.join(folder, paths::parent(&path)).map_or(&[][..], |parent| cx.tree.entries(parent));
@@ -62,6 +62,14 @@ fn exists_elsewhere(cx: &Context, skill: &Skill, path: &str) -> bool {
     let above = paths::ancestors(real).skip(1).take_while(|above| paths::within(above, &cx.tree.place.root).is_some());
     let as_walked = cx.sights(skill).take(8).map(|sight| paths::parent(&sight.entry.path));
     above.chain(as_walked).any(|base| cx.tree.get(&paths::join(base, path)).is_some()) || cx.tree.would_ignore(&paths::normalize(&paths::join(real, path)))
+}
+
+/// Whether the text near it names another skill that does have the file.
+fn is_a_neighbours(cx: &Context, skill: &Skill, span: &Span, path: &str) -> bool {
+    let text = &skill.document.text;
+    let near = &text[text.floor_char_boundary(span.start.saturating_sub(200))..text.floor_char_boundary(span.end + 100)];
+    let named = prose::words(near).flat_map(|word| cx.named(word.trim_end_matches("'s")).take(8));
+    named.filter(|other| other.name != skill.name).filter_map(Skill::folder).any(|folder| cx.tree.get(&paths::join(folder, path)).is_some())
 }
 
 fn missing_links(document: &Document, is_missing: impl Fn(&str) -> bool) -> Vec<(Span, String)> {

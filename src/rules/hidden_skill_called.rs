@@ -16,7 +16,9 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
         let hiding = hosts::distinct(sights().filter(is_hidden).map(|sight| sight.listing.host).filter(|host| !open.contains(host)));
         for Caller { file, call } in cx.callers(skill) {
             let reads_caller = |host: &&hosts::Host| cx.skill_at(file).is_none_or(|caller| cx.sights(caller).any(|sight| sight.listing.host == *host && sight.entry.is_loaded()));
-            let hosts: Vec<_> = hiding.iter().copied().filter(reads_caller).collect();
+            // `$name` is Codex's way to write it.
+            let is_for_codex = cx.tree.document(file).text[..call.name.start].ends_with('$');
+            let hosts: Vec<_> = hiding.iter().copied().filter(|host| !is_for_codex || **host == hosts::codex::HOST).filter(reads_caller).collect();
             if !hosts.is_empty() && reported.insert((&file.path, skill.name)) {
                 let title = format!("This tells the model to call `{}`, which {} from it", skill.name, hosts::acting(&hosts, "hide"));
                 let help = format!("have the model read {} or ask the user to run it, or let the model start it", skill.path);

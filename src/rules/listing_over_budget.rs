@@ -60,7 +60,7 @@ fn finding<'t>(cx: &Context<'_, 't>, View { target, listing }: &View<'t>, overfl
         false => format!("{}{place} will {}", listing.host.name, losses.join(" and ")),
     };
     let model = listing.model.as_ref().map(|model| format!(" on {model}")).unwrap_or_default();
-    let built_in: usize = listing.entries.iter().filter(|entry| entry.scope == Scope::Builtin && entry.state <= State::Omitted).map(|entry| entry.full_cost).sum();
+    let built_in: usize = listing.entries.iter().filter(|entry| entry.scope == Scope::Builtin).map(|entry| entry.cost).sum();
     let built_in = if built_in > 0 { format!(" Built-in skills take {}.", thousands(built_in)) } else { String::new() };
     let arithmetic = format!("The listing needs {} of {} {unit}{model}.{built_in}", thousands(budget.needed), thousands(limit));
 

@@ -19,7 +19,8 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     // A path alone in a code span is a mention, unless the sentence says to run it.
     let is_run = |code: &&str| {
         let before = prose::line_before(text, span_in(text, code).start);
-        before.ends_with("!`") || code.trim().contains(' ') || prose::words(before).next_back().is_some_and(|verb| prose::is_among(verb, "run execute"))
+        let is_command = code.starts_with(['.', '$']) || code.ends_with(".sh");
+        before.ends_with("!`") || code.trim().contains(' ') || (is_command && prose::words(before).next_back().is_some_and(|verb| prose::is_among(verb, "run execute")))
     };
     let continues = |line: &str| text[..span_in(text, line).start].trim_end().ends_with('\\');
     let in_blocks = outline.shell_lines(text).filter(|line| !continues(line) && outline.fence_at(span_in(text, line).start).is_some_and(|fence| !fence.language.is_empty() || line.starts_with(['.', '$'])));

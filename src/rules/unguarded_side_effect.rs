@@ -14,7 +14,7 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let Some(Verdict { effect, span, label, is_strong }) = (!hosts.is_empty()).then(|| side_effects::judge(&cx.policy.lexicon, skill.document)).flatten() else { return };
     let title = format!("`{}` {}, and {} may start it unasked", skill.name, verb(effect), hosts::names(&hosts));
     let finding = Finding::new(skill.file, span, title).label(label).details(ignored_guard(skill, &hosts)).hosts(hosts.clone());
-    let is_grave = effect >= Effect::Message;
+    let is_grave = side_effects::GRAVE.contains(&effect);
     if let Some(reason) = why_a_guard_would_break_it(cx, skill) {
         let help = format!("have it ask before it acts, and record that decision with `{GUARD_KEY}: false`");
         return out.push(finding.graded(Severity::Warning).details([format!("A guard would break it: {reason}.")]).help(help));

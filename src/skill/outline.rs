@@ -8,6 +8,8 @@ pub struct Outline {
     pub line_count: usize,
     pub headings: Vec<Heading>,
     pub fences: Vec<Fence>,
+    /// The lines of prose that start with a digit, as a numbered step does.
+    pub numbered: Vec<Span>,
 }
 
 pub struct Heading {
@@ -25,6 +27,13 @@ pub struct Fence {
     pub code: Span,
 }
 
+impl Fence {
+    /// A block that names no language may well be shell too.
+    pub fn is_shell(&self, text: &str) -> bool {
+        matches!(&text[self.language.clone()], "" | "!" | "bash" | "Bash" | "sh" | "shell" | "zsh" | "fish" | "console" | "powershell" | "pwsh" | "ps1" | "cmd")
+    }
+}
+
 impl Outline {
     pub(super) fn scan(text: &str, start: usize) -> Self {
         let mut outline = Self { span: start..text.len(), ..Self::default() };
@@ -32,7 +41,14 @@ impl Outline {
         for line in text::lines_with_ends(&text[start..]) {
             outline.line_count += 1;
             let content = line.trim_ascii_start();
-            let Some(&mark @ (b'`' | b'~' | b'#')) = content.as_bytes().first() else { continue };
+            let mark = match content.as_bytes().first() {
+                Some(&mark @ (b'`' | b'~' | b'#')) => mark,
+                Some(b'1'..=b'9') if open.is_none() => {
+                    outline.numbered.push(span_in(text, content));
+                    continue;
+                }
+                _ => continue,
+            };
             let (run, rest) = content.split_at(content.bytes().take_while(|byte| *byte == mark).count());
             let place = span_in(text, line);
             match (open, outline.fences.last_mut()) {
@@ -98,9 +114,7 @@ impl Outline {
         })
     }
 
-    /// The lines of shell blocks, and of blocks that name no language.
     pub fn shell_lines<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        let is_shell = |fence: &&Fence| matches!(&text[fence.language.clone()], "" | "!" | "bash" | "sh" | "shell" | "zsh" | "fish" | "console" | "powershell" | "pwsh" | "ps1" | "cmd" | "Bash");
-        self.fences.iter().filter(is_shell).flat_map(|fence| text::lines_with_ends(&text[fence.code.clone()])).map(str::trim_ascii)
+        self.fences.iter().filter(|fence| fence.is_shell(text)).flat_map(|fence| text::lines_with_ends(&text[fence.code.clone()])).map(str::trim_ascii)
     }
 }

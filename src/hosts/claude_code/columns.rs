@@ -43,6 +43,10 @@ pub(super) fn is_blank(character: char) -> bool {
     if character.is_ascii() { character.is_ascii_control() } else { TABLES.blank.has(character) }
 }
 
+pub(super) fn is_mark(character: char) -> bool {
+    !character.is_ascii() && TABLES.zero.has(character)
+}
+
 /// Each run of invisible characters becomes one space, and angle brackets are escaped.
 pub(super) fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
@@ -116,7 +120,8 @@ fn emoji_part_len(text: &str) -> Option<usize> {
     let base = characters.next()?;
     let modifiers = match characters.next() {
         Some('\u{1f3fb}'..='\u{1f3ff}') if TABLES.emoji_modifier_base.has(base) => 4,
-        Some('\u{fe0f}') if TABLES.emoji_text.has(base) => 3 + if characters.next() == Some('\u{20e3}') { 3 } else { 0 },
+        Some('\u{fe0f}') if TABLES.emoji_text.has(base) && characters.next() == Some('\u{20e3}') => 6,
+        Some('\u{fe0f}') if TABLES.emoji_text.has(base) && !base.is_ascii() => 3,
         _ if TABLES.emoji_presentation.has(base) => 0,
         _ => return None,
     };

@@ -49,6 +49,9 @@ pub const COMMANDS: &str = "add-dir agents autocompact background batch branch b
     setup-vertex skills status statusline stickers subtask tasks team-onboarding terminal-setup \
     theme tui usage verify workflows";
 
+/// Those of them that are bundled skills, and go with the others.
+pub const BUNDLED_COMMANDS: &[&str] = &["batch", "debug", "deep-research", "run-skill-generator", "verify"];
+
 pub struct BuiltIn {
     pub name: &'static str,
     /// Of its description, in UTF-16 units.

@@ -48,23 +48,22 @@ fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
         None => find::all(scene, &settings, &mut listing),
     };
     entries.extend(facts::BUILT_INS.iter().filter(|builtin| settings.enables(builtin)).map(|builtin| Entry::builtin(builtin.name, 0)));
-    show_aliases(&mut entries);
-    settings.note_idle_overrides(scene, &entries, &mut listing.problems);
-    for entry in entries.iter_mut().filter(|entry| entry.scope != Scope::Plugin) {
-        settings.apply_override(entry);
-        if !entry.is_command && entry.reading.is_some_and(|reading| reading.waits_on_paths) {
-            entry.demote(State::Hidden, Reason::Paths);
-        }
+    for entry in entries.iter_mut().filter(|entry| entry.scope != Scope::Plugin && !entry.is_command && entry.reading.is_some_and(|reading| reading.waits_on_paths)) {
+        entry.demote(State::Hidden, Reason::Paths);
     }
+    show_aliases(&mut entries, settings.bundles_skills());
+    settings.note_idle_overrides(scene, &entries, &mut listing.problems);
+    entries.iter_mut().filter(|entry| entry.scope != Scope::Plugin).for_each(|entry| settings.apply_override(entry));
     shadow(&mut entries, Entry::is_listed);
     let (model, budget) = budget::fit(&mut entries, scene, &settings);
     Listing { entries, model: Some(model), budget: Some(budget), cap: Some(settings.cap()), team_cap: settings.team_cap(), ..listing }
 }
 
 /// Adds a differing `name` to the label, unless something else already answers to it.
-fn show_aliases(entries: &mut [Entry]) {
+fn show_aliases(entries: &mut [Entry], bundles_skills: bool) {
+    let is_known = |entry: &Entry| entry.is_loaded() && !matches!(entry.reason, Some(Reason::Paths));
     let alias_of = |entry: &Entry| {
-        let name = entry.reading?.name.as_ref().filter(|name| **name != entry.name && entry.is_loaded())?;
+        let name = entry.reading?.name.as_ref().filter(|name| **name != entry.name && is_known(entry))?;
         match entry.scope {
             Scope::Plugin => Some(plugins::prefixed(entry.name.split_once(':')?.0, name)),
             _ => (!entry.is_command).then(|| name.clone()),
@@ -74,7 +73,8 @@ fn show_aliases(entries: &mut [Entry]) {
     if aliases.is_empty() {
         return;
     }
-    let names: FxHashSet<_> = entries.iter().filter(|entry| entry.is_loaded()).map(|entry| entry.name.as_str()).chain(facts::COMMANDS.split_whitespace()).collect();
+    let built_in = facts::COMMANDS.split_whitespace().filter(|name| bundles_skills || !facts::BUNDLED_COMMANDS.contains(name));
+    let names: FxHashSet<_> = entries.iter().filter(|entry| is_known(entry)).map(|entry| entry.name.as_str()).chain(built_in).collect();
     let mut given = FxHashSet::default();
     aliases.retain(|(_, alias)| is_showable(alias) && !names.contains(alias.as_str()) && given.insert(alias.clone()));
     for (at, alias) in aliases {
@@ -83,5 +83,5 @@ fn show_aliases(entries: &mut [Entry]) {
 }
 
 fn is_showable(alias: &str) -> bool {
-    (1..=facts::MAX_ALIAS).contains(&utf16_len(alias)) && alias.chars().all(|character| character.is_alphanumeric() || "_.:-".contains(character))
+    (1..=facts::MAX_ALIAS).contains(&utf16_len(alias)) && alias.chars().all(|character| character.is_alphanumeric() || columns::is_mark(character) || "_.:-".contains(character))
 }

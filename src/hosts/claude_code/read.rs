@@ -56,7 +56,7 @@ fn parse_as_host(source: &str) -> Option<Yaml> {
         Some((key, value)) if value.starts_with(',') && !value.contains(": ") => format!("{key}: {}\n", yaml::quote(value.split(" #").next().unwrap_or(value))),
         _ => line.to_owned(),
     };
-    yaml::parse_with_controls(&text::lines_with_ends(source).map(quote_comma).collect::<String>())
+    yaml::parse_with_controls(&text::lines_with_ends(source).map(quote_comma).collect::<String>()).filter(|_| !source.contains('\0'))
 }
 
 /// Quotes every top-level value that looks risky. Lines that end in CRLF get their turn only in a warier last try.

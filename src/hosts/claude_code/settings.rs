@@ -72,9 +72,12 @@ impl<'t> Settings<'t> {
         self.merged[facts::IGNORED_CAP_KEY].as_f64().map(|cap| cap as usize).filter(|cap| *cap > 0)
     }
 
+    pub fn bundles_skills(&self) -> bool {
+        self.merged["disableBundledSkills"] != true && !self.is_on("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS")
+    }
+
     pub fn enables(&self, builtin: &BuiltIn) -> bool {
-        let is_bundled = || self.merged["disableBundledSkills"] != true && !self.is_on("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS");
-        builtin.plugin.map_or_else(is_bundled, |key| self.merged["enabledPlugins"][key] != false) && !builtin.switch.is_some_and(|switch| self.is_on(switch))
+        builtin.plugin.map_or_else(|| self.bundles_skills(), |key| self.merged["enabledPlugins"][key] != false) && !builtin.switch.is_some_and(|switch| self.is_on(switch))
     }
 
     pub fn marketplace(&self, name: &str) -> Option<&Value> {

@@ -14,6 +14,9 @@ use crate::text::utf16_len;
 
 const ROOTS: &[&str] = &[".opencode/skills", ".opencode/skill", ".agents/skills", ".claude/skills"];
 
+/// Version 2 lists no skill of this id, whatever the permissions say.
+const RESERVED_ID: &str = "browser";
+
 pub(super) static HOST: Host = Host {
     id: "opencode",
     name: "OpenCode",
@@ -125,6 +128,9 @@ fn identify(entry: &mut Entry, version: Version, scene: &Scene) {
     } else {
         if let Some(stem) = Some(paths::name(&entry.path)).filter(|name| *name != SKILL_FILE).and_then(|name| name.strip_suffix(".md")) {
             entry.rename(stem.to_owned());
+        }
+        if entry.name == RESERVED_ID {
+            entry.refuse(format!("the folder name `{RESERVED_ID}` is reserved"));
         }
         if let Some(name) = entry.reading.and_then(|reading| reading.name.as_ref()) {
             entry.label.clone_from(name);

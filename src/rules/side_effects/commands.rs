@@ -7,9 +7,9 @@ use super::lexicon::Pattern;
 const LAUNCHERS: &[&str] = &["$", "!", "sudo", "env", "time", "exec", "command", "npx", "bunx", "uvx", "bash", "sh", "python", "python3", "node", "then", "do", "if", "xargs"];
 /// Programs for which a word like "deploy" is only something to look for or at.
 const READERS: &[&str] = &["cat", "cd", "echo", "printf", "grep", "rg", "ls", "find", "git", "gh", "mkdir", "head", "tail", "kubectl", "man", "which", "test", "cp", "mv", "rm", "open", "export"];
+/// Programs whose verb comes after a group or two, as in `gcloud run deploy`.
+const GROUPED: &[&str] = &["aws", "az", "gcloud"];
 const REHEARSALS: &[&str] = &["--dry-run", "--dryrun", "--help", "-h", "--preview", "--check", "--local"];
-/// An argument may be this many words late, for the likes of `git -C app push`.
-const SLACK: usize = 2;
 
 /// Each acting command in a line of shell.
 pub(super) fn find<'a>(lexicon: &Lexicon, line: &'a str) -> impl Iterator<Item = (&'a str, Pattern)> {
@@ -29,7 +29,7 @@ fn recognise(lexicon: &Lexicon, command: &str) -> Option<Pattern> {
     let program = crate::paths::name(path);
     let program = program.split_once('@').map_or(program, |(name, _)| name);
     let arguments = words.take_while(|word| *word != "#").take(64);
-    let named = lexicon.commands.get(program).into_iter().flatten().filter(|pattern| has_arguments(arguments.clone(), pattern.rest, SLACK)).max_by_key(|pattern| pattern.effect);
+    let named = lexicon.commands.get(program).into_iter().flatten().filter(|pattern| has_arguments(arguments.clone(), pattern.rest, usize::from(GROUPED.contains(&program)) * 3)).max_by_key(|pattern| pattern.effect);
     let any_program = || lexicon.commands["*"].iter();
     let by_subcommand = || {
         let may_be_program = arguments.clone().next().is_some() && !READERS.contains(&program) && program.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_.0123456789".contains(&byte));
@@ -44,16 +44,26 @@ fn recognise(lexicon: &Lexicon, command: &str) -> Option<Pattern> {
     (!arguments.clone().any(|word| REHEARSALS.contains(&word.split('=').next().unwrap_or(word)))).then_some(*pattern)
 }
 
-/// Whether the words of `wanted` come in order. A flag may be anywhere, and so may what follows it.
+/// Whether the words of `wanted` come in order, with at most `slack` others between them. A flag may be anywhere.
 fn has_arguments<'a>(arguments: impl Iterator<Item = &'a str> + Clone, wanted: &str, mut slack: usize) -> bool {
     let mut rest = arguments.clone();
     wanted.split_ascii_whitespace().all(|choices| {
-        let is_choice = |word: &str| choices.split('|').any(|choice| word.trim_matches(['"', '\'', ')']).split([':', '=']).next() == Some(choice));
+        // `deploy:prod` is a script of that kind, but `update:view` is another command.
+        let is_spelling = |word: &str, choice: &str| word.strip_prefix(choice).is_some_and(|more| more.is_empty() || more == ":" || more.starts_with('=') || (more.starts_with(':') && choice == "deploy"));
+        let is_choice = |word: &str| choices.split('|').any(|choice| is_spelling(word.trim_matches(['"', '\'', ')']), choice));
         if choices.starts_with('-') {
             rest = arguments.clone();
             return rest.any(is_choice);
         }
-        let skipped = rest.by_ref().filter(|word| !word.starts_with('-')).take(slack + 1).position(is_choice);
-        skipped.inspect(|skipped| slack -= skipped).is_some()
+        let mut follows_flag = false;
+        for word in rest.by_ref() {
+            let may_be_its_value = std::mem::replace(&mut follows_flag, word.starts_with('-'));
+            match slack.checked_sub(usize::from(!follows_flag && !may_be_its_value)) {
+                _ if is_choice(word) => return true,
+                Some(left) => slack = left,
+                None => break,
+            }
+        }
+        false
     })
 }

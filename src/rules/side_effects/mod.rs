@@ -4,6 +4,8 @@ mod commands;
 mod lexicon;
 mod phrases;
 
+use std::ops::RangeInclusive;
+
 pub use lexicon::Lexicon;
 use lexicon::Pattern;
 
@@ -15,7 +17,7 @@ pub(super) struct Verdict {
     pub effect: Effect,
     pub span: Span,
     pub label: &'static str,
-    /// The description and the body agree on a grave effect.
+    /// Two independent signs agree on the effect.
     pub is_strong: bool,
 }
 
@@ -36,17 +38,27 @@ enum Source {
     Inline,
 }
 
-#[derive(Debug)]
+const DESCRIPTION: &[Source] = &[Source::Request, Source::Claim];
+const COMMANDS: &[Source] = &[Source::Permission, Source::Command, Source::StepCommand];
+const BODY: &[Source] = &[Source::Permission, Source::Step, Source::Command, Source::StepCommand];
+
+const ANY: RangeInclusive<Effect> = Effect::Commit..=Effect::Pay;
+const BEYOND_COMMIT: RangeInclusive<Effect> = Effect::Push..=Effect::Pay;
+const SHARING: RangeInclusive<Effect> = Effect::Push..=Effect::Pr;
+/// These make an error; the others, a warning.
+pub(super) const GRAVE: RangeInclusive<Effect> = Effect::Message..=Effect::Pay;
+
 struct Sign {
     source: Source,
     effect: Effect,
     span: Span,
+    has_object: bool,
     is_configured: bool,
 }
 
 impl Sign {
     fn new(source: Source, pattern: Pattern, span: Span) -> Self {
-        Self { source, effect: pattern.effect, span, is_configured: pattern.is_configured }
+        Self { source, effect: pattern.effect, span, has_object: !pattern.rest.is_empty(), is_configured: pattern.is_configured }
     }
 }
 
@@ -55,27 +67,38 @@ pub(super) fn judge(lexicon: &Lexicon, document: &Document) -> Option<Verdict> {
     let mut signs = announced(lexicon, document, &description);
     signs.extend(commands_run(lexicon, document));
     signs.extend(permitted(lexicon, document));
+    signs.extend(steps(lexicon, document, !signs.is_empty()));
+    let opening = phrases::sentences(&description).next().unwrap_or_default();
+    if signs.iter().any(|sign| matches!(sign.effect, Effect::Deploy | Effect::Destroy)) && lexicon.mentions(opening, "local") {
+        signs.retain(|sign| sign.is_configured || !matches!(sign.effect, Effect::Deploy | Effect::Destroy));
+    }
     if signs.is_empty() {
         return None;
     }
-    signs.extend(steps(lexicon, document));
-    let teaches = phrases::sentences(&description).next().is_some_and(|first| teaches(lexicon, first)) || lexicon.mentions(&description, "read-only");
-
-    let has = |sources: &[Source]| signs.iter().any(|sign| sources.contains(&sign.source));
-    let is_described = has(&[Source::Claim, Source::Request]);
-    let is_done = has(&[Source::Permission, Source::Step, Source::Command, Source::StepCommand]);
-    // A commit alone, unannounced, only closes other work.
-    let is_a_step = |sign: &Sign| sign.source == Source::StepCommand && sign.effect > Effect::Commit;
+    let is_guide = lexicon.mentions(opening, "teaching") || lexicon.mentions(&description, "read-only");
+    let teaches = is_guide || prose::words(opening).next().is_some_and(|verb| lexicon.is(verb, "teaching-verbs"));
+    let is_from = |sign: &Sign, sources: &[Source]| sources.contains(&sign.source);
+    let has = |sources: &[Source], effects: RangeInclusive<Effect>| signs.iter().any(|sign| is_from(sign, sources) && effects.contains(&sign.effect));
+    // The same thing asked for in several ways is what the skill is for.
+    let requests = signs.iter().filter(|sign| sign.source == Source::Request && sign.has_object).count();
     let acts = match () {
-        () if has(&[Source::Inline]) || signs.iter().any(|sign| sign.is_configured) => true,
-        () if teaches => has(&[Source::Claim]) && has(&[Source::StepCommand]),
-        () => has(&[Source::Claim]) || (is_described && is_done) || signs.iter().any(is_a_step),
+        () if has(&[Source::Inline], ANY) || signs.iter().any(|sign| sign.is_configured) => true,
+        () if is_guide => has(&[Source::Claim], ANY) && has(&[Source::StepCommand], ANY),
+        // One that builds or reviews may still end by pushing its work, or by posting its review.
+        () if teaches => has(&[Source::StepCommand], SHARING) || (has(DESCRIPTION, ANY) && has(&[Source::StepCommand], ANY)) || (has(&[Source::Claim], ANY) && has(&[Source::Step], ANY)),
+        // A commit alone, unannounced, only closes other work.
+        () if has(&[Source::StepCommand], BEYOND_COMMIT) || has(&[Source::Step], SHARING) || has(&[Source::Claim], ANY) || requests > 1 => true,
+        () => (has(&[Source::Request], BEYOND_COMMIT) && has(BODY, ANY)) || (has(&[Source::Request], ANY) && has(COMMANDS, ANY)),
     };
-    let counts = |sign: &&Sign| matches!(sign.source, Source::Claim | Source::StepCommand | Source::Inline) || sign.is_configured;
-    let effect = signs.iter().filter(counts).map(|sign| sign.effect).max().or_else(|| signs.iter().find(|sign| sign.source == Source::Request).map(|sign| sign.effect)).filter(|_| acts)?;
+    let gravest = |sources: &[Source]| signs.iter().filter(|sign| is_from(sign, sources) || sign.is_configured).map(|sign| sign.effect).max();
+    let first_of = |source| signs.iter().find(|sign| sign.source == source && (source != Source::Step || SHARING.contains(&sign.effect))).map(|sign| sign.effect);
+    let effect = gravest(&[Source::Claim, Source::StepCommand, Source::Inline]).max(first_of(Source::Request)).or(first_of(Source::Step)).filter(|_| acts)?;
     let evidence = signs.iter().rev().filter(|sign| sign.effect == effect).max_by_key(|sign| if sign.source == Source::Step { Source::Request } else { sign.source })?;
-    let is_grave_in = |sources: &[Source]| signs.iter().any(|sign| sources.contains(&sign.source) && sign.effect >= Effect::Message);
-    let is_strong = is_grave_in(&[Source::Inline]) || (!teaches && is_grave_in(&[Source::Claim, Source::Request]) && is_grave_in(&[Source::Command, Source::StepCommand]));
+    let opens_with_it = signs[0].source == Source::Claim && GRAVE.contains(&signs[0].effect) && opening.trim_start().starts_with(&document.text[signs[0].span.clone()]);
+    let is_borne_out = has(BODY, BEYOND_COMMIT) || (opens_with_it && is_mostly_shell(document));
+    let is_spelled_out = has(&[Source::StepCommand], effect..=effect) && has(&[Source::Step], effect..=effect);
+    let is_handed_off = lexicon.mentions(&description, "hand-offs") || (effect == Effect::Pay && lexicon.mentions(&description, "checkouts"));
+    let is_strong = has(&[Source::Inline], GRAVE) || (!teaches && !is_handed_off && ((has(DESCRIPTION, GRAVE) && is_borne_out) || is_spelled_out));
     let label = match evidence.source {
         Source::Request | Source::Claim => "the description says so",
         Source::Permission => "allowed without asking",
@@ -86,9 +109,10 @@ pub(super) fn judge(lexicon: &Lexicon, document: &Document) -> Option<Verdict> {
     Some(Verdict { effect, span: evidence.span.clone(), label, is_strong })
 }
 
-/// Whether a description opens as a guide's does.
-fn teaches(lexicon: &Lexicon, first_sentence: &str) -> bool {
-    prose::words(first_sentence).next().is_some_and(|verb| lexicon.is(verb, "teaching-verbs")) || lexicon.mentions(first_sentence, "teaching")
+/// Guides are full of code in other languages; a skill that operates a tool shows mostly commands.
+fn is_mostly_shell(document: &Document) -> bool {
+    let fences = &document.outline().fences;
+    fences.iter().filter(|fence| fence.is_shell(&document.text)).count() * 2 > fences.len()
 }
 
 fn announced(lexicon: &Lexicon, document: &Document, description: &str) -> Vec<Sign> {
@@ -135,11 +159,14 @@ fn standing(lexicon: &Lexicon, document: &Document, offset: usize) -> Option<Sou
     }
     let is_ordered = |words: &str| prose::words(words).any(|word| lexicon.is(word, "orders"));
     let is_numbered = |line: &str| line.trim_start().starts_with(|first: char| first.is_ascii_digit());
-    let in_steps = is_numbered(line) || is_numbered(document.lead_in(offset)) || is_under_steps(lexicon, document, offset);
+    let continues_step = || line.starts_with("  ") && outline.numbered[..outline.numbered.partition_point(|step| step.start < offset)].last().is_some_and(|step| text[step.start..offset].lines().skip(1).take(12).all(|below| below.starts_with("  ") || below.is_empty()) && offset - step.start < 1000);
+    let in_steps = is_numbered(line) || is_numbered(document.lead_in(offset)) || continues_step() || is_under_steps(lexicon, document, offset);
+    let before_span = line[..span_start].trim_end_matches([' ', '*']);
+    let is_what_the_step_does = before_span.ends_with(':') || prose::words(before_span).all(|word| word.starts_with(|first: char| first.is_ascii_digit()));
     match fence {
         Some(_) if in_steps || is_ordered(document.lead_in(offset)) || outline.fences.len() <= 2 => Some(Source::StepCommand),
         None if is_ordered(own_words) && (in_steps || outline.line_count < 60) => Some(Source::StepCommand),
-        None if prose::list_item(line).is_some_and(|item| item.trim() == "`") && in_steps => Some(Source::StepCommand),
+        None if is_what_the_step_does && in_steps => Some(Source::StepCommand),
         _ => Some(Source::Command),
     }
 }
@@ -160,14 +187,15 @@ fn titles_over(document: &Document, offset: usize) -> impl Iterator<Item = &str>
     sections.map(|heading| text::char_prefix(&document.text[heading.title.clone()], 200))
 }
 
-/// Numbered items and headings that order an action in words.
-fn steps(lexicon: &Lexicon, document: &Document) -> Vec<Sign> {
+/// Numbered items and headings that order an action in words. Headings without a number only bear out other signs.
+fn steps(lexicon: &Lexicon, document: &Document, with_plain_headings: bool) -> Vec<Sign> {
     let (text, outline) = (&document.text, document.outline());
-    let lines = outline.prose().flat_map(|prose| text::lines_with_ends(&text[prose]));
-    let items = lines.filter(|line| line.trim_start().starts_with(|first: char| first.is_ascii_digit())).filter_map(prose::list_item);
-    let titles = outline.headings.iter().skip(1).map(|heading| text[heading.title.clone()].trim_start_matches(|first: char| first.is_ascii_digit() || ". )".contains(first)));
+    let items = outline.numbered.iter().filter_map(|line| prose::list_item(&text[line.clone()]));
+    let is_numbered = |title: &&str| title.trim_start_matches("Step ").trim_start_matches("Phase ").starts_with(|first: char| first.is_ascii_digit());
+    let titles = outline.headings.iter().skip(1).map(|heading| &text[heading.title.clone()]).filter(|title| with_plain_headings || is_numbered(title));
+    let titles = titles.map(|title| title.trim_start_matches(|first: char| first.is_ascii_digit() || ". )".contains(first)));
     let mut found = Vec::new();
     items.chain(titles).filter_map(|step| phrases::sentences(step).next()).for_each(|step| phrases::find(lexicon, step, &mut found));
-    let signs = found.into_iter().map(|phrase| Sign::new(Source::Step, phrase.pattern, span_in(text, phrase.text)));
+    let signs = found.into_iter().filter(|phrase| phrase.is_claim).map(|phrase| Sign::new(Source::Step, phrase.pattern, span_in(text, phrase.text)));
     signs.filter(|sign| !is_only_shown(lexicon, document, sign.span.start, prose::sentence_before(text, sign.span.start))).collect()
 }

@@ -49,14 +49,15 @@ pub(super) fn find<'a>(lexicon: &Lexicon, sentence: &'a str, found: &mut Vec<Phr
 
 /// Where one of `objects` ends in the rest of the clause. A verb that needs none must not be a noun, as in "commit message".
 fn object_end(lexicon: &Lexicon, rest: &str, objects: &str) -> Option<usize> {
-    let clause = rest.split([';', '—', '(', '"', '”']).next().unwrap_or(rest);
+    let clause = rest.split([',', ';', '—', '(', '"', '”']).next().unwrap_or(rest);
     let mut words = prose::words(clause).take(REACH).peekable();
-    let is_compound = |end: usize| clause[end..].strip_prefix(' ').and_then(|after| prose::words(after).next()).is_some_and(|next| lexicon.is(next, "topics"));
+    let is_object = |word: &str| objects.split('|').any(|object| word == object || word.strip_suffix('s') == Some(object));
+    let is_topic = |word: &str| lexicon.is(word, "topics") && !with_lowercase(word, is_object);
+    let is_compound = |end: usize| clause[end..].strip_prefix(' ').and_then(|after| prose::words(after).next()).is_some_and(is_topic);
     if objects.is_empty() {
         return (!is_compound(0)).then_some(0);
     }
     while let Some(word) = words.next() {
-        let is_object = |word: &str| objects.split('|').any(|object| word == object || word.strip_suffix('s') == Some(object));
         let pair = words.peek().map(|next| &clause[span_in(clause, word).start..span_in(clause, next).end]);
         if let Some(object) = pair.into_iter().chain([word]).find(|words| with_lowercase(words, is_object)) {
             return Some(span_in(clause, object).end).filter(|end| !is_compound(*end));
