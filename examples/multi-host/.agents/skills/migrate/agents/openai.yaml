@@ -1,0 +1,3 @@
+# Codex ignores disable-model-invocation.
+policy:
+  allow_implicit_invocation: false
