@@ -33,7 +33,7 @@ jobs:
           persist-credentials: false
       - run: rustup update stable && cargo test --locked
       - name: The Action builds itself and passes the sound examples
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] actionlint and act know only this form
         with:
           paths: |
             examples/clean
@@ -41,7 +41,7 @@ jobs:
             examples/plugin
       - id: broken
         name: The Action reports the broken example
-        uses: ./
+        uses: ./ # zizmor: ignore[self-repository] actionlint and act know only this form
         with:
           paths: examples/broken
           fail-on: never

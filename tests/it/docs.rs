@@ -1,0 +1,80 @@
+//! What the docs show comes from the binary. `UPDATE_DOCS=1 cargo test docs` writes it anew.
+
+use std::fs;
+
+use skillfit::hosts::HOSTS;
+use skillfit::rules::RULES;
+
+use crate::scratch::{Scratch, in_repository};
+
+fn assert_current(path: &str, current: &str) {
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(in_repository(path), current).unwrap();
+    }
+    assert_eq!(read(path), current, "{path} is stale; run `UPDATE_DOCS=1 cargo test docs`");
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(in_repository(path)).unwrap()
+}
+
+/// An example as a repository of its own.
+#[cfg(unix)]
+fn example(name: &str) -> Scratch {
+    let scratch = Scratch::new();
+    assert!(scratch.command("cp").arg("-PR").arg(in_repository(&format!("examples/{name}/."))).arg(".").status().unwrap().success());
+    scratch
+}
+
+/// A console block whose first line is `EXAMPLE$ skillfit …` holds that command's output in that example.
+#[cfg(unix)]
+#[test]
+fn console_blocks() {
+    let mut blocks = 0;
+    for path in ["README.md", "docs/budget.md", "docs/formats.md"] {
+        let text = read(path);
+        let refresh = |part: &str| {
+            let (prompt, rest) = part.split_once('\n').unwrap();
+            let (name, arguments) = prompt.split_once("$ skillfit").unwrap();
+            blocks += 1;
+            format!("```console\n{prompt}\n{}```\n{}", example(name).run(arguments).out, rest.split_once("```\n").unwrap().1)
+        };
+        let mut parts = text.split("```console\n");
+        let head = parts.next().unwrap().to_owned();
+        assert_current(path, &(head + &parts.map(refresh).collect::<String>()));
+    }
+    assert!(blocks >= 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_examples_are_what_they_say() {
+    for name in ["clean", "multi-host", "plugin"] {
+        assert_eq!(example(name).rules(""), [""; 0], "{name}");
+    }
+    assert!(read("README.md").contains(&read("examples/broken/.claude/skills/deploy/SKILL.md")));
+    assert_eq!(example("broken").rules("--fix"), [""; 0]);
+}
+
+#[test]
+fn the_schema() {
+    assert_current("skillfit.schema.json", &Scratch::new().run("schema").out);
+}
+
+#[test]
+fn the_list_of_rules() {
+    let row = |rule: &&skillfit::rules::Rule| format!("| [`{0}`]({0}.md) | {1} | {2} |\n", rule.id, format!("{:?}", rule.level).to_lowercase(), rule.summary());
+    assert_current("rules/README.md", &format!("# Rules\n\n| Rule | Default | Finds |\n|---|---|---|\n{}", RULES.iter().map(row).collect::<String>()));
+}
+
+#[test]
+fn the_page_on_hosts_has_each_with_its_version() {
+    let page = read("docs/hosts.md");
+    assert!(HOSTS.iter().all(|host| page.contains(&format!("`{}`", host.id)) && page.contains(host.version.unwrap_or_default())));
+}
+
+#[test]
+fn the_config_on_its_page_is_valid() {
+    let config = read("docs/configuration.md").split("```toml\n").nth(1).unwrap().split("```").next().unwrap().to_owned();
+    assert_eq!(Scratch::with([("skillfit.toml", config)]).run("--fail-on never").status, 0);
+}
