@@ -48,7 +48,13 @@ pub fn weight(entry: &Entry) -> usize {
 fn identities(skill: &Skill) -> impl Iterator<Item = u64> {
     let description = skill.document.intended("description").map(|text| text.into_owned());
     let body: Vec<_> = skill.document.body().lines().collect();
-    [Some(FxBuildHasher.hash_one((0, skill.name))), description.map(|text| FxBuildHasher.hash_one((1, text))), Some(FxBuildHasher.hash_one((2, body)))].into_iter().flatten()
+    [
+        Some(FxBuildHasher.hash_one((0, skill.name))),
+        description.map(|text| FxBuildHasher.hash_one((1, text))),
+        Some(FxBuildHasher.hash_one((2, body))),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// A listing is known by its place among the models of its target, since a change may switch the model.
@@ -64,19 +70,45 @@ impl Baseline {
         let mut findings = FxHashMap::<_, Vec<_>>::default();
         for finding in old_findings {
             for file in [finding.file].iter().chain(&finding.copies) {
-                findings.entry((finding.rule.to_string(), finding.key.clone(), file.path.to_string())).or_default().push(finding.severity);
+                findings
+                    .entry((finding.rule.to_string(), finding.key.clone(), file.path.to_string()))
+                    .or_default()
+                    .push(finding.severity);
             }
         }
-        let gone = base.skills.iter().filter(|skill| work.get(&skill.file.path).is_none_or(|now| now.path != skill.file.path));
-        let departed = gone.flat_map(|skill| identities(skill).map(|identity| (identity, skill.file.path.to_string()))).collect();
-        let overflows: FxHashMap<_, _> = old_findings.iter().filter_map(|finding| finding.overflow).map(|overflow| (overflow.view, overflow.amount)).collect();
+        let gone =
+            base.skills.iter().filter(|skill| work.get(&skill.file.path).is_none_or(|now| now.path != skill.file.path));
+        let departed =
+            gone.flat_map(|skill| identities(skill).map(|identity| (identity, skill.file.path.to_string()))).collect();
+        let overflows: FxHashMap<_, _> = old_findings
+            .iter()
+            .filter_map(|finding| finding.overflow)
+            .map(|overflow| (overflow.view, overflow.amount))
+            .collect();
         let listing = |(at, View { listing, .. }): (usize, &View)| {
-            let entry = |entry: &Entry| Some((entry.file?.path.to_string(), OldEntry { name: entry.name.clone(), state: entry.state, weight: weight(entry) }));
+            let entry = |entry: &Entry| {
+                Some((
+                    entry.file?.path.to_string(),
+                    OldEntry { name: entry.name.clone(), state: entry.state, weight: weight(entry) },
+                ))
+            };
             let (needed, limit) = (listing.needed(), listing.budget.as_ref().map(|budget| budget.limit));
             let overflow = overflows.get(&at).copied().unwrap_or(needed.saturating_sub(limit.unwrap_or(usize::MAX)));
-            (listing_id(base, at), OldListing { needed, limit, overflow, entries: listing.entries.iter().rev().filter_map(entry).collect() })
+            (
+                listing_id(base, at),
+                OldListing {
+                    needed,
+                    limit,
+                    overflow,
+                    entries: listing.entries.iter().rev().filter_map(entry).collect(),
+                },
+            )
         };
-        let files = base.skills.iter().map(|skill| skill.file).chain(base.views.iter().flat_map(|view| view.listing.settings_files.iter().copied()));
+        let files = base
+            .skills
+            .iter()
+            .map(|skill| skill.file)
+            .chain(base.views.iter().flat_map(|view| view.listing.settings_files.iter().copied()));
         let documents = files.map(|file| (file.path.to_string(), Arc::clone(base.tree.document(file)))).collect();
         Self { findings, departed, documents, listings: base.views.iter().enumerate().map(listing).collect() }
     }
@@ -88,7 +120,8 @@ impl Baseline {
     /// The paths that a file may have had at the base: its own, then those of the skills that it may continue.
     pub fn former_paths<'a>(&'a self, project: &'a Project, file: &'a Node) -> impl Iterator<Item = &'a str> {
         let skill = std::iter::once_with(|| project.skill_at(file).filter(|_| !self.departed.is_empty())).flatten();
-        std::iter::once(&*file.path).chain(skill.flat_map(identities).filter_map(|identity| self.departed.get(&identity).map(String::as_str)))
+        std::iter::once(&*file.path)
+            .chain(skill.flat_map(identities).filter_map(|identity| self.departed.get(&identity).map(String::as_str)))
     }
 
     pub fn old_entry<'a>(&self, project: &Project, old: &'a OldListing, entry: &Entry) -> Option<&'a OldEntry> {
@@ -102,10 +135,17 @@ impl Baseline {
             if let Some(overflow) = finding.overflow {
                 return self.listing(project, overflow.view).is_none_or(|old| overflow.amount > old.overflow);
             }
-            let mut paths = [finding.file].into_iter().chain(finding.copies.iter().copied()).flat_map(|file| self.former_paths(project, file));
+            let mut paths = [finding.file]
+                .into_iter()
+                .chain(finding.copies.iter().copied())
+                .flat_map(|file| self.former_paths(project, file));
             !paths.any(|path| {
                 let severities = unmatched.get_mut(&(finding.rule.to_string(), finding.key.clone(), path.to_owned()));
-                severities.and_then(|severities| severities.iter().position(|old| *old >= finding.severity).map(|at| severities.swap_remove(at))).is_some()
+                severities
+                    .and_then(|severities| {
+                        severities.iter().position(|old| *old >= finding.severity).map(|at| severities.swap_remove(at))
+                    })
+                    .is_some()
             })
         };
         let (mut new, old): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| is_new(finding));
@@ -122,13 +162,20 @@ impl Baseline {
         let view = finding.overflow?.view;
         let (listing, old) = (&project.views[view].listing, self.listing(project, view)?);
         let entries: Vec<_> = listing.own_entries().map(|entry| (entry, self.old_entry(project, old, entry))).collect();
-        let growth = |(entry, before): &(&Entry, Option<&OldEntry>)| weight(entry).saturating_sub(before.map_or(0, |before| before.weight));
-        let pays = |pair: &&(&Entry, Option<&OldEntry>)| pair.0.lost_to_budget() && pair.1.is_some_and(|before| before.state < pair.0.state && before.weight == weight(pair.0));
+        let growth = |(entry, before): &(&Entry, Option<&OldEntry>)| {
+            weight(entry).saturating_sub(before.map_or(0, |before| before.weight))
+        };
+        let pays = |pair: &&(&Entry, Option<&OldEntry>)| {
+            pair.0.lost_to_budget()
+                && pair.1.is_some_and(|before| before.state < pair.0.state && before.weight == weight(pair.0))
+        };
         let payers: Vec<_> = entries.iter().filter(pays).map(|(entry, _)| &entry.name).collect();
 
         let (limit, unit) = (listing.budget.as_ref()?.limit, listing.unit());
         let (added, taken) = (listing.needed().saturating_sub(old.needed), old.limit?.saturating_sub(limit));
-        let is_edited = |pair: &&(&Entry, Option<&OldEntry>)| growth(pair) > 0 && pair.0.file.is_some_and(|file| self.is_changed(project, file));
+        let is_edited = |pair: &&(&Entry, Option<&OldEntry>)| {
+            growth(pair) > 0 && pair.0.file.is_some_and(|file| self.is_changed(project, file))
+        };
         let grown = entries.iter().filter(is_edited).max_by_key(|pair| growth(pair)).filter(|_| added > taken);
         let settings = listing.settings_files.iter().rfind(|file| self.is_changed(project, file));
         match (grown, settings) {
@@ -137,14 +184,21 @@ impl Baseline {
                 finding.span = project.tree.document(finding.file).span_of("description");
                 finding.label = Some(format!("this change adds {} {unit} here", thousands(growth(pair))));
             }
-            (None, Some(file)) => (finding.file, finding.span, finding.label) = (file, crate::text::line_at(&project.tree.document(file).text, 0), None),
+            (None, Some(file)) => {
+                (finding.file, finding.span, finding.label) =
+                    (file, crate::text::line_at(&project.tree.document(file).text, 0), None)
+            }
             (None, None) => {}
         }
         let cause = match taken {
             0 => format!("This change adds {} {unit}", thousands(added)),
             _ => format!("This change lowers the limit by {} {unit}", thousands(taken)),
         };
-        let effect = if payers.is_empty() { String::new() } else { format!(", and {} that it does not touch must pay: {}", count(payers.len(), "skill"), series(payers, 12)) };
+        let effect = if payers.is_empty() {
+            String::new()
+        } else {
+            format!(", and {} that it does not touch must pay: {}", count(payers.len(), "skill"), series(payers, 12))
+        };
         finding.details.insert(0, format!("{cause}{effect}."));
         Some(())
     }

@@ -35,7 +35,9 @@ pub struct Setup {
 impl Setup {
     pub fn load(tree: &Tree, flags: &Flags) -> Result<Self> {
         let path = match &flags.config {
-            Some(named) => paths::canonical(Path::new(named)).with_context(|| format!("cannot read the config {named}"))?,
+            Some(named) => {
+                paths::canonical(Path::new(named)).with_context(|| format!("cannot read the config {named}"))?
+            }
             None => paths::join(&tree.place.root, CONFIG_FILE),
         };
         let document = match tree.file(&path) {
@@ -57,19 +59,29 @@ impl Setup {
 
     fn resolve(source: &str, path: String, flags: &Flags) -> Result<Self, SyntaxError> {
         let mut config = Config::parse(source)?;
-        let host = |id: &Word| Host::by_id(id.get_ref()).ok_or_else(|| error_at(id, format!("unknown host `{id}`; {}", text::suggestion(id.get_ref(), &hosts::ids()))));
+        let host = |id: &Word| {
+            Host::by_id(id.get_ref()).ok_or_else(|| {
+                error_at(id, format!("unknown host `{id}`; {}", text::suggestion(id.get_ref(), &hosts::ids())))
+            })
+        };
         let configured = config.hosts.iter().map(host).collect::<Result<Vec<_>, _>>()?;
         let mut request = Request { generated: Globs::new(&config.generated)?, ..Request::default() };
         for named in if flags.hosts.is_empty() { &configured } else { &flags.hosts } {
             request.hosts.extend((!request.hosts.contains(named)).then_some(*named));
         }
-        let chosen = |models: &mut dyn Iterator<Item = &String>| models.map(|model| Some(model.clone()).filter(|model| model != "default")).collect::<Vec<_>>();
+        let chosen = |models: &mut dyn Iterator<Item = &String>| {
+            models.map(|model| Some(model.clone()).filter(|model| model != "default")).collect::<Vec<_>>()
+        };
         for (id, models) in &config.models {
             request.models.insert(host(id)?.id, chosen(&mut models.iter()));
         }
         for host in hosts::HOSTS {
             // Among several hosts, a model's name says whose it is; a name that none knows is for all.
-            let is_for = |model: &&String| flags.hosts.len() == 1 || (host.knows_model)(model) || !hosts::HOSTS.iter().any(|other| (other.knows_model)(model));
+            let is_for = |model: &&String| {
+                flags.hosts.len() == 1
+                    || (host.knows_model)(model)
+                    || !hosts::HOSTS.iter().any(|other| (other.knows_model)(model))
+            };
             let models = chosen(&mut flags.models.iter().filter(is_for));
             request.models.extend((!models.is_empty()).then_some((host.id, models)));
         }
@@ -83,8 +95,16 @@ impl Setup {
     pub fn check<'t>(&self, project: &Project<'t>) -> Vec<Finding<'t>> {
         let mut findings = rules::check(project, &self.policy);
         findings.retain(|finding| {
-            let in_listing = finding.overflow.into_iter().flat_map(|overflow| project.views[overflow.view].listing.own_entries()).filter_map(|entry| entry.file);
-            [finding.file].into_iter().chain(finding.copies.iter().copied()).chain(in_listing).any(|file| self.covers(project, file))
+            let in_listing = finding
+                .overflow
+                .into_iter()
+                .flat_map(|overflow| project.views[overflow.view].listing.own_entries())
+                .filter_map(|entry| entry.file);
+            [finding.file]
+                .into_iter()
+                .chain(finding.copies.iter().copied())
+                .chain(in_listing)
+                .any(|file| self.covers(project, file))
         });
         findings
     }
@@ -97,6 +117,10 @@ impl Setup {
     /// Whether a file lies under one of the chosen paths, really or by a link.
     pub fn covers(&self, project: &Project, file: &Node) -> bool {
         let is_chosen = |path: &str| self.paths.iter().any(|chosen| paths::within(path, chosen).is_some());
-        self.paths.is_empty() || is_chosen(&file.path) || project.skill_at(file).is_some_and(|skill| project.sights(skill).any(|sight| !sight.target.is_collection() && is_chosen(&sight.entry.path)))
+        self.paths.is_empty()
+            || is_chosen(&file.path)
+            || project.skill_at(file).is_some_and(|skill| {
+                project.sights(skill).any(|sight| !sight.target.is_collection() && is_chosen(&sight.entry.path))
+            })
     }
 }

@@ -196,7 +196,10 @@ mod tests {
     #[test]
     fn wording() {
         assert_eq!(thousands(1_002_030), "1,002,030");
-        assert_eq!([count(1, "fix"), count(2, "fix"), count(2, "copy"), count(3, "day")].join(" "), "1 fix 2 fixes 2 copies 3 days");
+        assert_eq!(
+            [count(1, "fix"), count(2, "fix"), count(2, "copy"), count(3, "day")].join(" "),
+            "1 fix 2 fixes 2 copies 3 days"
+        );
         assert_eq!(series(["a", "b", "c", "d"], 2), "a, b and 2 more");
     }
 }

@@ -19,7 +19,9 @@ use crate::text::{printable, suggestion};
 pub(super) struct Arguments {}
 
 fn input(name: &str) -> Option<String> {
-    variable(&format!("SKILLFIT_{}", name.to_uppercase().replace('-', "_"))).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    variable(&format!("SKILLFIT_{}", name.to_uppercase().replace('-', "_")))
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 fn is_on(name: &str) -> bool {
@@ -27,18 +29,36 @@ fn is_on(name: &str) -> bool {
 }
 
 fn words(name: &str) -> Vec<String> {
-    input(name).unwrap_or_default().split([',', ' ', '\n', '\r']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    input(name)
+        .unwrap_or_default()
+        .split([',', ' ', '\n', '\r'])
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 pub(super) fn run(_: &Arguments) -> Result<Outcome> {
     // A job may use the Action several times, and each use keeps its own files.
     let temporary = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from);
-    let folder = tempfile::Builder::new().prefix("skillfit-").tempdir_in(temporary).context("cannot make a folder for the reports")?.keep();
+    let folder = tempfile::Builder::new()
+        .prefix("skillfit-")
+        .tempdir_in(temporary)
+        .context("cannot make a folder for the reports")?
+        .keep();
     let files = [(Format::Sarif, folder.join("skillfit.sarif")), (Format::Patch, folder.join("skillfit.patch"))];
     let mut counts = [0, 0];
     let outcome = check_and_publish(&files, &mut counts);
     let [(_, sarif), (_, patch)] = &files;
-    append("GITHUB_OUTPUT", &format!("errors={}\nwarnings={}\nsarif-file={}\npatch-file={}\n", counts[0], counts[1], sarif.display(), patch.display()))?;
+    append(
+        "GITHUB_OUTPUT",
+        &format!(
+            "errors={}\nwarnings={}\nsarif-file={}\npatch-file={}\n",
+            counts[0],
+            counts[1],
+            sarif.display(),
+            patch.display()
+        ),
+    )?;
     outcome.inspect_err(|error| annotate("error", &format!("{error:#}")))
 }
 
@@ -48,7 +68,13 @@ fn check_and_publish(files: &[(Format, PathBuf)], counts: &mut [usize; 2]) -> Re
     let (place, _) = arguments.common.resolve(&arguments.paths)?;
     arguments.outputs = files.to_vec();
     let base = place.has_git.then(|| github::find_base(&run, &place.root, token.as_deref())).transpose();
-    arguments.base = base.inspect_err(|error| annotate("warning", &format!("Every finding counts, as the base commit is not to be had: {error:#}"))).ok().flatten().flatten();
+    arguments.base = base
+        .inspect_err(|error| {
+            annotate("warning", &format!("Every finding counts, as the base commit is not to be had: {error:#}"))
+        })
+        .ok()
+        .flatten()
+        .flatten();
 
     check::with_report(&arguments, Format::Github, |report| {
         *counts = [report.count(Severity::Error), report.count(Severity::Warning)];
@@ -62,14 +88,33 @@ fn check_and_publish(files: &[(Format, PathBuf)], counts: &mut [usize; 2]) -> Re
 
 fn arguments() -> Result<check::Arguments> {
     // A line that names something is one path, spaces and all; any other is split as a shell would.
-    let paths_in = |line: &str| if Path::new(line).exists() { vec![line.to_owned()] } else { shlex::split(line).unwrap_or_else(|| vec![line.to_owned()]) };
-    let host = |id: &String| Host::by_id(id).ok_or_else(|| anyhow!("unknown host `{id}`; {}", suggestion(id, &hosts::ids())));
-    let fail_on = input("fail-on").map(|word| FailOn::from_str(&word, true).map_err(|_| anyhow!("`fail-on` must be error, warning or never")));
+    let paths_in = |line: &str| {
+        if Path::new(line).exists() {
+            vec![line.to_owned()]
+        } else {
+            shlex::split(line).unwrap_or_else(|| vec![line.to_owned()])
+        }
+    };
+    let host =
+        |id: &String| Host::by_id(id).ok_or_else(|| anyhow!("unknown host `{id}`; {}", suggestion(id, &hosts::ids())));
+    let fail_on = input("fail-on")
+        .map(|word| FailOn::from_str(&word, true).map_err(|_| anyhow!("`fail-on` must be error, warning or never")));
     Ok(check::Arguments {
-        paths: input("paths").unwrap_or_default().lines().map(str::trim).flat_map(paths_in).map(PathBuf::from).collect(),
+        paths: input("paths")
+            .unwrap_or_default()
+            .lines()
+            .map(str::trim)
+            .flat_map(paths_in)
+            .map(PathBuf::from)
+            .collect(),
         fail_on: fail_on.transpose()?.unwrap_or_default(),
         unsafe_fixes: is_on("unsafe-fixes"),
-        common: Common { hosts: words("hosts").iter().map(host).collect::<Result<_>>()?, models: words("model"), config: input("config"), ..Common::default() },
+        common: Common {
+            hosts: words("hosts").iter().map(host).collect::<Result<_>>()?,
+            models: words("model"),
+            config: input("config"),
+            ..Common::default()
+        },
         ..check::Arguments::default()
     })
 }
@@ -78,14 +123,26 @@ fn arguments() -> Result<check::Arguments> {
 fn publish(run: &Run, token: Option<&str>, report: &Report, markdown: &str) {
     let attempt = |input: &str, what: &str, permission: &str, post: &dyn Fn(&Api) -> Result<()>| {
         let Some(Err(error)) = is_on(input).then(|| post(&Api::new(token)?)) else { return };
-        let is_denied = error.downcast_ref::<Refused>().is_some_and(|refused| matches!(refused.status, 401 | 403 | 404));
-        let hint = if is_denied { format!(" It needs `{permission}: write`, which a fork's token lacks.") } else { String::new() };
-        annotate("warning", &format!("Could not {what} ({error:#}).{hint} The annotations and the job summary have the findings."));
+        let is_denied =
+            error.downcast_ref::<Refused>().is_some_and(|refused| matches!(refused.status, 401 | 403 | 404));
+        let hint = if is_denied {
+            format!(" It needs `{permission}: write`, which a fork's token lacks.")
+        } else {
+            String::new()
+        };
+        annotate(
+            "warning",
+            &format!("Could not {what} ({error:#}).{hint} The annotations and the job summary have the findings."),
+        );
     };
     attempt("sarif", "upload the SARIF", "security-events", &|api| github::upload_sarif(api, run, report));
     if let Some((number, head)) = run.pull_request().zip(run.head()) {
-        attempt("comment", "comment", "pull-requests", &|api| github::post_comment(api, number, markdown, report::markdown::has_news(report)));
-        attempt("suggestions", "suggest fixes", "pull-requests", &|api| github::post_suggestions(api, number, head, report));
+        attempt("comment", "comment", "pull-requests", &|api| {
+            github::post_comment(api, number, markdown, report::markdown::has_news(report))
+        });
+        attempt("suggestions", "suggest fixes", "pull-requests", &|api| {
+            github::post_suggestions(api, number, head, report)
+        });
     }
 }
 
@@ -97,5 +154,6 @@ fn annotate(level: &str, message: &str) {
 fn append(file_variable: &str, text: &str) -> Result<()> {
     let Some(path) = variable(file_variable) else { return Ok(()) };
     let file = std::fs::OpenOptions::new().create(true).append(true).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes())).with_context(|| format!("cannot write to {file_variable}"))
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write to {file_variable}"))
 }

@@ -41,7 +41,9 @@ pub(super) struct Judging {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
-    with_audit(&arguments.judging, |audit, _| print(&if arguments.judging.plain.is_json() { audit.json() } else { audit.human(arguments.all) }))?;
+    with_audit(&arguments.judging, |audit, _| {
+        print(&if arguments.judging.plain.is_json() { audit.json() } else { audit.human(arguments.all) })
+    })?;
     Ok(Outcome::Clean)
 }
 
@@ -54,19 +56,29 @@ pub(super) fn with_audit(judging: &Judging, then: impl FnOnce(&Audit, &Request) 
     let project = Project::at_cwd(&tree, hosts, instructions(&tree), &setup.request);
 
     // A use counts on whichever host it happened, also when only some hosts are looked at.
-    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template("Reading transcripts {wide_bar} {bytes}/{total_bytes}")?);
+    let bar = ProgressBar::no_length()
+        .with_style(ProgressStyle::with_template("Reading transcripts {wide_bar} {bytes}/{total_bytes}")?);
     let history = History::read(&place, &project.hosts, |total| bar.set_length(total), |done| bar.inc(done));
     bar.finish_and_clear();
 
-    let keep_file = place.user_folder("XDG_CONFIG_HOME", ".config").and_then(|config| tree.text(&paths::join(&config, KEEP_FILE)));
-    let lasting = crate::text::without_bom(keep_file.unwrap_or_default()).lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let keep: Vec<_> = lasting.map(str::to_owned).chain(setup.keep.iter().cloned()).chain(judging.keep.iter().cloned()).collect();
+    let keep_file =
+        place.user_folder("XDG_CONFIG_HOME", ".config").and_then(|config| tree.text(&paths::join(&config, KEEP_FILE)));
+    let lasting = crate::text::without_bom(keep_file.unwrap_or_default())
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let keep: Vec<_> =
+        lasting.map(str::to_owned).chain(setup.keep.iter().cloned()).chain(judging.keep.iter().cloned()).collect();
     let criteria = Criteria { now: jiff::Timestamp::now(), stale_days: judging.stale_days, keep: &keep };
     then(&Audit::new(&project, &history, &criteria, verdict::judge(&project, &history, &criteria)), &setup.request)
 }
 
 fn installed_hosts(tree: &Tree) -> Vec<&'static Host> {
-    let is_installed = |host: &&Host| host.user_folders(tree.place).chain(host.markers.iter().map(|marker| marker.to_string())).any(|path| tree.get(&path).is_some());
+    let is_installed = |host: &&Host| {
+        host.user_folders(tree.place)
+            .chain(host.markers.iter().map(|marker| marker.to_string()))
+            .any(|path| tree.get(&path).is_some())
+    };
     let found: Vec<_> = HOSTS.iter().copied().filter(is_installed).collect();
     if found.is_empty() { vec![&hosts::claude_code::HOST, &hosts::codex::HOST] } else { found }
 }
@@ -75,6 +87,13 @@ fn installed_hosts(tree: &Tree) -> Vec<&'static Host> {
 fn instructions<'t>(tree: &'t Tree) -> Vec<&'t Node> {
     let homes = HOSTS.iter().flat_map(|host| host.user_folders(tree.place));
     let folders = homes.chain(paths::ancestors(&tree.place.cwd).map(str::to_owned));
-    let names = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "copilot-instructions.md", ".github/copilot-instructions.md"];
+    let names = [
+        "CLAUDE.md",
+        "CLAUDE.local.md",
+        ".claude/CLAUDE.md",
+        "AGENTS.md",
+        "copilot-instructions.md",
+        ".github/copilot-instructions.md",
+    ];
     folders.flat_map(|folder| names.map(|name| tree.file(&paths::join(&folder, name)))).flatten().collect()
 }

@@ -35,8 +35,15 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
     let tree = Tree::new(&place, &Disk);
     let setup = Setup::load(&tree, &flags)?;
     let project = Project::load(&tree, &setup.request);
-    let is_chosen = |view: &&View| flags.paths.is_empty() || view.listing.entries.iter().any(|entry| entry.file.is_some_and(|file| setup.covers(&project, file)));
+    let is_chosen = |view: &&View| {
+        flags.paths.is_empty()
+            || view.listing.entries.iter().any(|entry| entry.file.is_some_and(|file| setup.covers(&project, file)))
+    };
     let ledger = Ledger::new(&project, project.views.iter().filter(is_chosen).collect());
-    print(&if arguments.plain.is_json() { report::budget_json::render(&ledger) } else { report::budget::render(&ledger, arguments.show, arguments.all) })?;
+    print(&if arguments.plain.is_json() {
+        report::budget_json::render(&ledger)
+    } else {
+        report::budget::render(&ledger, arguments.show, arguments.all)
+    })?;
     Ok(Outcome::Clean)
 }

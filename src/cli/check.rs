@@ -77,9 +77,19 @@ pub(super) enum FailOn {
 }
 
 fn parse_output(text: &str) -> Result<(Format, PathBuf), String> {
-    let (format, file) = text.split_once('=').filter(|(_, file)| !file.is_empty()).ok_or("expected FORMAT=FILE, such as sarif=skillfit.sarif")?;
-    let names: Vec<_> = Format::value_variants().iter().filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned())).collect();
-    Ok((Format::from_str(format, false).map_err(|_| format!("unknown format `{format}`; expected one of {}", names.join(", ")))?, file.into()))
+    let (format, file) = text
+        .split_once('=')
+        .filter(|(_, file)| !file.is_empty())
+        .ok_or("expected FORMAT=FILE, such as sarif=skillfit.sarif")?;
+    let names: Vec<_> = Format::value_variants()
+        .iter()
+        .filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned()))
+        .collect();
+    Ok((
+        Format::from_str(format, false)
+            .map_err(|_| format!("unknown format `{format}`; expected one of {}", names.join(", ")))?,
+        file.into(),
+    ))
 }
 
 impl Format {
@@ -97,13 +107,25 @@ impl Format {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
-    let format = if arguments.diff { Format::Patch } else if arguments.json { Format::Json } else { arguments.format };
+    let format = if arguments.diff {
+        Format::Patch
+    } else if arguments.json {
+        Format::Json
+    } else {
+        arguments.format
+    };
     with_report(arguments, format, |report| {
         let text = format.render(report, arguments.common.look());
         // A patch must be exact for git, but harmless in a terminal.
         let is_shown_patch = format == Format::Patch && std::io::stdout().is_terminal();
-        print(&if is_shown_patch { text.lines().map(|line| printable(line).into_owned() + "\n").collect() } else { text })?;
-        if format == Format::Patch || (report.skills == 0 && matches!(format, Format::Sarif | Format::Gitlab | Format::Json)) {
+        print(&if is_shown_patch {
+            text.lines().map(|line| printable(line).into_owned() + "\n").collect()
+        } else {
+            text
+        })?;
+        if format == Format::Patch
+            || (report.skills == 0 && matches!(format, Format::Sarif | Format::Gitlab | Format::Json))
+        {
             warn(&report.verdict());
         }
         Ok(())
@@ -111,7 +133,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
 }
 
 /// Checks, fixes if asked to, writes the `--output` files, and hands the report to `publish`.
-pub(super) fn with_report(arguments: &Arguments, format: Format, publish: impl FnOnce(&Report) -> Result<()>) -> Result<Outcome> {
+pub(super) fn with_report(
+    arguments: &Arguments,
+    format: Format,
+    publish: impl FnOnce(&Report) -> Result<()>,
+) -> Result<Outcome> {
     let (place, flags) = arguments.common.resolve(&arguments.paths)?;
     let flags = Flags { select: arguments.select.clone(), ignore: arguments.ignore.clone(), ..flags };
     arguments.outputs.iter().try_for_each(|(_, file)| ensure_stays_inside(&place, file))?;
@@ -129,12 +155,26 @@ pub(super) fn with_report(arguments: &Arguments, format: Format, publish: impl F
 
     let formats = || arguments.outputs.iter().map(|(format, _)| *format).chain([format]);
     let wants_patch = formats().any(|format| matches!(format, Format::Patch | Format::Markdown));
-    let fixer = Fixer { tree, flags: &flags, baseline: baseline.as_ref(), safety: Safety::when(!arguments.unsafe_fixes) };
+    let fixer =
+        Fixer { tree, flags: &flags, baseline: baseline.as_ref(), safety: Safety::when(!arguments.unsafe_fixes) };
     let plan = if arguments.fix || wants_patch { fixer.plan(&findings, &old)? } else { Plan::default() };
     let patch = if wants_patch { fix::patch::render(tree, &plan.drafts) } else { String::new() };
-    let written = if arguments.fix && !plan.drafts.is_empty() { fix::write::drafts(tree, &plan.drafts).map(|()| true) } else { Ok(false) };
+    let written = if arguments.fix && !plan.drafts.is_empty() {
+        fix::write::drafts(tree, &plan.drafts).map(|()| true)
+    } else {
+        Ok(false)
+    };
 
-    let facts = Report { project, findings: &findings, old: &old, baseline: baseline.as_ref(), skills: setup.skill_count(project), fixed: &[], held_back: &plan.held_back, patch: &patch };
+    let facts = Report {
+        project,
+        findings: &findings,
+        old: &old,
+        baseline: baseline.as_ref(),
+        skills: setup.skill_count(project),
+        fixed: &[],
+        held_back: &plan.held_back,
+        patch: &patch,
+    };
     let outcome = if matches!(written, Ok(true)) {
         let overlay = Overlay { base: tree, drafts: &plan.drafts };
         let tree = Tree::new(place, &overlay);
@@ -142,7 +182,20 @@ pub(super) fn with_report(arguments: &Arguments, format: Format, publish: impl F
         let project = &Project::load(&tree, &setup.request);
         let (findings, old) = &split(project, facts.baseline, setup.check(project));
         let Report { baseline, held_back, patch, .. } = facts;
-        conclude(arguments, &Report { project, findings, old, baseline, skills: setup.skill_count(project), fixed: &plan.applied, held_back, patch }, publish)
+        conclude(
+            arguments,
+            &Report {
+                project,
+                findings,
+                old,
+                baseline,
+                skills: setup.skill_count(project),
+                fixed: &plan.applied,
+                held_back,
+                patch,
+            },
+            publish,
+        )
     } else {
         conclude(arguments, &facts, publish)
     };
@@ -153,7 +206,11 @@ pub(super) fn with_report(arguments: &Arguments, format: Format, publish: impl F
     outcome
 }
 
-fn split<'t>(project: &Project<'t>, baseline: Option<&Baseline>, findings: Vec<Finding<'t>>) -> (Vec<Finding<'t>>, Vec<Finding<'t>>) {
+fn split<'t>(
+    project: &Project<'t>,
+    baseline: Option<&Baseline>,
+    findings: Vec<Finding<'t>>,
+) -> (Vec<Finding<'t>>, Vec<Finding<'t>>) {
     match baseline {
         Some(baseline) => baseline.split(project, findings),
         None => (findings, Vec::new()),
@@ -175,7 +232,9 @@ fn conclude(arguments: &Arguments, report: &Report, publish: impl FnOnce(&Report
         // A device or a pipe cannot be replaced, only written to.
         let is_plain_file = file.symlink_metadata().map_or(true, |found| found.is_file());
         let folder_is_there = file.parent().map_or(Ok(()), std::fs::create_dir_all);
-        let written = folder_is_there.and_then(|()| if is_plain_file { fix::write::atomically(file, text.as_bytes()) } else { std::fs::write(file, text) });
+        let written = folder_is_there.and_then(|()| {
+            if is_plain_file { fix::write::atomically(file, text.as_bytes()) } else { std::fs::write(file, text) }
+        });
         written.with_context(|| format!("cannot write {}", file.display()))?;
     }
     publish(report)?;

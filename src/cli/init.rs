@@ -28,8 +28,13 @@ pub(super) struct Arguments {
 }
 
 fn parse_repository(text: &str) -> Result<String, &'static str> {
-    let is_name = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    text.split_once('/').filter(|(owner, name)| is_name(owner) && is_name(name)).map(|_| text.to_owned()).ok_or("expected OWNER/NAME")
+    let is_name = |name: &str| {
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    };
+    text.split_once('/')
+        .filter(|(owner, name)| is_name(owner) && is_name(name))
+        .map(|_| text.to_owned())
+        .ok_or("expected OWNER/NAME")
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
@@ -43,19 +48,31 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
     let hosts: Vec<_> = project.hosts.iter().map(|host| format!("\"{}\"", host.id)).collect();
     let config = include_str!("templates/skillfit.toml").replace("HOSTS", &hosts.join(", "));
     let action = format!("{}@v{}", repository.unwrap_or(UNKNOWN_REPOSITORY), env!("CARGO_PKG_VERSION"));
-    let workflow = include_str!("templates/workflow.yml").replace("ACTION", &action).replace("BRANCH", &serde_json::Value::from(default_branch(&place.root)).to_string());
-    let hook = include_str!("templates/hook.yml").replace("ARGUMENTS", if errors > 0 && place.has_git { " --base HEAD" } else { "" });
+    let workflow = include_str!("templates/workflow.yml")
+        .replace("ACTION", &action)
+        .replace("BRANCH", &serde_json::Value::from(default_branch(&place.root)).to_string());
+    let hook = include_str!("templates/hook.yml")
+        .replace("ARGUMENTS", if errors > 0 && place.has_git { " --base HEAD" } else { "" });
 
     let mut said = String::new();
-    for (name, text) in [(CONFIG_FILE, config), (".github/workflows/skillfit.yml", workflow), (HOOKS_FILE, format!("repos:\n{hook}"))] {
+    for (name, text) in
+        [(CONFIG_FILE, config), (".github/workflows/skillfit.yml", workflow), (HOOKS_FILE, format!("repos:\n{hook}"))]
+    {
         let path = Path::new(&place.root).join(name);
         if path.symlink_metadata().is_ok() {
             let lacks_hook = name == HOOKS_FILE && tree.text(name).is_some_and(|hooks| !hooks.contains("skillfit"));
-            said += &if lacks_hook { format!("Kept {name}. Add this under `repos:`\n\n{hook}\n") } else { format!("Kept {name}.\n") };
+            said += &if lacks_hook {
+                format!("Kept {name}. Add this under `repos:`\n\n{hook}\n")
+            } else {
+                format!("Kept {name}.\n")
+            };
             continue;
         }
         ensure_stays_inside(&place, &path)?;
-        let create = || fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes()));
+        let create = || {
+            fs::create_dir_all(path.parent().unwrap_or(&path))
+                .and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes()))
+        };
         create().with_context(|| format!("cannot write {name}"))?;
         said += &format!("Wrote {name}.\n");
         if text.contains(UNKNOWN_REPOSITORY) {
@@ -63,12 +80,17 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
         }
     }
     if errors > 0 {
-        said += &format!("This repository has {} today. The workflow and the hook fail only on new ones.\n", count(errors, "error"));
+        said += &format!(
+            "This repository has {} today. The workflow and the hook fail only on new ones.\n",
+            count(errors, "error")
+        );
     }
     print(&said).map(|()| Outcome::Clean)
 }
 
 fn default_branch(root: &str) -> String {
     let named = |reference| git::run(root, &["symbolic-ref", "--short", reference]).ok();
-    named("refs/remotes/origin/HEAD").or_else(|| named("HEAD")).map_or("main".to_owned(), |branch| branch.trim().trim_start_matches("origin/").to_owned())
+    named("refs/remotes/origin/HEAD")
+        .or_else(|| named("HEAD"))
+        .map_or("main".to_owned(), |branch| branch.trim().trim_start_matches("origin/").to_owned())
 }

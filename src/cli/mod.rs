@@ -118,7 +118,9 @@ pub fn main() -> ExitCode {
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Action(arguments) => action::run(&arguments),
-        Command::Completions { shell } => print_generated(|out| clap_complete::Generator::try_generate(&shell, &built_command(), out)),
+        Command::Completions { shell } => {
+            print_generated(|out| clap_complete::Generator::try_generate(&shell, &built_command(), out))
+        }
         Command::Man => print_generated(|out| clap_mangen::Man::new(built_command()).render(out)),
         Command::Schema => print(&explain::schema()).map(|()| Outcome::Clean),
     };
@@ -162,36 +164,69 @@ impl Common {
         let stdout = std::io::stdout();
         let is_wanted = || anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
         let color = self.color == ColorChoice::Always || (self.color == ColorChoice::Auto && is_wanted());
-        Look { color, width: stdout.is_terminal().then(terminal_size::terminal_size).flatten().map(|(width, _)| width.0.into()) }
+        Look {
+            color,
+            width: stdout.is_terminal().then(terminal_size::terminal_size).flatten().map(|(width, _)| width.0.into()),
+        }
     }
 
     /// The place of the run, and its flags. A path in another repository takes the run there.
     fn resolve(&self, paths: &[PathBuf]) -> Result<(Place, Flags)> {
         let real = |path: &PathBuf| {
             // A link that leads nowhere is still something to report on.
-            let as_link = |error| path.symlink_metadata().map_err(|_| error).and_then(|_| std::path::absolute(path)).map(|absolute| paths::normalize(&paths::from_native(&absolute)));
+            let as_link = |error| {
+                path.symlink_metadata()
+                    .map_err(|_| error)
+                    .and_then(|_| std::path::absolute(path))
+                    .map(|absolute| paths::normalize(&paths::from_native(&absolute)))
+            };
             paths::canonical(path).or_else(as_link).with_context(|| format!("cannot find {}", path.display()))
         };
         let mut chosen = paths.iter().map(real).collect::<Result<Vec<_>>>()?;
         let person = self.user.then(Person::current).transpose()?;
         let mut place = Place::around(&paths::canonical(".").context("the working folder is gone")?, person.clone());
-        let as_typed: Vec<_> = paths.iter().filter_map(|path| std::path::absolute(path).ok()).map(|path| paths::normalize(&paths::from_native(&path))).collect();
-        let is_here = |path: &String| paths::within(path, &place.root).is_some() && git_root(path).is_none_or(|root| root == place.root);
-        if let Some(first) = chosen.first().filter(|first| !is_here(first) && (paths::within(first, &place.root).is_some() || !as_typed.first().is_some_and(|typed| paths::within(typed, &place.root).is_some()))) {
+        let as_typed: Vec<_> = paths
+            .iter()
+            .filter_map(|path| std::path::absolute(path).ok())
+            .map(|path| paths::normalize(&paths::from_native(&path)))
+            .collect();
+        let is_here = |path: &String| {
+            paths::within(path, &place.root).is_some() && git_root(path).is_none_or(|root| root == place.root)
+        };
+        if let Some(first) = chosen.first().filter(|first| {
+            !is_here(first)
+                && (paths::within(first, &place.root).is_some()
+                    || !as_typed.first().is_some_and(|typed| paths::within(typed, &place.root).is_some()))
+        }) {
             place = Place::around(git_root(first).unwrap_or_else(|| project_of(first)), person);
         }
-        if let Some(stray) = chosen.iter().zip(&as_typed).find(|(real, typed)| !self.user && [real, typed].iter().all(|path| paths::within(path, &place.root).is_none())) {
+        if let Some(stray) = chosen.iter().zip(&as_typed).find(|(real, typed)| {
+            !self.user && [real, typed].iter().all(|path| paths::within(path, &place.root).is_none())
+        }) {
             anyhow::bail!("{} is outside {}; check one repository at a time", stray.0, place.root);
         }
         chosen.extend(as_typed);
-        Ok((place, Flags { hosts: self.hosts.clone(), models: self.models.clone(), config: self.config.clone(), paths: chosen, ..Flags::default() }))
+        Ok((
+            place,
+            Flags {
+                hosts: self.hosts.clone(),
+                models: self.models.clone(),
+                config: self.config.clone(),
+                paths: chosen,
+                ..Flags::default()
+            },
+        ))
     }
 }
 
 /// Without git: the folder above a host's folder in `path`, else the folder that `path` names.
 fn project_of(path: &str) -> &str {
-    let is_hosts_folder = |folder: &&str| hosts::HOSTS.iter().flat_map(|host| host.roots).any(|root| paths::parent(root) == paths::name(folder));
-    paths::ancestors(path).find(is_hosts_folder).map_or(if Path::new(path).is_dir() { path } else { paths::parent(path) }, paths::parent)
+    let is_hosts_folder = |folder: &&str| {
+        hosts::HOSTS.iter().flat_map(|host| host.roots).any(|root| paths::parent(root) == paths::name(folder))
+    };
+    paths::ancestors(path)
+        .find(is_hosts_folder)
+        .map_or(if Path::new(path).is_dir() { path } else { paths::parent(path) }, paths::parent)
 }
 
 /// Refuses a path in the repository that a link would lead out of it.
@@ -199,6 +234,10 @@ fn ensure_stays_inside(place: &Place, path: &Path) -> Result<()> {
     let typed = paths::normalize(&paths::from_native(&std::path::absolute(path)?));
     let existing = paths::ancestors(&typed).find(|part| Path::new(part).symlink_metadata().is_ok()).unwrap_or(&typed);
     let stays = paths::canonical(existing).is_ok_and(|real| paths::within(&real, &place.root).is_some());
-    anyhow::ensure!(stays || paths::within(&typed, &place.root).is_none(), "{} leads out of the repository through a link, so it is not written", path.display());
+    anyhow::ensure!(
+        stays || paths::within(&typed, &place.root).is_none(),
+        "{} leads out of the repository through a link, so it is not written",
+        path.display()
+    );
     Ok(())
 }

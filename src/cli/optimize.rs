@@ -34,12 +34,23 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
     let _lock = arguments.apply.then(|| journal.lock()).transpose()?;
     with_audit(&arguments.judging, |audit, request| {
         let project = audit.project;
-        let plan = hide::plan(project, &choose(audit, arguments)?, !arguments.only.is_empty(), arguments.limit.unwrap_or(usize::MAX));
+        let plan = hide::plan(
+            project,
+            &choose(audit, arguments)?,
+            !arguments.only.is_empty(),
+            arguments.limit.unwrap_or(usize::MAX),
+        );
         let overlay = Overlay { base: project.tree, drafts: &plan.drafts };
         let tree = Tree::new(project.tree.place, &overlay);
         let after = Project::at_cwd(&tree, project.hosts.clone(), Vec::new(), request);
-        let savings: Vec<_> = project.views.iter().zip(&after.views).map(|(before, after)| Saving::new(&before.listing, &after.listing)).collect();
-        let run = (arguments.apply && !plan.drafts.is_empty()).then(|| journal.apply(project.tree, &plan)).transpose()?;
+        let savings: Vec<_> = project
+            .views
+            .iter()
+            .zip(&after.views)
+            .map(|(before, after)| Saving::new(&before.listing, &after.listing))
+            .collect();
+        let run =
+            (arguments.apply && !plan.drafts.is_empty()).then(|| journal.apply(project.tree, &plan)).transpose()?;
         print(&optimization(project, &plan, &savings, run.as_deref(), arguments.judging.plain.is_json()))
     })?;
     Ok(Outcome::Clean)
@@ -49,10 +60,24 @@ fn choose<'a, 't>(audit: &'a Audit<'a, 't>, arguments: &Arguments) -> Result<Vec
     let skills = || audit.skills.iter().map(|(skill, _)| skill);
     for name in &arguments.only {
         match skills().filter(|skill| skill.name == name).min_by_key(|skill| skill.verdict) {
-            Some(skill) if skill.verdict != Verdict::Hide => warn(&format!("{name} is left alone, as its verdict is {}: {}", skill.verdict.as_str(), skill.reasons[0])),
+            Some(skill) if skill.verdict != Verdict::Hide => warn(&format!(
+                "{name} is left alone, as its verdict is {}: {}",
+                skill.verdict.as_str(),
+                skill.reasons[0]
+            )),
             Some(_) => {}
-            None => bail!("there is no skill `{name}`{}", text::nearest(name, skills().map(|skill| skill.name)).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()),
+            None => bail!(
+                "there is no skill `{name}`{}",
+                text::nearest(name, skills().map(|skill| skill.name))
+                    .map(|near| format!("; did you mean `{near}`?"))
+                    .unwrap_or_default()
+            ),
         }
     }
-    Ok(skills().filter(|skill| skill.verdict == Verdict::Hide && (arguments.only.is_empty() || arguments.only.iter().any(|name| name == skill.name))).collect())
+    Ok(skills()
+        .filter(|skill| {
+            skill.verdict == Verdict::Hide
+                && (arguments.only.is_empty() || arguments.only.iter().any(|name| name == skill.name))
+        })
+        .collect())
 }

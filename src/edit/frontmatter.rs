@@ -11,10 +11,17 @@ pub fn set_guard(document: &Document) -> Option<Replacement> {
     let (frontmatter, newline) = (document.frontmatter(), text::newline_of(&document.text));
     let line = format!("{GUARD_KEY}: true{newline}");
     let (span, text) = match (&frontmatter.span, document.value(GUARD_KEY).zip(document.field(GUARD_KEY))) {
-        (Some(_), Some((value, field))) if value.is_null() => (field.key.end..field.value.start, if field.value.is_empty() { ": true" } else { ": true " }.to_owned()),
-        (Some(_), Some((_, field))) => (text::span_in(&document.text, document.text[field.value.clone()].split(" #").next()?.trim_end()), "true".to_owned()),
+        (Some(_), Some((value, field))) if value.is_null() => {
+            (field.key.end..field.value.start, if field.value.is_empty() { ": true" } else { ": true " }.to_owned())
+        }
+        (Some(_), Some((_, field))) => (
+            text::span_in(&document.text, document.text[field.value.clone()].split(" #").next()?.trim_end()),
+            "true".to_owned(),
+        ),
         (Some(block), None) => (block.end..block.end, line),
-        (None, _) if frontmatter.opening.is_empty() => (frontmatter.body_start..frontmatter.body_start, format!("---{newline}{line}---{newline}")),
+        (None, _) if frontmatter.opening.is_empty() => {
+            (frontmatter.body_start..frontmatter.body_start, format!("---{newline}{line}---{newline}"))
+        }
         (None, _) => return None,
     };
     let head = [&document.text[..span.start], &text, &document.text[span.end..frontmatter.body_start]].concat();
@@ -33,7 +40,13 @@ pub fn shorten(document: &Document, field: &Field, value: &Value, length: usize)
     if value.style != Style::Enclosed {
         let (cut, end) = (source_offset(document, field, &whole[kept.len()..]), value_end(document, field, value));
         let shortened = format!("{}\n", &document.text[field.key.start..cut]);
-        let reads_back = |yaml: yaml::Yaml| yaml.root.entries().first().and_then(|(_, value)| value.as_str()).is_some_and(|read| read.trim_end() == kept);
+        let reads_back = |yaml: yaml::Yaml| {
+            yaml.root
+                .entries()
+                .first()
+                .and_then(|(_, value)| value.as_str())
+                .is_some_and(|read| read.trim_end() == kept)
+        };
         if yaml::parse(&shortened, 0).is_ok_and(reads_back) {
             return Some((cut..end, String::new()));
         }
@@ -49,9 +62,17 @@ fn value_end(document: &Document, field: &Field, value: &Value) -> usize {
 /// Where in the file `tail`, the end of the field's value, begins. Folding and indentation change only white space.
 pub fn source_offset(document: &Document, field: &Field, tail: &str) -> usize {
     let value = document.value(field.name(&document.text));
-    let end = value.map_or(field.value.end, |value| value_end(document, field, value) - usize::from(value.style == Style::Enclosed));
+    let end = value.map_or(field.value.end, |value| {
+        value_end(document, field, value) - usize::from(value.style == Style::Enclosed)
+    });
     let source = &document.text[field.value.start..document.text.floor_char_boundary(end).max(field.value.start)];
     let visible = tail.chars().filter(|character| !character.is_whitespace()).count();
-    let start = source.char_indices().rev().filter(|(_, character)| !character.is_whitespace()).take(visible).last().map_or(source.len(), |(at, _)| at);
+    let start = source
+        .char_indices()
+        .rev()
+        .filter(|(_, character)| !character.is_whitespace())
+        .take(visible)
+        .last()
+        .map_or(source.len(), |(at, _)| at);
     field.value.start + source[..start].trim_end().len()
 }

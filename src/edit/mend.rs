@@ -31,16 +31,20 @@ pub fn mend(document: &Document, name: &str, hosts: &[&Host]) -> Option<Mended> 
     let mut is_plain = document.frontmatter().span.is_some() || document.text.contains("\r---");
     let mut text = splice(&fenced.text, mend_fields(&fenced, &mut is_plain)?);
     // Each of these is tried only if a host still objects.
-    let last_resorts: [&dyn Fn(&Document) -> Option<String>; 2] = [&|document| document.text.strip_prefix(text::BOM).map(str::to_owned), &|document| {
-        let start = document.frontmatter().span.as_ref().filter(|_| document.field("name").is_none())?.start;
-        Some(splice(&document.text, vec![(start..start, format!("name: {}{}", yaml::quote(name), text::newline_of(&document.text)))]))
-    }];
+    let last_resorts: [&dyn Fn(&Document) -> Option<String>; 2] =
+        [&|document| document.text.strip_prefix(text::BOM).map(str::to_owned), &|document| {
+            let start = document.frontmatter().span.as_ref().filter(|_| document.field("name").is_none())?.start;
+            Some(splice(
+                &document.text,
+                vec![(start..start, format!("name: {}{}", yaml::quote(name), text::newline_of(&document.text)))],
+            ))
+        }];
     for resort in last_resorts {
         let draft = Document::from_text(text);
-        text = (!is_sound(&draft)).then(|| resort(&draft)).flatten().unwrap_or(draft.text);
+        text = (!is_sound(&draft)).then(|| resort(&draft)).flatten().unwrap_or(draft.text.into_owned());
     }
     let mended = Document::from_text(text);
-    (is_sound(&mended) && mended.text != document.text).then_some(Mended { text: mended.text, is_plain })
+    (is_sound(&mended) && mended.text != document.text).then_some(Mended { text: mended.text.into_owned(), is_plain })
 }
 
 /// Puts an exact `---` at the very start and after the last field. A comment from above moves into the body.
@@ -53,14 +57,22 @@ fn mend_fences(document: &Document) -> Option<String> {
     let newline = text::newline_of(text);
     let above = text::js_trim(&text[..opening.start]);
     let moved = if above.is_empty() { String::new() } else { format!("{newline}{above}") };
-    let is_fence = |span: &Span| matches!(text[span.clone()].trim().trim_start_matches('-'), "" | "yaml" | "yml" | "...");
+    let is_fence =
+        |span: &Span| matches!(text[span.clone()].trim().trim_start_matches('-'), "" | "yaml" | "yml" | "...");
     let closing = match &frontmatter.span {
         Some(block) => (Some(text::line_at(text, block.end)).filter(is_fence)?, format!("---{moved}")),
         None => {
             let is_after = |line: &&str| matches!(line.trim(), "" | "..." | "--" | "---") || line.starts_with("# ");
-            let line = text::span_in(text, text::lines_with_ends(&text[text::next_line(text, opening.end)..]).find(is_after)?.trim_end());
+            let line = text::span_in(
+                text,
+                text::lines_with_ends(&text[text::next_line(text, opening.end)..]).find(is_after)?.trim_end(),
+            );
             let is_stand_in = !line.is_empty() && is_fence(&line);
-            if is_stand_in { (line, format!("---{moved}")) } else { (line.start..line.start, format!("---{moved}{newline}")) }
+            if is_stand_in {
+                (line, format!("---{moved}"))
+            } else {
+                (line.start..line.start, format!("---{moved}{newline}"))
+            }
         }
     };
     let start = if text.starts_with(text::BOM) { text::BOM.len() } else { 0 };
@@ -87,23 +99,41 @@ fn mend_field(document: &Document, field: &Field, is_plain: &mut bool) -> Option
     let is_on_own_lines = text[field.key.end..field.value.start].contains('\n');
     let Some(value) = field.parse(text) else {
         if is_on_own_lines && !TEXT_KEYS.contains(&key) {
-            return Some(text::lines_with_ends(&text[text::line_start(text, field.value.start)..field.value.end]).flat_map(|line| mend_nested_line(text, line.trim_end())).collect());
+            return Some(
+                text::lines_with_ends(&text[text::line_start(text, field.value.start)..field.value.end])
+                    .flat_map(|line| mend_nested_line(text, line.trim_end()))
+                    .collect(),
+            );
         }
-        if !text[field.key.end..field.value.start].ends_with([' ', '\t']) && yaml::parse(&format!("key: {written}\n"), 0).is_ok() {
+        if !text[field.key.end..field.value.start].ends_with([' ', '\t'])
+            && yaml::parse(&format!("key: {written}\n"), 0).is_ok()
+        {
             return replace(written.to_owned());
         }
         // A comment, a lone quote or a line at the margin may have been meant otherwise.
         let words = field.words(text);
-        *is_plain &= !words.contains(" # ") && words.matches('"').count() % 2 == 0 && (TEXT_KEYS.contains(&key) || !written.contains('\n'));
+        *is_plain &= !words.contains(" # ")
+            && words.matches('"').count() % 2 == 0
+            && (TEXT_KEYS.contains(&key) || !written.contains('\n'));
         return if FLAG_KEYS.contains(&key) { None } else { replace(yaml::quote(&words)) };
     };
     let is_text = TEXT_KEYS.contains(&key);
-    let has_words_after_hash = key != "name" && value.style == Style::Plain && text[value.span.end.min(field.value.end)..field.value.end].split('#').nth(1).is_some_and(|rest| !rest.starts_with(' '));
+    let has_words_after_hash = key != "name"
+        && value.style == Style::Plain
+        && text[value.span.end.min(field.value.end)..field.value.end]
+            .split('#')
+            .nth(1)
+            .is_some_and(|rest| !rest.starts_with(' '));
     match &value.data {
-        _ if FLAG_KEYS.contains(&key) && value.as_bool().is_none() => Some(vec![(value.span.clone(), value.as_loose_bool()?.to_string())]),
+        _ if FLAG_KEYS.contains(&key) && value.as_bool().is_none() => {
+            Some(vec![(value.span.clone(), value.as_loose_bool()?.to_string())])
+        }
         Data::Null if key == "allowed-tools" => Some(vec![(whole_lines(document, field), String::new())]),
-        Data::Text(_) if is_text && (has_words_after_hash || written.starts_with('!')) => replace(yaml::quote(&field.words(text))),
-        Data::Text(content) if written.contains("---") => replace(yaml::quote(content)),
+        Data::Text(_) if is_text && (has_words_after_hash || written.starts_with('!')) => {
+            replace(yaml::quote(&field.words(text)))
+        }
+        Data::Text(content) if content.contains("---") && value.style == Style::Block => replace(yaml::quote(content)),
+        Data::Text(content) if content.contains("---") => Some(vec![(value.span.clone(), yaml::quote(content))]),
         Data::Null | Data::Text(_) => Some(Vec::new()),
         _ if is_text && !is_readable_list(key, &value) => replace(yaml::quote(&field.words(text))),
         _ => Some(Vec::new()),
@@ -119,8 +149,13 @@ fn is_readable_list(key: &str, value: &Value) -> bool {
 fn mend_nested_line(text: &str, line: &str) -> Vec<Replacement> {
     let content = line.trim_start();
     let indent = &line[..line.len() - content.len()];
-    let mut edits = Vec::from_iter(indent.contains('\t').then(|| (text::span_in(text, indent), indent.replace('\t', "  "))));
+    let mut edits =
+        Vec::from_iter(indent.contains('\t').then(|| (text::span_in(text, indent), indent.replace('\t', "  "))));
     let value = content.strip_prefix("- ").or_else(|| content.split_once(": ").map(|(_, value)| value)).map(str::trim);
-    edits.extend(value.filter(|_| yaml::parse(content, 0).is_err()).map(|value| (text::span_in(text, value), yaml::quote(value))));
+    edits.extend(
+        value
+            .filter(|_| yaml::parse(content, 0).is_err())
+            .map(|value| (text::span_in(text, value), yaml::quote(value))),
+    );
     edits
 }

@@ -43,17 +43,23 @@ impl Change {
     }
 
     pub fn path(&self) -> &str {
-        let (Self::Replace { path, .. } | Self::Create { path, .. } | Self::Rename { path, .. } | Self::MakeExecutable { path }) = self;
+        let (Self::Replace { path, .. }
+        | Self::Create { path, .. }
+        | Self::Rename { path, .. }
+        | Self::MakeExecutable { path }) = self;
         path
     }
 }
 
 /// The real path at which a new file `path` would lie, if nothing is in its way: no dead link, and no ignore rule.
 pub fn vacancy(tree: &Tree, path: &str) -> Option<String> {
-    let (above, found) = paths::ancestors(path).map(|above| (above, tree.reach(tree.root(), above))).find(|(_, found)| found.err() != Some(Unreached::Missing))?;
+    let (above, found) = paths::ancestors(path)
+        .map(|above| (above, tree.reach(tree.root(), above)))
+        .find(|(_, found)| found.err() != Some(Unreached::Missing))?;
     let (folder, rest) = (found.ok().filter(|folder| folder.is_folder())?, paths::within(path, above)?);
     let real = paths::join(&folder.path, rest);
-    (!rest.is_empty() && tree.child(folder, rest.split('/').next()?).is_none() && !tree.would_ignore(&real)).then_some(real)
+    (!rest.is_empty() && tree.child(folder, rest.split('/').next()?).is_none() && !tree.would_ignore(&real))
+        .then_some(real)
 }
 
 /// What makes `skill` manual on each of `hosts` that has a guard in the skill. `None` if one of them cannot be written.

@@ -5,14 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frontmatter::Replacement;
 use super::splice;
-use crate::skill::{Document, SKILL_FILE};
+use crate::skill::{Document, MARK, SKILL_FILE};
 use crate::text::{self, Span};
 
 pub const FOLDER: &str = "references";
 /// A moved section leaves its heading, a link and two blank lines.
 const STUB_LINES: usize = 4;
 /// The host fills these in, and suppressions count, only in `SKILL.md` itself.
-const MUST_STAY: &[&str] = &["$ARGUMENTS", "${CLAUDE_", "!`", "```!", "skillfit:"];
+const MUST_STAY: &[&str] = &["$ARGUMENTS", "${CLAUDE_", "!`", "```!", MARK];
 
 #[derive(Clone)]
 pub struct Section {
@@ -25,13 +25,24 @@ pub struct Section {
 pub fn choose(document: &Document, max_lines: usize) -> Option<Vec<Section>> {
     let (text, outline) = (&document.text, document.outline());
     let excess = outline.line_count - max_lines;
-    let may_move = |span: &Span| MUST_STAY.iter().all(|mark| memchr::memmem::find(text[span.clone()].as_bytes(), mark.as_bytes()).is_none());
+    let may_move = |span: &Span| MUST_STAY.iter().all(|mark| !text[span.clone()].contains(mark));
     let at_level = |level| {
         let bounds: Vec<_> = outline.headings.iter().filter(|heading| heading.level <= level).collect();
         let ends = bounds.iter().skip(1).map(|next| next.start).chain([text.len()]);
-        let sections = bounds.iter().zip(ends).filter(|(heading, _)| heading.level == level && (level > 1 || heading.start != bounds[0].start));
-        let saving = |span: &Span| memchr::memchr_iter(b'\n', text[span.clone()].as_bytes()).count().saturating_sub(STUB_LINES);
-        let mut sections: Vec<_> = sections.map(|(heading, end)| (saving(&(heading.start..end)), Section { span: heading.start..end, title: Some(heading.title.clone()) })).collect();
+        let sections = bounds
+            .iter()
+            .zip(ends)
+            .filter(|(heading, _)| heading.level == level && (level > 1 || heading.start != bounds[0].start));
+        let saving =
+            |span: &Span| memchr::memchr_iter(b'\n', text[span.clone()].as_bytes()).count().saturating_sub(STUB_LINES);
+        let mut sections: Vec<_> = sections
+            .map(|(heading, end)| {
+                (
+                    saving(&(heading.start..end)),
+                    Section { span: heading.start..end, title: Some(heading.title.clone()) },
+                )
+            })
+            .collect();
         sections.sort_by_key(|(saving, _)| std::cmp::Reverse(*saving));
         let (mut chosen, mut saved) = (Vec::new(), 0);
         for (saving, section) in sections.into_iter().filter(|(_, section)| may_move(&section.span)) {
@@ -46,7 +57,10 @@ pub fn choose(document: &Document, max_lines: usize) -> Option<Vec<Section>> {
     };
     let the_rest = || {
         let lines = text::lines_with_ends(document.body()).take(max_lines.checked_sub(STUB_LINES)? + 1).skip(1);
-        let starts: Vec<_> = lines.map(|line| text::span_in(text, line).start).filter(|at| outline.fence_at(*at).is_none_or(|fence| fence.span.start == *at)).collect();
+        let starts: Vec<_> = lines
+            .map(|line| text::span_in(text, line).start)
+            .filter(|at| outline.fence_at(*at).is_none_or(|fence| fence.span.start == *at))
+            .collect();
         let starts_paragraph = |at: &&usize| text[text::line_start(text, **at - 1)..**at].trim().is_empty();
         let start = *starts[starts.len() / 2..].iter().rfind(starts_paragraph).or(starts.last())?;
         Some(vec![Section { span: start..text.len(), title: None }]).filter(|rest| may_move(&rest[0].span))
@@ -55,13 +69,20 @@ pub fn choose(document: &Document, max_lines: usize) -> Option<Vec<Section>> {
 }
 
 /// The edits to the body, and the new files by their paths from the skill's folder.
-pub fn move_out(document: &Document, sections: &[Section], is_taken: impl Fn(&str) -> bool) -> (Vec<Replacement>, Vec<(String, String)>) {
+pub fn move_out(
+    document: &Document,
+    sections: &[Section],
+    is_taken: impl Fn(&str) -> bool,
+) -> (Vec<Replacement>, Vec<(String, String)>) {
     let (text, newline) = (&document.text, text::newline_of(&document.text));
     let mut used = FxHashSet::default();
     let name_file = |section: &Section| {
         let slug = section.title.as_ref().map(|title| anchor(&text[title.clone()])).unwrap_or_default();
-        let stem = Some(text::char_prefix(&slug, 40).trim_matches('-')).filter(|stem| !matches!(*stem, "" | "skill" | "skills" | "claude" | "agents")).unwrap_or("more");
-        let mut candidates = (1..).map(|number| if number == 1 { format!("{stem}.md") } else { format!("{stem}-{number}.md") });
+        let stem = Some(text::char_prefix(&slug, 40).trim_matches('-'))
+            .filter(|stem| !matches!(*stem, "" | "skill" | "skills" | "claude" | "agents"))
+            .unwrap_or("more");
+        let mut candidates =
+            (1..).map(|number| if number == 1 { format!("{stem}.md") } else { format!("{stem}-{number}.md") });
         candidates.find(|name| !is_taken(&format!("{FOLDER}/{name}")) && used.insert(name.clone())).unwrap_or_default()
     };
     let names: Vec<_> = sections.iter().map(name_file).collect();
@@ -71,12 +92,24 @@ pub fn move_out(document: &Document, sections: &[Section], is_taken: impl Fn(&st
     let mut edits = links.remove(&None).unwrap_or_default();
     let mut files = Vec::new();
     for (at, (section, name)) in sections.iter().zip(&names).enumerate() {
-        let inner = links.remove(&Some(at)).unwrap_or_default().into_iter().map(|(span, new)| (span.start - section.span.start..span.end - section.span.start, new));
+        let inner = links
+            .remove(&Some(at))
+            .unwrap_or_default()
+            .into_iter()
+            .map(|(span, new)| (span.start - section.span.start..span.end - section.span.start, new));
         let moved = splice(&text[section.span.clone()], inner.collect());
-        let borrowed = definitions.remove(&Some(at)).map(|lines| format!("{newline}{}{newline}", lines.join(newline))).unwrap_or_default();
-        files.push((format!("{FOLDER}/{name}"), format!("{}{newline}{borrowed}", moved.trim_end_matches(['\r', '\n']))));
-        let start = if section.title.is_some() { text::next_line(text, section.span.start) } else { section.span.start };
-        let mut stub = format!("{newline}Read [{FOLDER}/{name}]({FOLDER}/{name}) for {}.{newline}", if section.title.is_some() { "this part" } else { "the rest" });
+        let borrowed = definitions
+            .remove(&Some(at))
+            .map(|lines| format!("{newline}{}{newline}", lines.join(newline)))
+            .unwrap_or_default();
+        files
+            .push((format!("{FOLDER}/{name}"), format!("{}{newline}{borrowed}", moved.trim_end_matches(['\r', '\n']))));
+        let start =
+            if section.title.is_some() { text::next_line(text, section.span.start) } else { section.span.start };
+        let mut stub = format!(
+            "{newline}Read [{FOLDER}/{name}]({FOLDER}/{name}) for {}.{newline}",
+            if section.title.is_some() { "this part" } else { "the rest" }
+        );
         stub.extend(definitions.remove(&None).map(|lines| format!("{newline}{}{newline}", lines.join(newline))));
         stub.extend((section.span.end < text.len()).then_some(newline));
         edits.push((start..section.span.end, stub));
@@ -86,7 +119,12 @@ pub fn move_out(document: &Document, sections: &[Section], is_taken: impl Fn(&st
 
 /// The anchor that GitHub gives a heading.
 fn anchor(title: &str) -> String {
-    title.to_lowercase().chars().filter(|character| character.is_alphanumeric() || " -_".contains(*character)).collect::<String>().replace(' ', "-")
+    title
+        .to_lowercase()
+        .chars()
+        .filter(|character| character.is_alphanumeric() || " -_".contains(*character))
+        .collect::<String>()
+        .replace(' ', "-")
 }
 
 /// A moved section's position, or `None` for `SKILL.md`.
@@ -102,7 +140,13 @@ struct Homes<'a> {
 impl<'a> Homes<'a> {
     fn new(document: &Document, sections: &'a [Section], names: &'a [String]) -> Self {
         let mut homes = Self { sections, names, anchors: FxHashMap::default() };
-        homes.anchors = document.outline().headings.iter().rev().map(|heading| (anchor(&document.text[heading.title.clone()]), homes.of(heading.start))).collect();
+        homes.anchors = document
+            .outline()
+            .headings
+            .iter()
+            .rev()
+            .map(|heading| (anchor(&document.text[heading.title.clone()]), homes.of(heading.start)))
+            .collect();
         homes
     }
 
@@ -119,9 +163,16 @@ impl<'a> Homes<'a> {
                 Some(to) => format!("{}{target}", self.names[to]),
                 None => format!("../{SKILL_FILE}{target}"),
             },
-            (None, Some(_)) if !target.is_empty() && !target.starts_with(['/', '$', '~', '{']) && !target.split('/').next().is_some_and(|first| first.contains(':')) => {
+            (None, Some(_))
+                if !target.is_empty()
+                    && !target.starts_with(['/', '$', '~', '{'])
+                    && !target.split('/').next().is_some_and(|first| first.contains(':')) =>
+            {
                 let path = target.trim_start_matches("./");
-                path.strip_prefix(FOLDER).and_then(|rest| rest.strip_prefix('/')).filter(|rest| !rest.is_empty()).map_or_else(|| format!("../{path}"), str::to_owned)
+                path.strip_prefix(FOLDER)
+                    .and_then(|rest| rest.strip_prefix('/'))
+                    .filter(|rest| !rest.is_empty())
+                    .map_or_else(|| format!("../{path}"), str::to_owned)
             }
             _ => target.to_owned(),
         }
@@ -133,9 +184,13 @@ impl<'a> Homes<'a> {
         let (mut links, mut borrowed) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
         let mut rewrite = |span: &Span, after: &str, target: &str| {
             let (home, written) = (self.of(base + span.start), &body[span.clone()]);
-            let place = written.rfind(after).and_then(|start| Some(base + span.start + start + written[start..].find(target)?));
+            let place =
+                written.rfind(after).and_then(|start| Some(base + span.start + start + written[start..].find(target)?));
             let new = self.target(target, home);
-            links.entry(home).or_default().extend(place.filter(|_| new != target).map(|at| (at..at + target.len(), new)));
+            links
+                .entry(home)
+                .or_default()
+                .extend(place.filter(|_| new != target).map(|at| (at..at + target.len(), new)));
         };
         let parser = Parser::new_ext(body, Options::ENABLE_TABLES);
         let mut defined_in = FxHashMap::default();
@@ -144,12 +199,17 @@ impl<'a> Homes<'a> {
             defined_in.insert(label.to_lowercase(), self.of(base + definition.span.start));
         }
         for (event, span) in parser.into_offset_iter() {
-            let Event::Start(Tag::Link { link_type, dest_url, id, .. } | Tag::Image { link_type, dest_url, id, .. }) = event else { continue };
+            let Event::Start(Tag::Link { link_type, dest_url, id, .. } | Tag::Image { link_type, dest_url, id, .. }) =
+                event
+            else {
+                continue;
+            };
             let home = self.of(base + span.start);
             if link_type == LinkType::Inline {
                 rewrite(&span, "](", &dest_url);
             } else if defined_in.get(&id.to_lowercase()).is_some_and(|defined| *defined != home) {
-                let (lines, line) = (borrowed.entry(home).or_default(), format!("[{id}]: <{}>", self.target(&dest_url, home)));
+                let (lines, line) =
+                    (borrowed.entry(home).or_default(), format!("[{id}]: <{}>", self.target(&dest_url, home)));
                 lines.extend((!lines.contains(&line)).then_some(line));
             }
         }

@@ -54,7 +54,10 @@ fn errors<'a>(findings: impl IntoIterator<Item = &'a Finding<'a>>, drafts: &Draf
     for finding in findings.into_iter().filter(|finding| finding.severity == Severity::Error) {
         for file in [finding.file].iter().chain(&finding.copies) {
             let original = drafts.get(&*file.path).and_then(|draft| draft.origin.as_deref()).unwrap_or(&file.path);
-            causes.insert((finding.rule.to_string(), if finding.overflow.is_some() { finding.key.clone() } else { original.to_owned() }));
+            causes.insert((
+                finding.rule.to_string(),
+                if finding.overflow.is_some() { finding.key.clone() } else { original.to_owned() },
+            ));
         }
     }
     causes
@@ -75,7 +78,14 @@ impl Fixer<'_> {
             let mut culprits: Vec<_> = plan.applied.iter().filter(|fix| paths.contains(&fix.path)).collect();
             // An error elsewhere, as in the budget, is traced by leaving out one rule's fixes at a time.
             for rule in plan.applied.iter().map(|fix| &fix.rule).collect::<BTreeSet<_>>() {
-                if culprits.is_empty() && self.settle(findings, &|cause| barred.contains(cause) || cause.0 == *rule)?.errors.difference(&before).count() < brought.len() {
+                if culprits.is_empty()
+                    && self
+                        .settle(findings, &|cause| barred.contains(cause) || cause.0 == *rule)?
+                        .errors
+                        .difference(&before)
+                        .count()
+                        < brought.len()
+                {
                     culprits.extend(plan.applied.iter().filter(|fix| fix.rule == *rule));
                 }
             }
@@ -106,19 +116,36 @@ impl Fixer<'_> {
     }
 
     /// The drafts after one more round, if any fix is left to take.
-    fn round(&self, tree: &Tree, findings: &[Finding], is_barred: &dyn Fn(&Cause) -> bool, plan: &mut Plan) -> Option<Drafts> {
+    fn round(
+        &self,
+        tree: &Tree,
+        findings: &[Finding],
+        is_barred: &dyn Fn(&Cause) -> bool,
+        plan: &mut Plan,
+    ) -> Option<Drafts> {
         use rayon::prelude::*;
 
         let mut round = Round::default();
         for goes_last in [false, true] {
-            let fixes = findings.par_iter().filter_map(|finding| Some((finding, finding.fix.as_ref().filter(|fix| fix.safety <= self.safety && fix.goes_last == goes_last)?)));
-            for (finding, fix, changes) in fixes.map(|(finding, fix)| (finding, fix, fix.changes())).collect::<Vec<_>>() {
-                let path = plan.drafts.get(&*finding.file.path).and_then(|draft| draft.origin.clone()).unwrap_or_else(|| finding.file.path.to_string());
+            let fixes = findings.par_iter().filter_map(|finding| {
+                Some((
+                    finding,
+                    finding.fix.as_ref().filter(|fix| fix.safety <= self.safety && fix.goes_last == goes_last)?,
+                ))
+            });
+            for (finding, fix, changes) in fixes.map(|(finding, fix)| (finding, fix, fix.changes())).collect::<Vec<_>>()
+            {
+                let path = plan
+                    .drafts
+                    .get(&*finding.file.path)
+                    .and_then(|draft| draft.origin.clone())
+                    .unwrap_or_else(|| finding.file.path.to_string());
                 let cause = (finding.rule.to_string(), path);
                 if is_barred(&cause) || !changes.iter().all(|change| is_in_repository(tree, change.path())) {
                     continue;
                 }
-                if let Some(locked) = changes.iter().map(|change| change.path()).find(|path| write::is_read_only(path)) {
+                if let Some(locked) = changes.iter().map(|change| change.path()).find(|path| write::is_read_only(path))
+                {
                     plan.read_only.insert(locked.to_owned());
                 } else if round.offer(tree, changes) {
                     plan.applied.push(Applied { rule: cause.0, path: cause.1, title: fix.title.clone() });
@@ -133,5 +160,6 @@ impl Fixer<'_> {
 }
 
 fn is_in_repository(tree: &Tree, path: &str) -> bool {
-    crate::paths::within(path, &tree.place.root).is_some_and(|inside| !inside.split('/').any(|part| part.eq_ignore_ascii_case(".git") || part == ".."))
+    crate::paths::within(path, &tree.place.root)
+        .is_some_and(|inside| !inside.split('/').any(|part| part.eq_ignore_ascii_case(".git") || part == ".."))
 }

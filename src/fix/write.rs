@@ -53,7 +53,12 @@ pub fn atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// The folders that must be made before `path` can be written, outermost first.
 pub fn missing_folders(path: &Path) -> Vec<PathBuf> {
-    let mut missing: Vec<_> = path.ancestors().skip(1).take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists()).map(Path::to_owned).collect();
+    let mut missing: Vec<_> = path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists())
+        .map(Path::to_owned)
+        .collect();
     missing.reverse();
     missing
 }
@@ -73,16 +78,34 @@ pub fn drafts(tree: &Tree, drafts: &Drafts) -> Result<()> {
         if interrupted.load(Ordering::Relaxed) {
             bail!(Interrupted);
         }
-        one(tree, path, draft, &|undo| undos.lock().expect("no panic under the lock").push(undo)).with_context(|| format!("cannot write {}", tree.place.friendly(path)))
+        one(tree, path, draft, &|undo| undos.lock().expect("no panic under the lock").push(undo))
+            .with_context(|| format!("cannot write {}", tree.place.friendly(path)))
     };
-    let folders: std::collections::BTreeSet<_> = drafts.keys().flat_map(|path| missing_folders(Path::new(path))).collect();
-    let made = folders.iter().try_for_each(|folder| fs::create_dir(folder).with_context(|| format!("cannot make {}", folder.display())));
+    let folders: std::collections::BTreeSet<_> =
+        drafts.keys().flat_map(|path| missing_folders(Path::new(path))).collect();
+    let made = folders
+        .iter()
+        .try_for_each(|folder| fs::create_dir(folder).with_context(|| format!("cannot make {}", folder.display())));
     // New files come first, so that text which moves is never in no file at all.
-    let outcome = made.and_then(|()| [true, false].into_iter().try_for_each(|is_new| drafts.par_iter().filter(|(_, draft)| draft.origin.is_none() == is_new).try_for_each(write)));
+    let outcome = made.and_then(|()| {
+        [true, false].into_iter().try_for_each(|is_new| {
+            drafts.par_iter().filter(|(_, draft)| draft.origin.is_none() == is_new).try_for_each(write)
+        })
+    });
     let outcome = outcome.map_err(|error| {
-        let stuck = undos.into_inner().expect("no panic under the lock").into_iter().rev().map(|undo| undo()).position(|undone| undone.is_err());
+        let stuck = undos
+            .into_inner()
+            .expect("no panic under the lock")
+            .into_iter()
+            .rev()
+            .map(|undo| undo())
+            .position(|undone| undone.is_err());
         folders.iter().rev().for_each(|folder| fs::remove_dir(folder).unwrap_or_default());
-        error.context(if stuck.is_none() { "nothing was changed" } else { "some files were changed, and each of them is whole" })
+        error.context(if stuck.is_none() {
+            "nothing was changed"
+        } else {
+            "some files were changed, and each of them is whole"
+        })
     });
     finished.store(true, Ordering::Relaxed);
     outcome
@@ -94,7 +117,9 @@ fn one<'a>(tree: &'a Tree, path: &str, draft: &Draft, on_success: &dyn Fn(Undo<'
     let old = draft.origin.as_ref().and_then(|origin| Some((PathBuf::from(origin), tree.text(origin)?)));
     let is_rewritten = old.as_ref().is_none_or(|(_, old)| *old != content.text);
     match &old {
-        Some((origin, old)) if is_rewritten && fs::read(origin)? != old.as_bytes() => bail!("it changed while skillfit was running"),
+        Some((origin, old)) if is_rewritten && fs::read(origin)? != old.as_bytes() => {
+            bail!("it changed while skillfit was running")
+        }
         None if fs::symlink_metadata(&target).is_ok() => bail!("it appeared while skillfit was running"),
         Some((origin, _)) if *origin != target => {
             fs::rename(origin, &target)?;
@@ -106,7 +131,9 @@ fn one<'a>(tree: &'a Tree, path: &str, draft: &Draft, on_success: &dyn Fn(Undo<'
     if is_rewritten {
         atomically(&target, content.text.as_bytes())?;
         let target = target.clone();
-        on_success(Box::new(move || old.map_or_else(|| fs::remove_file(&target), |(_, old)| atomically(&target, old.as_bytes()))));
+        on_success(Box::new(move || {
+            old.map_or_else(|| fs::remove_file(&target), |(_, old)| atomically(&target, old.as_bytes()))
+        }));
     }
     #[cfg(unix)]
     if draft.made_executable {

@@ -25,7 +25,8 @@ pub fn variable(name: &str) -> Option<String> {
 
 impl Run {
     pub fn current() -> Self {
-        let event = variable("GITHUB_EVENT_PATH").and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
+        let event =
+            variable("GITHUB_EVENT_PATH").and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
         Self { event_name: variable("GITHUB_EVENT_NAME").unwrap_or_default(), event: event.unwrap_or_default() }
     }
 

@@ -16,21 +16,44 @@ const MAX_SUGGESTION_BYTES: usize = 50_000;
 
 pub fn post(api: &Api, pull_request: u64, head: &str, report: &Report) -> Result<()> {
     let fixes = report.findings.iter().zip(report.fingerprints(report.findings));
-    let suggestions: Vec<_> = fixes.filter_map(|(finding, fingerprint)| Suggestion::of(report, finding, &fingerprint)).collect();
+    let suggestions: Vec<_> =
+        fixes.filter_map(|(finding, fingerprint)| Suggestion::of(report, finding, &fingerprint)).collect();
     if suggestions.is_empty() {
         return Ok(());
     }
-    let (files, earlier) = (api.list(&format!("pulls/{pull_request}/files"))?, api.list(&format!("pulls/{pull_request}/comments"))?);
-    let is_posted = |suggestion: &&Suggestion| api.own(earlier.iter().filter(|comment| comment["body"].as_str().is_some_and(|body| body.contains(&suggestion.marker)))).next().is_some();
-    let comments: Vec<_> = suggestions.iter().filter(|suggestion| !is_posted(suggestion)).filter_map(|suggestion| suggestion.comment(&files)).take(MAX_PER_REVIEW).collect();
+    let (files, earlier) =
+        (api.list(&format!("pulls/{pull_request}/files"))?, api.list(&format!("pulls/{pull_request}/comments"))?);
+    let is_posted = |suggestion: &&Suggestion| {
+        api.own(
+            earlier
+                .iter()
+                .filter(|comment| comment["body"].as_str().is_some_and(|body| body.contains(&suggestion.marker))),
+        )
+        .next()
+        .is_some()
+    };
+    let comments: Vec<_> = suggestions
+        .iter()
+        .filter(|suggestion| !is_posted(suggestion))
+        .filter_map(|suggestion| suggestion.comment(&files))
+        .take(MAX_PER_REVIEW)
+        .collect();
     let review = |comments: &[Value]| {
         let body = json!({"commit_id": head, "event": "COMMENT", "body": "skillfit has fixes to suggest.", "comments": comments});
         api.send("POST", &format!("pulls/{pull_request}/reviews"), &body).map(drop)
     };
-    let is_rejected = |outcome: &Result<()>| outcome.as_ref().is_err_and(|error| error.downcast_ref::<Refused>().is_some_and(|refused| refused.status == 422));
+    let is_rejected = |outcome: &Result<()>| {
+        outcome
+            .as_ref()
+            .is_err_and(|error| error.downcast_ref::<Refused>().is_some_and(|refused| refused.status == 422))
+    };
     let outcome = if comments.is_empty() { Ok(()) } else { review(&comments) };
     // One line that has left the diff voids the whole review, so each then gets its own try.
-    if comments.len() > 1 && is_rejected(&outcome) { comments.chunks(1).map(review).find(|outcome| outcome.is_err() && !is_rejected(outcome)).unwrap_or(Ok(())) } else { outcome }
+    if comments.len() > 1 && is_rejected(&outcome) {
+        comments.chunks(1).map(review).find(|outcome| outcome.is_err() && !is_rejected(outcome)).unwrap_or(Ok(()))
+    } else {
+        outcome
+    }
 }
 
 struct Suggestion<'t> {
@@ -48,22 +71,47 @@ impl<'t> Suggestion<'t> {
         let [Change::Replace { path, span, text: inserted }] = &fix.changes()[..] else { return None };
         let file = report.project.tree.file(path)?;
         let source = &report.project.tree.document(file).text;
-        let is_whole_lines = !span.is_empty() && source[..span.end].ends_with('\n') && (inserted.is_empty() || inserted.ends_with('\n'));
-        let lines = text::line_start(source, span.start)..if is_whole_lines { span.end } else { text::next_line(source, span.end) };
+        let is_whole_lines =
+            !span.is_empty() && source[..span.end].ends_with('\n') && (inserted.is_empty() || inserted.ends_with('\n'));
+        let lines = text::line_start(source, span.start)..if is_whole_lines {
+            span.end
+        } else {
+            text::next_line(source, span.end)
+        };
         let new = [&source[lines.start..span.start], inserted, &source[span.end..lines.end]].concat();
         let marker = format!("<!-- skillfit-fix {fingerprint} -->");
         let words = escape(&format!("{}. The {} fix: {}.", finding.title, fix.safety.as_str(), fix.title));
-        let body = format!("{marker}\n**{}** `{}`: {words}\n\n{}", finding.severity.as_str(), finding.rule, fenced("suggestion", &new.replace("\r\n", "\n")));
+        let body = format!(
+            "{marker}\n**{}** `{}`: {words}\n\n{}",
+            finding.severity.as_str(),
+            finding.rule,
+            fenced("suggestion", &new.replace("\r\n", "\n"))
+        );
         let old: Vec<_> = source[lines.clone()].lines().collect();
-        (!old.is_empty() && body.len() <= MAX_SUGGESTION_BYTES).then(|| Self { path: report.project.relative(file), line: Position::of(source, lines.start).line, old, marker, body })
+        (!old.is_empty() && body.len() <= MAX_SUGGESTION_BYTES).then(|| Self {
+            path: report.project.relative(file),
+            line: Position::of(source, lines.start).line,
+            old,
+            marker,
+            body,
+        })
     }
 
     /// `None` unless one hunk of the diff shows the very lines to be replaced.
     fn comment(&self, files: &[Value]) -> Option<Value> {
         let patch = files.iter().find(|file| file["filename"] == self.path)?["patch"].as_str()?;
-        let places = format!("\n{patch}").split("\n@@ -").skip(1).filter_map(|hunk| self.places_in(hunk)).flatten().collect::<Vec<_>>();
-        let (start, _) = places.into_iter().filter(|(start, is_sure)| *is_sure || *start == self.line).min_by_key(|(start, _)| start.abs_diff(self.line))?;
-        let mut comment = json!({"path": self.path, "body": self.body, "line": start + self.old.len() - 1, "side": "RIGHT"});
+        let places = format!("\n{patch}")
+            .split("\n@@ -")
+            .skip(1)
+            .filter_map(|hunk| self.places_in(hunk))
+            .flatten()
+            .collect::<Vec<_>>();
+        let (start, _) = places
+            .into_iter()
+            .filter(|(start, is_sure)| *is_sure || *start == self.line)
+            .min_by_key(|(start, _)| start.abs_diff(self.line))?;
+        let mut comment =
+            json!({"path": self.path, "body": self.body, "line": start + self.old.len() - 1, "side": "RIGHT"});
         if self.old.len() > 1 {
             (comment["start_line"], comment["start_side"]) = (start.into(), "RIGHT".into());
         }
@@ -74,11 +122,28 @@ impl<'t> Suggestion<'t> {
     fn places_in(&self, hunk: &str) -> Option<Vec<(usize, bool)>> {
         let mut lines = hunk.lines();
         let first: usize = lines.next()?.split_once('+')?.1.split([',', ' ']).next()?.parse().ok()?;
-        let right: Vec<_> = lines.filter(|line| !line.starts_with(['-', '\\'])).map(|line| line.get(1..).unwrap_or_default()).collect();
-        let starts = right.windows(self.old.len()).enumerate().filter(|(_, window)| *window == self.old).map(|(at, _)| first + at);
+        let right: Vec<_> =
+            lines.filter(|line| !line.starts_with(['-', '\\'])).map(|line| line.get(1..).unwrap_or_default()).collect();
+        let starts = right
+            .windows(self.old.len())
+            .enumerate()
+            .filter(|(_, window)| *window == self.old)
+            .map(|(at, _)| first + at);
         // A bare `---` could be either fence, or a rule in the body.
         let is_fence = self.old == ["---"];
-        let is_closing_fence = |start: usize| start > 1 && right[..start - first].iter().rev().take_while(|line| **line != "---").any(|line| line.starts_with("description:") || line.starts_with("name:"));
-        Some(starts.filter(|start| !is_fence || *start > 1).map(|start| (start, !is_fence || is_closing_fence(start))).collect())
+        let is_closing_fence = |start: usize| {
+            start > 1
+                && right[..start - first]
+                    .iter()
+                    .rev()
+                    .take_while(|line| **line != "---")
+                    .any(|line| line.starts_with("description:") || line.starts_with("name:"))
+        };
+        Some(
+            starts
+                .filter(|start| !is_fence || *start > 1)
+                .map(|start| (start, !is_fence || is_closing_fence(start)))
+                .collect(),
+        )
     }
 }

@@ -4,7 +4,10 @@ use std::borrow::{Borrow, BorrowMut};
 
 use super::listing::shadow;
 use super::walk::{Found, Walk};
-use super::{Budget, Entry, Guard, Host, Listing, Problem, ProblemKind, Raise, Reason, Scene, Scope, State, escape_xml, escaped_xml_len, fences, scene};
+use super::{
+    Budget, Entry, Guard, Host, Listing, Problem, ProblemKind, Raise, Reason, Scene, Scope, State, escape_xml,
+    escaped_xml_len, fences, scene,
+};
 use crate::paths;
 use crate::skill::{Document, Fault, FaultKind, GUARD_KEY, Reading};
 use crate::syntax::yaml::{self, Data, Value};
@@ -55,7 +58,14 @@ enum Origin {
 fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
     let mut listing = Listing::new(scene.host, Vec::new());
     let own_home = scene.place().user_folder("COPILOT_HOME", ".copilot");
-    let settings = own_home.as_ref().and_then(|home| scene.settings(&paths::join(home, "settings.json"), json::parse_with_comments, "ignores this file", &mut listing.problems));
+    let settings = own_home.as_ref().and_then(|home| {
+        scene.settings(
+            &paths::join(home, "settings.json"),
+            json::parse_with_comments,
+            "ignores this file",
+            &mut listing.problems,
+        )
+    });
     let settings = settings.map(|(_, settings)| settings).unwrap_or_default();
     note_repository_settings(scene, &mut listing.problems);
 
@@ -69,17 +79,27 @@ fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
     let disabled: Vec<_> = json::strings(&settings["disabledSkills"]).collect();
     for entry in &mut entries {
         let description = entry.description.as_deref().unwrap_or_default();
-        entry.price(if entry.file.is_some() { FRAME + entry.label.len() + escaped_xml_len(description) + entry.location.len() } else { entry.full_cost });
+        entry.price(if entry.file.is_some() {
+            FRAME + entry.label.len() + escaped_xml_len(description) + entry.location.len()
+        } else {
+            entry.full_cost
+        });
         if disabled.contains(&entry.name.as_str()) {
             entry.switch_off("`disabledSkills`");
         }
     }
-    let limit = scene.place().variable(BUDGET_VARIABLE).and_then(|limit| limit.trim().parse().ok()).filter(|limit| *limit > 0);
+    let limit =
+        scene.place().variable(BUDGET_VARIABLE).and_then(|limit| limit.trim().parse().ok()).filter(|limit| *limit > 0);
     let budget = fit(&mut entries, limit.unwrap_or(BUDGET));
     Listing { entries, budget: Some(budget), cap: Some(CAP), ..listing }
 }
 
-fn find<'t>(scene: &Scene<'t, '_>, own_home: Option<String>, settings: &serde_json::Value, built_ins: Vec<Entry<'t>>) -> Vec<(Origin, Vec<Entry<'t>>)> {
+fn find<'t>(
+    scene: &Scene<'t, '_>,
+    own_home: Option<String>,
+    settings: &serde_json::Value,
+    built_ins: Vec<Entry<'t>>,
+) -> Vec<(Origin, Vec<Entry<'t>>)> {
     let place = scene.place();
     let search = |root: &str, scope| {
         let mut entries = scene.search(&Walk::DEFAULT, root, scope);
@@ -88,11 +108,16 @@ fn find<'t>(scene: &Scene<'t, '_>, own_home: Option<String>, settings: &serde_js
     };
     let folders = scene.up_to_git().unwrap_or_else(|| {
         let mut folders = scene.upward();
-        folders.truncate(folders.iter().position(|folder| Some(*folder) == place.home()).map_or(usize::MAX, |home| home + 1));
+        folders.truncate(
+            folders.iter().position(|folder| Some(*folder) == place.home()).map_or(usize::MAX, |home| home + 1),
+        );
         folders
     });
     let project_roots = |root: &'static str| {
-        let allowed = folders.iter().enumerate().filter(move |(_, folder)| !root.starts_with(".claude") || Some(**folder) != place.home());
+        let allowed = folders
+            .iter()
+            .enumerate()
+            .filter(move |(_, folder)| !root.starts_with(".claude") || Some(**folder) != place.home());
         allowed.map(move |(height, folder)| (height == 0, paths::join(folder, root)))
     };
     let mut groups = Vec::new();
@@ -102,7 +127,8 @@ fn find<'t>(scene: &Scene<'t, '_>, own_home: Option<String>, settings: &serde_js
     groups.extend(own_home.map(|home| (Origin::OwnHome, search(&paths::join(&home, "skills"), Scope::User))));
     let shared_home = place.in_home(".agents/skills").filter(|_| place.variable("COPILOT_HOME").is_none());
     groups.extend(shared_home.map(|root| (Origin::SharedHome, search(&root, Scope::User))));
-    let from_variable = place.variable("COPILOT_SKILLS_DIRS").into_iter().flat_map(|roots| roots.split(',')).map(str::trim);
+    let from_variable =
+        place.variable("COPILOT_SKILLS_DIRS").into_iter().flat_map(|roots| roots.split(',')).map(str::trim);
     for root in from_variable.chain(json::strings(&settings["skillDirectories"])).filter(|root| !root.is_empty()) {
         groups.push((Origin::Custom, search(&paths::join(&scene.cwd.path, root), Scope::User)));
     }
@@ -119,7 +145,8 @@ fn commands<'t>(scene: &Scene<'t, '_>, root: &str) -> Vec<Entry<'t>> {
         let (stem, file) = (node.name().strip_suffix(".md")?, tree.follow(node).ok().filter(|file| !file.is_folder())?);
         let document = tree.document(file);
         let reading = document.reading("copilot-command", || read(document, false).unwrap_or_else(Reading::from));
-        let mut entry = scene::entry(Found { file, path: paths::join(root, node.name()), miss: None }, reading, Scope::Project);
+        let mut entry =
+            scene::entry(Found { file, path: paths::join(root, node.name()), miss: None }, reading, Scope::Project);
         entry.rename(stem.to_owned());
         Some(Entry { is_command: true, ..entry })
     };
@@ -134,7 +161,8 @@ fn in_listing_order(groups: Vec<(Origin, Vec<Entry<'_>>)>) -> Vec<Entry<'_>> {
         tagged.extend(group.into_iter().map(|entry| Tagged(origin, entry)));
     }
     shadow(&mut tagged, Entry::is_loaded);
-    let (mut loaded, passed_over): (Vec<_>, Vec<_>) = tagged.into_iter().partition(|Tagged(_, entry)| entry.is_loaded());
+    let (mut loaded, passed_over): (Vec<_>, Vec<_>) =
+        tagged.into_iter().partition(|Tagged(_, entry)| entry.is_loaded());
     loaded.chunk_by_mut(|a, b| a.0 == b.0).for_each(|run| run.sort_by(|a, b| a.1.name.cmp(&b.1.name)));
     loaded.into_iter().chain(passed_over).map(|Tagged(_, entry)| entry).collect()
 }
@@ -164,8 +192,13 @@ fn admit(entry: &mut Entry, origin: Origin) {
     .into();
     let name = js_trim(&entry.name);
     let is_allowed = |character: char| character.is_ascii_alphanumeric() || " ._:-".contains(character);
-    if !name.starts_with(|first: char| first.is_ascii_alphanumeric()) || name.len() > MAX_NAME || !name.chars().all(is_allowed) {
-        entry.refuse(format!("its name must be 1 to {MAX_NAME} ASCII letters, digits, spaces or `._:-`, and start with a letter or digit"));
+    if !name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        || name.len() > MAX_NAME
+        || !name.chars().all(is_allowed)
+    {
+        entry.refuse(format!(
+            "its name must be 1 to {MAX_NAME} ASCII letters, digits, spaces or `._:-`, and start with a letter or digit"
+        ));
     } else if entry.name.contains(text::is_js_space) {
         entry.rename(name.split_whitespace().collect::<Vec<_>>().join("-"));
     }
@@ -173,14 +206,18 @@ fn admit(entry: &mut Entry, origin: Origin) {
 
 fn note_repository_settings<'t>(scene: &Scene<'t, '_>, problems: &mut Vec<Problem<'t>>) {
     let path = paths::join(&scene.cwd.path, ".github/copilot/settings.json");
-    let Some((file, settings)) = scene.settings(&path, json::parse_with_comments, "ignores this file", problems) else { return };
-    problems.extend(["disabledSkills", "skillDirectories"].into_iter().filter(|key| settings.get(key).is_some()).map(|key| Problem {
-        kind: ProblemKind::Ignored,
-        file,
-        span: json::key_span(&scene.tree.document(file).text, &[key]),
-        message: format!("Copilot ignores `{key}` in a repository's settings"),
-        help: "it counts only in ~/.copilot/settings.json".into(),
-    }));
+    let Some((file, settings)) = scene.settings(&path, json::parse_with_comments, "ignores this file", problems) else {
+        return;
+    };
+    problems.extend(["disabledSkills", "skillDirectories"].into_iter().filter(|key| settings.get(key).is_some()).map(
+        |key| Problem {
+            kind: ProblemKind::Ignored,
+            file,
+            span: json::key_span(&scene.tree.document(file).text, &[key]),
+            message: format!("Copilot ignores `{key}` in a repository's settings"),
+            help: "it counts only in ~/.copilot/settings.json".into(),
+        },
+    ));
 }
 
 fn fit(entries: &mut [Entry], limit: usize) -> Budget {
@@ -203,7 +240,11 @@ fn fit(entries: &mut [Entry], limit: usize) -> Budget {
 fn read(document: &Document, needs_frontmatter: bool) -> Result<Reading, Fault> {
     let is_fence = |line: &str| line.trim_end_matches([' ', '\t']) == "---";
     let Some(block) = fences::between(&document.text, |line| is_fence(text::without_bom(line)), is_fence) else {
-        return if needs_frontmatter { Err(fences::unseen(document)) } else { Ok(described_by(text::without_bom(&document.text))) };
+        return if needs_frontmatter {
+            Err(fences::unseen(document))
+        } else {
+            Ok(described_by(text::without_bom(&document.text)))
+        };
     };
     let (source, parsed) = (&document.text[block.yaml.clone()], document.yaml(block.yaml.clone()));
     let by_libyaml: Value;
@@ -212,8 +253,15 @@ fn read(document: &Document, needs_frontmatter: bool) -> Result<Reading, Fault> 
         Ok(yaml) if !source.contains(['\t', '\\', '\u{85}', '\u{2028}', '\u{2029}']) => &yaml.root,
         Err(fault) if fault.kind == FaultKind::File => return Err(fault),
         shared => {
-            let odd = |error: SyntaxError| Fault::frontmatter(format!("invalid YAML: {}", error.message), block.yaml.start + error.span.start..block.yaml.start + error.span.end);
-            by_libyaml = yaml::deserialize::<serde_yaml::Value>(source).map_err(|error| shared.err().unwrap_or_else(|| odd(error)))?.into();
+            let odd = |error: SyntaxError| {
+                Fault::frontmatter(
+                    format!("invalid YAML: {}", error.message),
+                    block.yaml.start + error.span.start..block.yaml.start + error.span.end,
+                )
+            };
+            by_libyaml = yaml::deserialize::<serde_yaml::Value>(source)
+                .map_err(|error| shared.err().unwrap_or_else(|| odd(error)))?
+                .into();
             &by_libyaml
         }
     };
@@ -225,8 +273,11 @@ fn read(document: &Document, needs_frontmatter: bool) -> Result<Reading, Fault> 
         value => Ok(value),
     };
     let is_text = |value: &Value| value.as_str().is_some();
-    let flag = |key| Ok::<_, Fault>(typed(key, "true or false", |value| value.as_bool().is_some())?.and_then(Value::as_bool));
-    typed("allowed-tools", "text or a list of texts", |value| value.items().iter().all(|item| item.as_str().is_some()))?;
+    let flag =
+        |key| Ok::<_, Fault>(typed(key, "true or false", |value| value.as_bool().is_some())?.and_then(Value::as_bool));
+    typed("allowed-tools", "text or a list of texts", |value| {
+        value.items().iter().all(|item| item.as_str().is_some())
+    })?;
     typed("argument-hint", "text", |value| value.is_null() || value.as_str().is_some())?;
     let name = typed("name", "text", is_text)?.and_then(Value::as_str).map(str::to_owned);
     let (manual, model_only) = (flag(GUARD_KEY)? == Some(true), flag("user-invocable")? == Some(false));
@@ -235,19 +286,31 @@ fn read(document: &Document, needs_frontmatter: bool) -> Result<Reading, Fault> 
     };
     let description = fences::at_the_fence(document, value.as_str().unwrap_or_default(), &block.yaml, "\n");
     let fault = (utf16_len(description) > CAP).then(|| {
-        Fault::new(FaultKind::LongDescription, format!("its description is longer than {} characters", thousands(CAP)), document.span_of("description"))
+        Fault::new(
+            FaultKind::LongDescription,
+            format!("its description is longer than {} characters", thousands(CAP)),
+            document.span_of("description"),
+        )
     });
     Ok(Reading { name, description: Some(description.to_owned()), manual, model_only, fault, ..Reading::default() })
 }
 
 fn described_by(body: &str) -> Reading {
-    let lines: Vec<_> = body.lines().map(js_trim).filter(|line| !line.is_empty() && !line.starts_with('#')).take(3).collect();
-    Reading { description: Some(text::utf16_prefix(&lines.join(" "), CAP).0.to_owned()), from_body: true, ..Reading::default() }
+    let lines: Vec<_> =
+        body.lines().map(js_trim).filter(|line| !line.is_empty() && !line.starts_with('#')).take(3).collect();
+    Reading {
+        description: Some(text::utf16_prefix(&lines.join(" "), CAP).0.to_owned()),
+        from_body: true,
+        ..Reading::default()
+    }
 }
 
 fn render(entry: &Entry) -> String {
     match &entry.description {
-        Some(description) => super::skill_element("", [("name", &entry.label), ("description", &escape_xml(description)), ("location", &entry.location)]),
+        Some(description) => super::skill_element(
+            "",
+            [("name", &entry.label), ("description", &escape_xml(description)), ("location", &entry.location)],
+        ),
         None => format!("{}\n", entry.label),
     }
 }

@@ -31,16 +31,24 @@ const NESTED_ROOTS: usize = 2;
 const FRAME: usize = r#"<agent_skill fullPath=""></agent_skill>"#.len() + 1;
 
 fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
-    let search = |folder: &str, roots: &[&str], scope| -> Vec<_> { roots.iter().flat_map(|root| scene.search(&Walk::DEFAULT, &paths::join(folder, root), scope)).collect() };
+    let search = |folder: &str, roots: &[&str], scope| -> Vec<_> {
+        roots.iter().flat_map(|root| scene.search(&Walk::DEFAULT, &paths::join(folder, root), scope)).collect()
+    };
     let mut entries = scene.collection().unwrap_or_default();
     match scene.install {
         Some(Install::Plugin(plugin)) => entries = search(&plugin.folder.path, &["skills"], Scope::Plugin),
         Some(Install::Collection(_)) => {}
         None => {
             let folders = scene.up_to_git().unwrap_or_else(|| vec![&scene.cwd.path]);
-            for (height, folder) in folders.iter().enumerate().filter(|(_, folder)| Some(**folder) != scene.place().home()) {
+            for (height, folder) in
+                folders.iter().enumerate().filter(|(_, folder)| Some(**folder) != scene.place().home())
+            {
                 let is_top = height + 1 == folders.len();
-                entries.extend(search(folder, if is_top { HOST.roots } else { &HOST.roots[..NESTED_ROOTS] }, Scope::Project));
+                entries.extend(search(
+                    folder,
+                    if is_top { HOST.roots } else { &HOST.roots[..NESTED_ROOTS] },
+                    Scope::Project,
+                ));
             }
             entries.extend(scene.place().home().into_iter().flat_map(|home| search(home, HOST.roots, Scope::User)));
         }
@@ -60,25 +68,38 @@ fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
 }
 
 fn plugins<'t>(tree: &'t Tree, folder: &'t Node) -> Vec<Plugin<'t>> {
-    let plugin = |manifest: serde_json::Value| Some(Plugin { name: manifest["name"].as_str()?.to_owned(), folder, offer: Default::default() });
+    let plugin = |manifest: serde_json::Value| {
+        Some(Plugin { name: manifest["name"].as_str()?.to_owned(), folder, offer: Default::default() })
+    };
     Vec::from_iter(scene::manifest(tree, folder, ".cursor-plugin/plugin.json").and_then(plugin))
 }
 
 fn read(document: &Document) -> Result<Reading, Fault> {
-    let block = fences::between(&document.text, |line| text::without_bom(line).trim_end() == "---", |line| line.starts_with("---"));
+    let block = fences::between(
+        &document.text,
+        |line| text::without_bom(line).trim_end() == "---",
+        |line| line.starts_with("---"),
+    );
     let parsed = document.yaml(block.ok_or_else(|| fences::unseen(document))?.yaml);
     let fields = &parsed.as_ref().as_ref().map_err(fences::fault_of)?.root;
-    let description = fields.get("description").filter(|value| !value.is_null()).map(|value| value.to_js_string().trim().to_owned());
+    let description =
+        fields.get("description").filter(|value| !value.is_null()).map(|value| value.to_js_string().trim().to_owned());
     let patterns = fields.get("paths").or(fields.get("globs")).map_or(&[][..], |patterns| patterns.items());
     Ok(Reading {
         fault: description.is_none().then(|| Fault { drops_skill: false, ..Fault::no_description() }),
         description,
         manual: fields.get(GUARD_KEY).and_then(|guard| guard.as_bool()) == Some(true),
-        waits_on_paths: patterns.iter().any(|pattern| pattern.as_str().is_some_and(|pattern| !pattern.trim().is_empty())),
+        waits_on_paths: patterns
+            .iter()
+            .any(|pattern| pattern.as_str().is_some_and(|pattern| !pattern.trim().is_empty())),
         ..Reading::default()
     })
 }
 
 fn render(entry: &Entry) -> String {
-    format!("<agent_skill fullPath=\"{}\">{}</agent_skill>\n", entry.location, entry.description.as_deref().unwrap_or_default())
+    format!(
+        "<agent_skill fullPath=\"{}\">{}</agent_skill>\n",
+        entry.location,
+        entry.description.as_deref().unwrap_or_default()
+    )
 }

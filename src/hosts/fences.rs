@@ -23,12 +23,19 @@ pub(super) fn unseen(document: &Document) -> Fault {
     let (before, opening) = (&text[..frontmatter.opening.start], frontmatter.opening.clone());
     let cause = match () {
         () if opening.is_empty() => return Fault::new(FaultKind::NoDescription, "it has no frontmatter", 0..0),
-        () if text[opening.end..].starts_with('\r') && !text[opening.end..].starts_with("\r\n") => "its lines end in a bare carriage return",
+        () if text[opening.end..].starts_with('\r') && !text[opening.end..].starts_with("\r\n") => {
+            "its lines end in a bare carriage return"
+        }
         () if frontmatter.span.is_none() => "no `---` line closes the frontmatter",
         () if !text::without_bom(before).is_empty() => "the opening `---` is not at the very start of the file",
         () if text[opening.clone()].trim_end() != "---" => "the opening line is not exactly `---`",
         () if before == BOM => "a byte order mark stands before the opening `---`",
-        () => return Fault::frontmatter("the closing line is not exactly `---`", text::line_at(text, frontmatter.body_start - 1)),
+        () => {
+            return Fault::frontmatter(
+                "the closing line is not exactly `---`",
+                text::line_at(text, frontmatter.body_start - 1),
+            );
+        }
     };
     Fault::frontmatter(cause, opening)
 }
@@ -56,7 +63,9 @@ pub(super) fn at_the_fence<'a>(document: &Document, description: &'a str, block:
     let is_last_block = || {
         let written = document.span_of("description");
         let after = document.text.get(written.end..block.end).unwrap_or_default();
-        document.text[written].starts_with(['|', '>']) && after.trim().is_empty() && (description.ends_with("\n\n") || after.matches('\n').count() <= 1)
+        document.text[written].starts_with(['|', '>'])
+            && after.trim().is_empty()
+            && (description.ends_with("\n\n") || after.matches('\n').count() <= 1)
     };
     &description[..description.len() - usize::from(description.ends_with(ends_in) && is_last_block())]
 }

@@ -123,9 +123,14 @@ pub enum ProblemKind {
     /// `maxSkillDescriptionChars`.
     IgnoredCap,
     /// A key of `skillOverrides` that reaches no skill, and the folder that it probably means.
-    IdleOverride { key: String, meant: Option<String> },
+    IdleOverride {
+        key: String,
+        meant: Option<String>,
+    },
     /// A near miss of a key that the host reads.
-    Misspelled { meant: Option<String> },
+    Misspelled {
+        meant: Option<String>,
+    },
     Ignored,
 }
 
@@ -268,7 +273,8 @@ pub(super) fn shadow<'t>(entries: &mut Vec<impl BorrowMut<Entry<'t>>>, competes:
     let mut winners = FxHashMap::with_capacity_and_hasher(entries.len(), Default::default());
     let beaten_by: Vec<_> = (entries.iter().map(Borrow::borrow).enumerate())
         .map(|(at, entry): (_, &Entry<'t>)| {
-            let (winner_at, winner) = *competes(entry).then(|| winners.entry(&entry.name).or_insert((at, entry.file)))?;
+            let (winner_at, winner) =
+                *competes(entry).then(|| winners.entry(&entry.name).or_insert((at, entry.file)))?;
             (winner_at != at).then_some(winner)
         })
         .collect();
@@ -277,7 +283,9 @@ pub(super) fn shadow<'t>(entries: &mut Vec<impl BorrowMut<Entry<'t>>>, competes:
         let entry: &mut Entry<'t> = entry.borrow_mut();
         match (beaten_by.next().flatten(), entry.file) {
             (None, _) => {}
-            (Some(Some(winner)), Some(file)) if winner.path != file.path => entry.demote(State::NotLoaded, Reason::Shadowed(winner)),
+            (Some(Some(winner)), Some(file)) if winner.path != file.path => {
+                entry.demote(State::NotLoaded, Reason::Shadowed(winner))
+            }
             (Some(None), Some(_)) => entry.refuse("a built-in skill has that name"),
             _ => return false,
         }

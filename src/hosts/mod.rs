@@ -19,7 +19,8 @@ pub use scene::{Install, Plugin, Scene};
 use crate::skill::{Document, Fault, FaultKind, Reading};
 use crate::workspace::{Node, Place, Tree};
 
-pub static HOSTS: &[&Host] = &[&claude_code::HOST, &codex::HOST, &copilot::HOST, &cursor::HOST, &opencode::HOST, &opencode::HOST_V1, &pi::HOST];
+pub static HOSTS: &[&Host] =
+    &[&claude_code::HOST, &codex::HOST, &copilot::HOST, &cursor::HOST, &opencode::HOST, &opencode::HOST_V1, &pi::HOST];
 
 pub struct Host {
     pub id: &'static str,
@@ -63,7 +64,9 @@ impl Host {
     }
 
     pub fn user_folders<'a>(&self, place: &'a Place) -> impl Iterator<Item = String> + use<'a> {
-        self.homes.iter().filter_map(|(variable, folder, below)| Some(crate::paths::join(&place.user_folder(variable, folder)?, below)))
+        self.homes.iter().filter_map(|(variable, folder, below)| {
+            Some(crate::paths::join(&place.user_folder(variable, folder)?, below))
+        })
     }
 
     pub fn read<'d>(&self, document: &'d Document) -> &'d Reading {
@@ -112,7 +115,8 @@ fn no_plugins<'t>(_: &'t Tree, _: &'t Node) -> Vec<Plugin<'t>> {
 
 /// Sorts as JavaScript's `localeCompare` does, in the Unicode root order.
 fn collate<T>(items: &mut [T], key: impl Fn(&T) -> &str) {
-    let collator = icu_collator::Collator::try_new(Default::default(), Default::default()).expect("the root collation is compiled in");
+    let collator = icu_collator::Collator::try_new(Default::default(), Default::default())
+        .expect("the root collation is compiled in");
     items.sort_by(|a, b| collator.compare(key(a), key(b)));
 }
 
@@ -122,7 +126,11 @@ fn escape_xml(text: &str) -> String {
 
 /// The length of `escape_xml(text)` in UTF-16 units.
 fn escaped_xml_len(text: &str) -> usize {
-    let added = |byte| u8::from(byte == b'&') * 4 + u8::from(byte == b'<' || byte == b'>') * 3 + u8::from(byte == b'"' || byte == b'\'') * 5;
+    let added = |byte| {
+        u8::from(byte == b'&') * 4
+            + u8::from(byte == b'<' || byte == b'>') * 3
+            + u8::from(byte == b'"' || byte == b'\'') * 5
+    };
     crate::text::utf16_len(text) + text.bytes().map(|byte| usize::from(added(byte))).sum::<usize>()
 }
 

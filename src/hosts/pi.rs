@@ -62,16 +62,25 @@ fn find<'t>(scene: &Scene<'t, '_>, listing: &mut Listing<'t>) -> Vec<Entry<'t>> 
     let mut layers = Vec::new();
     if is_trusted(scene, agent.as_deref()) {
         let folders = scene.up_to_git().unwrap_or_else(|| scene.upward());
-        let shared = folders.into_iter().filter(|folder| Some(*folder) != place.home()).map(|folder| paths::join(folder, ".agents"));
+        let shared = folders
+            .into_iter()
+            .filter(|folder| Some(*folder) != place.home())
+            .map(|folder| paths::join(folder, ".agents"));
         layers.push((Scope::Project, paths::join(&scene.cwd.path, ".pi"), shared.collect()));
     }
     layers.extend(agent.map(|agent| (Scope::User, agent, Vec::from_iter(place.in_home(".agents")))));
 
     let (mut entries, mut packaged) = (Vec::new(), Vec::new());
     for (scope, own, shared) in layers {
-        let settings = scene.settings(&paths::join(&own, "settings.json"), json::parse, "ignores this file", &mut listing.problems);
+        let settings = scene.settings(
+            &paths::join(&own, "settings.json"),
+            json::parse,
+            "ignores this file",
+            &mut listing.problems,
+        );
         let settings = settings.map(|(_, settings)| settings).unwrap_or_default();
-        let (filters, added): (Vec<_>, Vec<_>) = json::strings(&settings["skills"]).partition(|item| item.starts_with(['!', '+', '-']));
+        let (filters, added): (Vec<_>, Vec<_>) =
+            json::strings(&settings["skills"]).partition(|item| item.starts_with(['!', '+', '-']));
         let mut take = |found: Vec<Entry<'t>>, base: &str| {
             entries.extend(found.into_iter().map(|mut entry| {
                 if is_filtered_out(&entry.path, base, &filters) {
@@ -90,9 +99,20 @@ fn find<'t>(scene: &Scene<'t, '_>, listing: &mut Listing<'t>) -> Vec<Entry<'t>> 
         for base in shared {
             take(scene.search(&SHARED_ROOT, &paths::join(&base, "skills"), scope), &base);
         }
-        for package in settings["packages"].as_array().into_iter().flatten().filter_map(|package| package.as_str().or(package["source"].as_str())) {
-            match place.expand(package, &own).map(|folder| paths::normalize(&folder)).filter(|folder| scene.tree.get(folder).is_some()) {
-                Some(folder) => packaged.extend(scene.search(&OWN_ROOT, &paths::join(&folder, "skills"), Scope::Plugin)),
+        for package in settings["packages"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|package| package.as_str().or(package["source"].as_str()))
+        {
+            match place
+                .expand(package, &own)
+                .map(|folder| paths::normalize(&folder))
+                .filter(|folder| scene.tree.get(folder).is_some())
+            {
+                Some(folder) => {
+                    packaged.extend(scene.search(&OWN_ROOT, &paths::join(&folder, "skills"), Scope::Plugin))
+                }
                 None => listing.unread_plugins.push(package.to_owned()),
             }
         }
@@ -111,20 +131,24 @@ fn is_filtered_out(file: &str, base: &str, filters: &[&str]) -> bool {
     let folder = paths::parent(file);
     let spellings = || [file, folder].into_iter().flat_map(|path| [path, paths::within(path, base).unwrap_or(path)]);
     let signed = |sign| filters.iter().filter_map(move |filter| filter.strip_prefix(sign));
-    let is_named = |sign| signed(sign).any(|path| spellings().any(|spelling| spelling == path.trim_start_matches("./")));
-    let is_matched = signed('!').filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok()).any(|glob| {
-        let glob = glob.compile_matcher();
-        spellings().chain([paths::name(file), paths::name(folder)]).any(|spelling| glob.is_match(spelling))
-    });
+    let is_named =
+        |sign| signed(sign).any(|path| spellings().any(|spelling| spelling == path.trim_start_matches("./")));
+    let is_matched =
+        signed('!').filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok()).any(|glob| {
+            let glob = glob.compile_matcher();
+            spellings().chain([paths::name(file), paths::name(folder)]).any(|spelling| glob.is_match(spelling))
+        });
     is_named('-') || (is_matched && !is_named('+'))
 }
 
 fn read(document: &Document) -> Result<Reading, Fault> {
     let text = &document.text;
     if text[..text::next_line(text, 0)].trim_end().contains('\r') {
-        return read(&Document::from_text(text.replace("\r\n", "\n").replace('\r', "\n"))).map_err(|fault| Fault { span: 0..0, ..fault });
+        return read(&Document::from_text(text.replace("\r\n", "\n").replace('\r', "\n")))
+            .map_err(|fault| Fault { span: 0..0, ..fault });
     }
-    let block = fences::between(text, |line| text::without_bom(line).starts_with("---"), |line| line.starts_with("---"));
+    let block =
+        fences::between(text, |line| text::without_bom(line).starts_with("---"), |line| line.starts_with("---"));
     let mut span = block.ok_or_else(|| fences::unseen(document))?.yaml;
     // The YAML starts at the fifth character, whatever the fourth is.
     let fifth = text.ceil_char_boundary(text.len() - text::without_bom(text).len() + 4);
@@ -132,12 +156,20 @@ fn read(document: &Document) -> Result<Reading, Fault> {
         span.start = fifth;
     }
     let mut parsed = document.yaml(span.clone());
-    if let Some(yaml) = parsed.as_ref().as_ref().is_err_and(|error| !error.past_limit).then(|| yaml::parse_with_controls(&text[span.clone()])).flatten() {
+    if let Some(yaml) = parsed
+        .as_ref()
+        .as_ref()
+        .is_err_and(|error| !error.past_limit)
+        .then(|| yaml::parse_with_controls(&text[span.clone()]))
+        .flatten()
+    {
         parsed = Cow::Owned(Ok(Yaml { repeated_key: yaml.repeated_key.map(|_| 0..0), ..yaml }));
     }
     let fields = &fences::without_repeats(&parsed)?.root;
     let description = fields.get("description").ok_or_else(Fault::no_description)?;
-    let description = description.as_str().ok_or_else(|| fences::wrong_type(document, "description", description.type_name(), "text"))?;
+    let description = description
+        .as_str()
+        .ok_or_else(|| fences::wrong_type(document, "description", description.type_name(), "text"))?;
     if js_trim(description).is_empty() {
         return Err(Fault::no_description());
     }
@@ -150,6 +182,7 @@ fn read(document: &Document) -> Result<Reading, Fault> {
 }
 
 fn render(entry: &Entry) -> String {
-    let [name, description, location] = [&entry.label, entry.description.as_deref().unwrap_or_default(), &entry.location].map(escape_xml);
+    let [name, description, location] =
+        [&entry.label, entry.description.as_deref().unwrap_or_default(), &entry.location].map(escape_xml);
     super::skill_element("  ", [("name", &name), ("description", &description), ("location", &location)])
 }

@@ -38,7 +38,13 @@ pub struct Plugin<'t> {
 }
 
 impl<'t, 'a> Scene<'t, 'a> {
-    pub fn new(host: &'static Host, tree: &'t Tree<'t>, cwd: &'t Node, model: Option<&'a str>, install: Option<Install<'t, 'a>>) -> Self {
+    pub fn new(
+        host: &'static Host,
+        tree: &'t Tree<'t>,
+        cwd: &'t Node,
+        model: Option<&'a str>,
+        install: Option<Install<'t, 'a>>,
+    ) -> Self {
         Self { host, tree, cwd, model, install, settings_read: RefCell::default() }
     }
 
@@ -53,14 +59,16 @@ impl<'t, 'a> Scene<'t, 'a> {
 
     /// The working folder and every folder above it that may be read, nearest first.
     pub(super) fn upward(&self) -> Vec<&'t str> {
-        let readable = |folder: &&str| self.place().is_personal() || paths::within(folder, &self.place().root).is_some();
+        let readable =
+            |folder: &&str| self.place().is_personal() || paths::within(folder, &self.place().root).is_some();
         paths::ancestors(&self.cwd.path).take_while(readable).collect()
     }
 
     /// Those folders as far as the nearest that holds one of `markers`. A stateless run always ends at its root.
     pub(super) fn up_to(&self, markers: &[&str]) -> Option<Vec<&'t str>> {
         let mut folders = self.upward();
-        let is_marked = |folder: &&str| markers.iter().any(|marker| self.tree.get(&paths::join(folder, marker)).is_some());
+        let is_marked =
+            |folder: &&str| markers.iter().any(|marker| self.tree.get(&paths::join(folder, marker)).is_some());
         match folders.iter().position(is_marked) {
             Some(top) => folders.truncate(top + 1),
             None if self.place().is_personal() => return None,
@@ -99,7 +107,13 @@ impl<'t, 'a> Scene<'t, 'a> {
     }
 
     /// Parses a settings file, if it is there and in force. One that fails is noted, with the host's `reaction`.
-    pub(super) fn settings(&self, path: &str, parse: fn(&str) -> Result<Value, SyntaxError>, reaction: &str, problems: &mut Vec<Problem<'t>>) -> Option<(&'t Node, Value)> {
+    pub(super) fn settings(
+        &self,
+        path: &str,
+        parse: fn(&str) -> Result<Value, SyntaxError>,
+        reaction: &str,
+        problems: &mut Vec<Problem<'t>>,
+    ) -> Option<(&'t Node, Value)> {
         let file = self.tree.file(path).filter(|_| self.install.is_none())?;
         self.settings_read.borrow_mut().push(file);
         let document = self.tree.document(file);
@@ -113,7 +127,8 @@ impl<'t, 'a> Scene<'t, 'a> {
             Ok(_) => SyntaxError { message: "it does not hold an object".into(), span: 0..0 },
             Err(error) => error,
         };
-        let mended = crate::syntax::json::without_trailing_commas(&document.text).filter(|text| parse(text).is_ok_and(|value| value.is_object()));
+        let mended = crate::syntax::json::without_trailing_commas(&document.text)
+            .filter(|text| parse(text).is_ok_and(|value| value.is_object()));
         problems.push(Problem {
             kind: ProblemKind::Discarded(mended),
             file,
@@ -147,7 +162,8 @@ pub(super) fn entry<'t>(Found { file, path, miss }: Found<'t>, reading: &'t Read
 /// Names each loaded entry as its frontmatter does, if it does.
 pub(super) fn use_declared_names(entries: &mut [Entry]) {
     for entry in entries {
-        if let Some(name) = entry.reading.and_then(|reading| reading.name.as_ref()).filter(|name| **name != entry.name) {
+        if let Some(name) = entry.reading.and_then(|reading| reading.name.as_ref()).filter(|name| **name != entry.name)
+        {
             entry.rename(name.clone());
         }
     }

@@ -44,11 +44,26 @@ pub(super) fn misnamed(name: &str) -> String {
 }
 
 impl Walk {
-    pub const DEFAULT: Self = Self { depth: ANY_DEPTH, enters: is_visible, inside_skills: false, linked_files: true, loose: None, ignore_files: &[] };
+    pub const DEFAULT: Self = Self {
+        depth: ANY_DEPTH,
+        enters: is_visible,
+        inside_skills: false,
+        linked_files: true,
+        loose: None,
+        ignore_files: &[],
+    };
 
     /// Depth first, in byte order.
     pub fn run<'t>(&self, tree: &'t Tree, root: &str) -> Vec<Found<'t>> {
-        let mut walker = Walker { walk: self, tree, found: Vec::new(), trail: Vec::new(), ways: FxHashMap::default(), ignores: Ignores::default(), root };
+        let mut walker = Walker {
+            walk: self,
+            tree,
+            found: Vec::new(),
+            trail: Vec::new(),
+            ways: FxHashMap::default(),
+            ignores: Ignores::default(),
+            root,
+        };
         match tree.reach(tree.root(), root) {
             Ok(folder) if folder.is_folder() => walker.folder(folder, root, false, false),
             Ok(_) => {}
@@ -106,7 +121,9 @@ impl<'t> Walker<'t, '_> {
                     }
                 }
                 Ok(real) if !in_skill => self.other_file(real, path, depth),
-                Err(why) if !in_skill && depth <= *self.walk.depth.end() && !name.contains('.') => self.broken_link(entry, path, why),
+                Err(why) if !in_skill && depth <= *self.walk.depth.end() && !name.contains('.') => {
+                    self.broken_link(entry, path, why)
+                }
                 _ => {}
             }
         }
@@ -120,8 +137,14 @@ impl<'t> Walker<'t, '_> {
         match self.tree.follow(entry) {
             Ok(_) if self.ignores.matches(&path, false) => return false,
             Ok(real) if real.is_folder() => self.miss(real, path, "SKILL.md is a folder"),
-            Ok(real) if depth > deepest => self.miss(real, path, format!("it lies {depth} folders below `{}`, and the search ends at {deepest}", paths::name(self.root))),
-            Ok(real) if entry.kind == Kind::Link && !self.walk.linked_files => self.miss(real, path, "its SKILL.md is a link, and only linked folders are followed"),
+            Ok(real) if depth > deepest => self.miss(
+                real,
+                path,
+                format!("it lies {depth} folders below `{}`, and the search ends at {deepest}", paths::name(self.root)),
+            ),
+            Ok(real) if entry.kind == Kind::Link && !self.walk.linked_files => {
+                self.miss(real, path, "its SKILL.md is a link, and only linked folders are followed")
+            }
             Ok(file) => self.found.push(Found { file, path, miss: None }),
             Err(why) if !in_skill => self.broken_link(entry, path, why),
             Err(_) => {}
@@ -132,7 +155,10 @@ impl<'t> Walker<'t, '_> {
     fn other_file(&mut self, file: &'t Node, path: String, depth: usize) {
         let name = paths::name(&path);
         let looks_like_skill = || self.tree.document(file).field("description").is_some();
-        if name.ends_with(".md") && is_visible(name) && self.walk.loose.as_ref().is_some_and(|depths| depths.contains(&depth)) {
+        if name.ends_with(".md")
+            && is_visible(name)
+            && self.walk.loose.as_ref().is_some_and(|depths| depths.contains(&depth))
+        {
             // A README among the skills is tried and dropped; that is nobody's mistake.
             if looks_like_skill() || name.eq_ignore_ascii_case(SKILL_FILE) {
                 self.found.push(Found { file, path, miss: None });
@@ -165,7 +191,8 @@ impl<'t> Walker<'t, '_> {
     fn read_ignore_files(&mut self, folder: &'t Node, path: &str) {
         for file in self.walk.ignore_files.iter().filter_map(|name| self.tree.join(folder, name)) {
             let prefix = paths::within(path, self.root).unwrap_or_default();
-            let lines = self.tree.document(file).text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+            let lines =
+                self.tree.document(file).text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
             let patterns = lines.map(|line| {
                 let (sign, pattern) = line.strip_prefix('!').map_or(("", line), |pattern| ("!", pattern));
                 format!("{sign}{}", paths::join(prefix, pattern.trim_start_matches('/')))

@@ -70,13 +70,24 @@ impl<'t> Project<'t> {
     }
 
     /// Only what hosts started in the working folder would list, with no walk over the repository.
-    pub fn at_cwd(tree: &'t Tree<'t>, hosts: Vec<&'static Host>, instructions: Vec<&'t Node>, request: &Request) -> Self {
+    pub fn at_cwd(
+        tree: &'t Tree<'t>,
+        hosts: Vec<&'static Host>,
+        instructions: Vec<&'t Node>,
+        request: &Request,
+    ) -> Self {
         let mut views = targets::at_cwd(tree, &hosts, request);
         views.dedup_by_key(|view| view.listing.host.id);
         Self::of(tree, hosts, views, instructions, &request.generated)
     }
 
-    fn of(tree: &'t Tree<'t>, hosts: Vec<&'static Host>, views: Vec<View<'t>>, mut instructions: Vec<&'t Node>, generated: &Globs) -> Self {
+    fn of(
+        tree: &'t Tree<'t>,
+        hosts: Vec<&'static Host>,
+        views: Vec<View<'t>>,
+        mut instructions: Vec<&'t Node>,
+        generated: &Globs,
+    ) -> Self {
         instructions.dedup_by_key(|file| &file.path);
         let (skills, by_name) = skills::gather(tree, &views, generated);
         let mut callers = FxHashMap::<_, Vec<_>>::default();
@@ -87,7 +98,17 @@ impl<'t> Project<'t> {
                 callers.entry(name).or_default().push(Caller { file, call });
             }
         }
-        Self { tree, hosts, hosts_were_detected: false, views, skills, instructions, notices: Vec::new(), by_name, callers }
+        Self {
+            tree,
+            hosts,
+            hosts_were_detected: false,
+            views,
+            skills,
+            instructions,
+            notices: Vec::new(),
+            by_name,
+            callers,
+        }
     }
 
     pub fn sights<'p>(&'p self, skill: &'p Skill) -> impl Iterator<Item = Sight<'p, 't>> + Clone {
@@ -107,7 +128,9 @@ impl<'t> Project<'t> {
 
     /// The files that are the same skill, this one among them.
     pub fn copies<'p>(&'p self, skill: &'p Skill<'t>) -> impl Iterator<Item = &'p Skill<'t>> {
-        std::iter::successors(Some(&self.skills[skill.first_copy]), |copy| copy.next_copy.map(|next| &self.skills[next]))
+        std::iter::successors(Some(&self.skills[skill.first_copy]), |copy| {
+            copy.next_copy.map(|next| &self.skills[next])
+        })
     }
 
     /// The other skills and instructions that tell the model to start this skill.
@@ -121,8 +144,15 @@ impl<'t> Project<'t> {
     }
 
     fn note_left_out(&mut self, survey: &Survey, for_other_hosts: usize, unchecked: usize) {
-        for (why, cause) in [(Unreached::Ignored, "git ignores"), (Unreached::Outside, "links lead outside the repository from")] {
-            let paths: Vec<_> = survey.left_out.iter().filter(|(_, reason)| *reason == why).map(|(node, _)| self.relative(node)).collect();
+        for (why, cause) in
+            [(Unreached::Ignored, "git ignores"), (Unreached::Outside, "links lead outside the repository from")]
+        {
+            let paths: Vec<_> = survey
+                .left_out
+                .iter()
+                .filter(|(_, reason)| *reason == why)
+                .map(|(node, _)| self.relative(node))
+                .collect();
             if !paths.is_empty() {
                 self.notices.push(format!("Skills were left out: {cause} {}. --user reads them.", series(paths, 3)));
             }
@@ -131,13 +161,20 @@ impl<'t> Project<'t> {
         unread.sort();
         unread.dedup();
         if !unread.is_empty() {
-            self.notices.push(format!("The room left is an upper bound: these enabled plugins could not be read: {}.", series(unread, 8)));
+            self.notices.push(format!(
+                "The room left is an upper bound: these enabled plugins could not be read: {}.",
+                series(unread, 8)
+            ));
         }
         if for_other_hosts > 0 {
             self.notices.push(format!("Left out, as no chosen host looks there: {}.", count(for_other_hosts, "skill")));
         }
         if unchecked > 0 {
-            self.notices.push(format!("Past the limit of {}, {} more outside the hosts' folders were not checked.", count(MAX_SKILLS, "skill"), unchecked));
+            self.notices.push(format!(
+                "Past the limit of {}, {} more outside the hosts' folders were not checked.",
+                count(MAX_SKILLS, "skill"),
+                unchecked
+            ));
         }
     }
 }

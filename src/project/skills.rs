@@ -51,18 +51,36 @@ impl<'t> Skill<'t> {
     }
 }
 
-pub(super) fn gather<'t>(tree: &'t Tree, views: &[View<'t>], generated: &Globs) -> (Vec<Skill<'t>>, FxHashMap<&'t str, Vec<usize>>) {
+pub(super) fn gather<'t>(
+    tree: &'t Tree,
+    views: &[View<'t>],
+    generated: &Globs,
+) -> (Vec<Skill<'t>>, FxHashMap<&'t str, Vec<usize>>) {
     let mut positions = FxHashMap::default();
     let mut skills: Vec<Skill> = Vec::new();
     for (view, View { listing, .. }) in views.iter().enumerate() {
-        for (at, (entry, file)) in listing.entries.iter().enumerate().filter_map(|(at, entry)| Some((at, (entry, entry.file?)))) {
+        for (at, (entry, file)) in
+            listing.entries.iter().enumerate().filter_map(|(at, entry)| Some((at, (entry, entry.file?))))
+        {
             let position = *positions.entry(&*file.path).or_insert_with(|| {
                 let path = tree.place.relative(&file.path);
-                let is_cached = entry.scope == Scope::Plugin && (paths::is_absolute(path) || path.contains("/plugins/cache/"));
+                let is_cached =
+                    entry.scope == Scope::Plugin && (paths::is_absolute(path) || path.contains("/plugins/cache/"));
                 let has_folder = file.name().eq_ignore_ascii_case(SKILL_FILE);
-                let name = if has_folder { paths::folder_name(&file.path) } else { file.name().trim_end_matches(".md") };
+                let name =
+                    if has_folder { paths::folder_name(&file.path) } else { file.name().trim_end_matches(".md") };
                 let origin = if is_cached { Origin::PluginCache } else { Origin::Authored };
-                skills.push(Skill { file, document: tree.document(file), path, name, is_command: entry.is_command, origin, first_copy: 0, next_copy: None, sights: Vec::new() });
+                skills.push(Skill {
+                    file,
+                    document: tree.document(file),
+                    path,
+                    name,
+                    is_command: entry.is_command,
+                    origin,
+                    first_copy: 0,
+                    next_copy: None,
+                    sights: Vec::new(),
+                });
                 skills.len() - 1
             });
             skills[position].sights.push((view as u32, at as u32));
@@ -93,7 +111,9 @@ fn link_copies(skills: &mut [Skill], namesakes: &[usize]) {
         let document = skills[at].document;
         let description = document.intended("description").map(|text| crate::text::collapse_spaces(&text));
         let body: Vec<_> = document.body().trim().lines().collect();
-        if let Some(previous) = document.illegible().is_none().then(|| last_with.insert((description, body), at)).flatten() {
+        if let Some(previous) =
+            document.illegible().is_none().then(|| last_with.insert((description, body), at)).flatten()
+        {
             skills[previous].next_copy = Some(at);
             skills[at].first_copy = skills[previous].first_copy;
         }
@@ -104,9 +124,15 @@ fn origin<'t>(tree: &'t Tree, skill: &Skill, sources: Option<&'t Node>, generate
     let document = skill.document;
     match sources.and_then(|sources| tree.join(sources, &paths::join(skill.name, SKILL_FILE))) {
         Some(source) if source.path == skill.file.path => Origin::Source,
-        Some(source) if skill.path.starts_with('.') || tree.document(source).body().trim() == document.body().trim() => Origin::Generated(Some(source)),
+        Some(source)
+            if skill.path.starts_with('.') || tree.document(source).body().trim() == document.body().trim() =>
+        {
+            Origin::Generated(Some(source))
+        }
         _ if generated.matches(skill.path) || says_generated(document) => Origin::Generated(None),
-        _ if document.value("metadata").is_some_and(|metadata| metadata.get("github-repo").is_some()) => Origin::Generated(None),
+        _ if document.value("metadata").is_some_and(|metadata| metadata.get("github-repo").is_some()) => {
+            Origin::Generated(None)
+        }
         _ => Origin::Authored,
     }
 }
@@ -114,10 +140,23 @@ fn origin<'t>(tree: &'t Tree, skill: &Skill, sources: Option<&'t Node>, generate
 /// Whether a comment in the frontmatter, or at the top of the body, says so.
 fn says_generated(document: &Document) -> bool {
     let frontmatter = &document.text[..document.frontmatter().body_start];
-    let yaml_comments = memchr::memchr_iter(b'#', frontmatter.as_bytes()).filter(|at| frontmatter[..*at].ends_with('\n')).filter_map(|at| frontmatter[at..].lines().next());
+    let yaml_comments = memchr::memchr_iter(b'#', frontmatter.as_bytes())
+        .filter(|at| frontmatter[..*at].ends_with('\n'))
+        .filter_map(|at| frontmatter[at..].lines().next());
     let top = &document.body()[..document.body().floor_char_boundary(600)];
-    let html_comments = memchr::memchr_iter(b'<', top.as_bytes()).filter_map(|at| top[at..].strip_prefix("<!--")?.split("-->").next());
+    let html_comments =
+        memchr::memchr_iter(b'<', top.as_bytes()).filter_map(|at| top[at..].strip_prefix("<!--")?.split("-->").next());
     yaml_comments.chain(html_comments).map(|comment| char_prefix(comment, 400).to_lowercase()).any(|comment| {
-        ["generated by", "generated from", "auto-generated", "autogenerated", "@generated", "generated file", "do not edit"].iter().any(|phrase| comment.contains(phrase))
+        [
+            "generated by",
+            "generated from",
+            "auto-generated",
+            "autogenerated",
+            "@generated",
+            "generated file",
+            "do not edit",
+        ]
+        .iter()
+        .any(|phrase| comment.contains(phrase))
     })
 }

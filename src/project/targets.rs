@@ -18,7 +18,10 @@ pub struct View<'t> {
 pub enum Target<'t> {
     Folder(&'t Node),
     /// As if installed alone.
-    Plugin { name: String, folder: &'t Node },
+    Plugin {
+        name: String,
+        folder: &'t Node,
+    },
     /// The skills that lie in no host's folder, as if installed.
     Collection,
 }
@@ -26,7 +29,9 @@ pub enum Target<'t> {
 impl Target<'_> {
     pub fn name(&self, tree: &Tree) -> String {
         match self {
-            Self::Folder(folder) => Some(tree.place.relative(&folder.path)).filter(|path| !path.is_empty()).unwrap_or(".").to_owned(),
+            Self::Folder(folder) => {
+                Some(tree.place.relative(&folder.path)).filter(|path| !path.is_empty()).unwrap_or(".").to_owned()
+            }
             Self::Plugin { name, .. } => format!("plugin:{name}"),
             Self::Collection => "collection".to_owned(),
         }
@@ -46,10 +51,22 @@ fn cwd<'t>(tree: &'t Tree) -> &'t Node {
 }
 
 /// One view for each model asked for.
-fn list<'t>(tree: &'t Tree, host: &'static Host, target: Target<'t>, install: Option<Install<'t, '_>>, request: &Request) -> Vec<View<'t>> {
+fn list<'t>(
+    tree: &'t Tree,
+    host: &'static Host,
+    target: Target<'t>,
+    install: Option<Install<'t, '_>>,
+    request: &Request,
+) -> Vec<View<'t>> {
     let cwd = if let Target::Folder(folder) = target { folder } else { tree.root() };
     let models = request.models.get(host.id).filter(|models| !models.is_empty()).map_or(&[None][..], Vec::as_slice);
-    let mut views: Vec<_> = models.iter().map(|model| View { target: target.clone(), listing: Scene::new(host, tree, cwd, model.as_deref(), install).list() }).collect();
+    let mut views: Vec<_> = models
+        .iter()
+        .map(|model| View {
+            target: target.clone(),
+            listing: Scene::new(host, tree, cwd, model.as_deref(), install).list(),
+        })
+        .collect();
     views.dedup_by(|a, b| a.listing.model == b.listing.model);
     views
 }
@@ -59,29 +76,55 @@ pub(super) fn at_cwd<'t>(tree: &'t Tree, hosts: &[&'static Host], request: &Requ
 }
 
 /// All views, and the number of skills that only hosts which were not chosen would read.
-pub(super) fn views<'t>(tree: &'t Tree, survey: &Survey<'t>, hosts: &[&'static Host], request: &Request) -> (Vec<View<'t>>, usize) {
+pub(super) fn views<'t>(
+    tree: &'t Tree,
+    survey: &Survey<'t>,
+    hosts: &[&'static Host],
+    request: &Request,
+) -> (Vec<View<'t>>, usize) {
     let mut views = at_cwd(tree, hosts, request);
     let pairs: Vec<_> = survey.sites.iter().flat_map(|site| hosts.iter().map(move |host| (*site, *host))).collect();
-    let has_own_skills = |(site, host): &&(&Node, &Host)| site.path != cwd(tree).path && host.roots.iter().any(|root| tree.join(site, root).is_some());
-    views.par_extend(pairs.par_iter().filter(has_own_skills).flat_map_iter(|(site, host)| list(tree, host, Target::Folder(site), None, request)));
+    let has_own_skills = |(site, host): &&(&Node, &Host)| {
+        site.path != cwd(tree).path && host.roots.iter().any(|root| tree.join(site, root).is_some())
+    };
+    views.par_extend(
+        pairs
+            .par_iter()
+            .filter(has_own_skills)
+            .flat_map_iter(|(site, host)| list(tree, host, Target::Folder(site), None, request)),
+    );
 
     // A marketplace comes before the folders below it, so its entry stands for a plugin that has a manifest too.
     let mut in_marketplace = FxHashSet::default();
-    let plugins = pairs.iter().flat_map(|(site, host)| (host.plugins)(tree, site).into_iter().map(|plugin| (*host, plugin)));
-    let plugins: Vec<_> = plugins.filter(|(host, plugin)| in_marketplace.insert((host.id, &plugin.folder.path)) || !plugin.offer.is_null()).collect();
+    let plugins =
+        pairs.iter().flat_map(|(site, host)| (host.plugins)(tree, site).into_iter().map(|plugin| (*host, plugin)));
+    let plugins: Vec<_> = plugins
+        .filter(|(host, plugin)| in_marketplace.insert((host.id, &plugin.folder.path)) || !plugin.offer.is_null())
+        .collect();
     let mut plugin_views: Vec<_> = (plugins.par_iter())
-        .flat_map_iter(|(host, plugin)| list(tree, host, Target::Plugin { name: plugin.name.clone(), folder: plugin.folder }, Some(Install::Plugin(plugin)), request))
+        .flat_map_iter(|(host, plugin)| {
+            list(
+                tree,
+                host,
+                Target::Plugin { name: plugin.name.clone(), folder: plugin.folder },
+                Some(Install::Plugin(plugin)),
+                request,
+            )
+        })
         .collect();
     let mut seen = FxHashSet::default();
     plugin_views.retain(|View { listing, .. }| {
         let files: Vec<_> = files_in(listing).collect();
-        !listing.problems.is_empty() || (!files.is_empty() && seen.insert((listing.host.id, listing.model.clone(), files)))
+        !listing.problems.is_empty()
+            || (!files.is_empty() && seen.insert((listing.host.id, listing.model.clone(), files)))
     });
     views.extend(plugin_views);
 
     let (collection, for_other_hosts) = unclaimed(tree, survey, &views, hosts);
     if !collection.is_empty() {
-        views.par_extend(hosts.par_iter().flat_map_iter(|host| list(tree, host, Target::Collection, Some(Install::Collection(&collection)), request)));
+        views.par_extend(hosts.par_iter().flat_map_iter(|host| {
+            list(tree, host, Target::Collection, Some(Install::Collection(&collection)), request)
+        }));
     }
     (views, for_other_hosts)
 }
@@ -94,13 +137,19 @@ fn unclaimed<'t>(tree: &'t Tree, survey: &Survey<'t>, views: &[View<'t>], hosts:
     let mut claimed: FxHashSet<_> = views.iter().flat_map(|view| files_in(&view.listing)).collect();
     let (mut collection, mut for_other_hosts) = (Vec::new(), 0);
     for entry in &survey.skill_files {
-        let Some(file) = tree.follow(entry).ok().filter(|file| file.kind != Kind::Folder && claimed.insert(&file.path)) else { continue };
+        let Some(file) = tree.follow(entry).ok().filter(|file| file.kind != Kind::Folder && claimed.insert(&file.path))
+        else {
+            continue;
+        };
         let path = format!("/{}", tree.place.relative(&entry.path));
-        let lies_in = |hosts: &[&Host]| hosts.iter().flat_map(|host| host.roots).any(|root| path.contains(&format!("/{root}/")));
+        let lies_in =
+            |hosts: &[&Host]| hosts.iter().flat_map(|host| host.roots).any(|root| path.contains(&format!("/{root}/")));
         let folder = paths::parent(&entry.path);
         let is_a_skills_asset = || {
-            let mut above = paths::ancestors(paths::parent(folder)).take_while(|above| above.len() > tree.place.root.len());
-            paths::folder_name(folder) != "skills" && above.any(|above| tree.get(&paths::join(above, SKILL_FILE)).is_some())
+            let mut above =
+                paths::ancestors(paths::parent(folder)).take_while(|above| above.len() > tree.place.root.len());
+            paths::folder_name(folder) != "skills"
+                && above.any(|above| tree.get(&paths::join(above, SKILL_FILE)).is_some())
         };
         if lies_in(HOSTS) {
             for_other_hosts += usize::from(!lies_in(hosts));

@@ -42,10 +42,26 @@ fn resident_tokens(listing: &Listing) -> usize {
 }
 
 impl<'a, 't> Audit<'a, 't> {
-    pub fn new(project: &'a Project<'t>, history: &'a History, criteria: &'a Criteria<'a>, skills: Vec<Judged<'a, 't>>) -> Self {
+    pub fn new(
+        project: &'a Project<'t>,
+        history: &'a History,
+        criteria: &'a Criteria<'a>,
+        skills: Vec<Judged<'a, 't>>,
+    ) -> Self {
         // A request goes to one host, so a skill costs what it does on the dearest.
-        let cost = |skill: &Judged| skill.copies.iter().flat_map(|copy| project.sights(copy)).map(|sight| tokens::of_entry(sight.listing.host, sight.listing.unit(), sight.entry)).max();
-        let mut skills: Vec<_> = skills.into_iter().map(|skill| (cost(&skill).unwrap_or(0), skill)).map(|(tokens, skill)| (skill, tokens)).collect();
+        let cost = |skill: &Judged| {
+            skill
+                .copies
+                .iter()
+                .flat_map(|copy| project.sights(copy))
+                .map(|sight| tokens::of_entry(sight.listing.host, sight.listing.unit(), sight.entry))
+                .max()
+        };
+        let mut skills: Vec<_> = skills
+            .into_iter()
+            .map(|skill| (cost(&skill).unwrap_or(0), skill))
+            .map(|(tokens, skill)| (skill, tokens))
+            .collect();
         skills.sort_by_key(|(skill, tokens)| (std::cmp::Reverse(*tokens), skill.name));
         Self { project, history, criteria, skills }
     }
@@ -60,7 +76,13 @@ impl<'a, 't> Audit<'a, 't> {
             used: number(&|skill| skill.usage.last.is_some_and(|last| !is_stale(last))),
             stale: number(&|skill| skill.usage.last.is_some_and(is_stale)),
             never_used: number(&|skill| skill.usage.last.is_none() && skill.verdict != Verdict::RemoveCandidate),
-            duplicates: self.skills.iter().filter(|(skill, _)| skill.has_namesake).map(|(skill, _)| skill.copies[0].name).collect::<FxHashSet<_>>().len(),
+            duplicates: self
+                .skills
+                .iter()
+                .filter(|(skill, _)| skill.has_namesake)
+                .map(|(skill, _)| skill.copies[0].name)
+                .collect::<FxHashSet<_>>()
+                .len(),
             broken: number(&|skill| skill.verdict == Verdict::RemoveCandidate),
         }
     }
@@ -68,7 +90,11 @@ impl<'a, 't> Audit<'a, 't> {
     fn hosts(&self) -> impl Iterator<Item = (&Listing<'t>, Span, PassedOver)> {
         self.project.views.iter().map(|view| {
             let id = view.listing.host.id;
-            (&view.listing, Span::of(self.history.sessions.iter().filter(|session| session.host == id)), self.history.passed_over.get(id).copied().unwrap_or_default())
+            (
+                &view.listing,
+                Span::of(self.history.sessions.iter().filter(|session| session.host == id)),
+                self.history.passed_over.get(id).copied().unwrap_or_default(),
+            )
         })
     }
 
@@ -81,36 +107,74 @@ impl<'a, 't> Audit<'a, 't> {
                 "verdict": skill.verdict, "reasons": skill.reasons,
             })
         };
-        let host = |(listing, span, passed_over): (&Listing, Span, PassedOver)| {
-            json!({"host": listing.host.id, "sessions": span.sessions, "since": span.since, "days": span.days, "resident_tokens": resident_tokens(listing), "passed_over": passed_over})
-        };
-        to_json(&json!({"skills": self.skills.iter().map(skill).collect::<Vec<_>>(), "history": self.hosts().map(host).collect::<Vec<_>>(), "summary": self.summary()}))
+        let host = |(listing, span, passed_over): (&Listing, Span, PassedOver)| json!({"host": listing.host.id, "sessions": span.sessions, "since": span.since, "days": span.days, "resident_tokens": resident_tokens(listing), "passed_over": passed_over});
+        to_json(
+            &json!({"skills": self.skills.iter().map(skill).collect::<Vec<_>>(), "history": self.hosts().map(host).collect::<Vec<_>>(), "summary": self.summary()}),
+        )
     }
 
     pub fn human(&self, shows_all: bool) -> String {
         let Summary { skills, installations, visible, used, stale, never_used, duplicates, broken } = self.summary();
         let all = Span::of(self.history.sessions.iter());
-        let mut out = format!("{} in {}, of which the model sees {visible}.\n", count(skills, "skill"), count(installations, "installation"));
-        writeln!(out, "{used} used in the last {}, {stale} stale, {never_used} never used in {}.", count(self.criteria.stale_days as usize, "day"), all.in_words()).ok();
+        let mut out = format!(
+            "{} in {}, of which the model sees {visible}.\n",
+            count(skills, "skill"),
+            count(installations, "installation")
+        );
+        writeln!(
+            out,
+            "{used} used in the last {}, {stale} stale, {never_used} never used in {}.",
+            count(self.criteria.stale_days as usize, "day"),
+            all.in_words()
+        )
+        .ok();
         writeln!(out, "{}, {}.\n", count(duplicates, "duplicate"), count(broken, "broken install")).ok();
         let host_row = |(listing, span, passed_over): (&Listing, Span, PassedOver)| {
-            let skipped = [(passed_over.torn_lines, "torn line"), (passed_over.unknown_records, "unknown record"), (passed_over.unreadable_files, "locked or unreadable file")];
-            let skipped = series(skipped.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)), 3);
+            let skipped = [
+                (passed_over.torn_lines, "torn line"),
+                (passed_over.unknown_records, "unknown record"),
+                (passed_over.unreadable_files, "locked or unreadable file"),
+            ];
+            let skipped = series(
+                skipped.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)),
+                3,
+            );
             let listed = listing.own_entries().filter(|entry| entry.is_listed()).count();
-            vec![listing.host.id.to_owned(), thousands(listed), thousands(resident_tokens(listing)), thousands(span.sessions), span.since.map_or("no history".into(), date), skipped]
+            vec![
+                listing.host.id.to_owned(),
+                thousands(listed),
+                thousands(resident_tokens(listing)),
+                thousands(span.sessions),
+                span.since.map_or("no history".into(), date),
+                skipped,
+            ]
         };
-        out += &table(&["host", ">listed", ">tokens a request", ">sessions", "since", "passed over"], self.hosts().map(host_row));
+        out += &table(
+            &["host", ">listed", ">tokens a request", ">sessions", "since", "passed over"],
+            self.hosts().map(host_row),
+        );
         let row = |(skill, tokens): &(Judged, usize)| {
             let uses = skill.usage.counts.iter().sum::<usize>() + skill.usage.earlier;
-            vec![skill.name.to_owned(), thousands(*tokens), thousands(uses), skill.usage.last.map_or("never".into(), date), skill.reasons.join("; ")]
+            vec![
+                skill.name.to_owned(),
+                thousands(*tokens),
+                thousands(uses),
+                skill.usage.last.map_or("never".into(), date),
+                skill.reasons.join("; "),
+            ]
         };
         for verdict in [Verdict::Keep, Verdict::RemoveCandidate, Verdict::Review, Verdict::Hide] {
             let group: Vec<_> = self.skills.iter().filter(|(skill, _)| skill.verdict == verdict).collect();
             let shown = if shows_all { group.len() } else { group.len().min(ROWS) };
             if shown > 0 {
-                let costliest = if shown < group.len() { format!(", the {shown} costliest; --all lists every one") } else { String::new() };
+                let costliest = if shown < group.len() {
+                    format!(", the {shown} costliest; --all lists every one")
+                } else {
+                    String::new()
+                };
                 write!(out, "\n{}: {}{costliest}\n", verdict.as_str(), count(group.len(), "skill")).ok();
-                out += &table(&["skill", ">tokens", ">uses", "last use", "why"], group[..shown].iter().copied().map(row));
+                out +=
+                    &table(&["skill", ">tokens", ">uses", "last use", "why"], group[..shown].iter().copied().map(row));
             }
         }
         let has_advice = self.skills.iter().any(|(skill, _)| skill.verdict == Verdict::Hide);
@@ -132,8 +196,15 @@ pub struct Saving {
 impl Saving {
     pub fn new(before: &Listing, after: &Listing) -> Self {
         let listed = |listing: &Listing| listing.own_entries().filter(|entry| entry.is_listed()).count();
-        let starved: FxHashSet<_> = before.entries.iter().filter(|entry| entry.lost_to_budget()).map(|entry| (&entry.name, &entry.path)).collect();
-        let back = after.entries.iter().filter(|entry| entry.state <= State::Cut && !entry.lost_to_budget() && starved.contains(&(&entry.name, &entry.path)));
+        let starved: FxHashSet<_> = before
+            .entries
+            .iter()
+            .filter(|entry| entry.lost_to_budget())
+            .map(|entry| (&entry.name, &entry.path))
+            .collect();
+        let back = after.entries.iter().filter(|entry| {
+            entry.state <= State::Cut && !entry.lost_to_budget() && starved.contains(&(&entry.name, &entry.path))
+        });
         Self {
             host: before.host.id,
             listed_before: listed(before),
@@ -149,19 +220,31 @@ impl Saving {
 pub fn optimization(project: &Project, plan: &Plan, savings: &[Saving], run: Option<&str>, as_json: bool) -> String {
     let place = project.tree.place;
     if as_json {
-        let steps: Vec<_> = plan.steps.iter().map(|step| json!({"name": step.name, "files": step.files, "obstacles": step.obstacles})).collect();
+        let steps: Vec<_> = plan
+            .steps
+            .iter()
+            .map(|step| json!({"name": step.name, "files": step.files, "obstacles": step.obstacles}))
+            .collect();
         return to_json(&json!({"applied": run.is_some(), "id": run, "skills": steps, "savings": savings}));
     }
     let mut lines = Vec::new();
     for step in &plan.steps {
         let files = series(step.files.iter().map(|file| place.friendly(file)), 4);
-        lines.extend((!files.is_empty()).then(|| format!("{} {}: {files}", if run.is_some() { "Hid" } else { "Would hide" }, step.name)));
+        lines.extend(
+            (!files.is_empty())
+                .then(|| format!("{} {}: {files}", if run.is_some() { "Hid" } else { "Would hide" }, step.name)),
+        );
         lines.extend(step.obstacles.iter().map(|obstacle| format!("{} stays listed: {obstacle}.", step.name)));
     }
     for saving in savings.iter().filter(|_| !plan.drafts.is_empty()) {
-        let [before, after] = [(saving.listed_before, saving.tokens_before), (saving.listed_after, saving.tokens_after)].map(|(listed, tokens)| format!("{} in {}", count(listed, "skill"), count(tokens, "token")));
+        let [before, after] =
+            [(saving.listed_before, saving.tokens_before), (saving.listed_after, saving.tokens_after)]
+                .map(|(listed, tokens)| format!("{} in {}", count(listed, "skill"), count(tokens, "token")));
         lines.push(format!("{}: from {before} to {after} a request.", saving.host));
-        lines.extend((!saving.descriptions_back.is_empty()).then(|| format!("  These get their descriptions back: {}.", series(&saving.descriptions_back, 30))));
+        lines.extend(
+            (!saving.descriptions_back.is_empty())
+                .then(|| format!("  These get their descriptions back: {}.", series(&saving.descriptions_back, 30))),
+        );
     }
     lines.push(match run {
         Some(id) => format!("Each can still be started by hand. `skillfit undo {id}` takes this back."),

@@ -52,7 +52,10 @@ struct Item<'a> {
 }
 
 pub fn render(ledger: &Ledger) -> String {
-    to_json(&Output { listings: ledger.views.par_iter().map(|view| listing(ledger, view)).collect(), notices: &ledger.project.notices })
+    to_json(&Output {
+        listings: ledger.views.par_iter().map(|view| listing(ledger, view)).collect(),
+        notices: &ledger.project.notices,
+    })
 }
 
 fn listing<'a>(ledger: &Ledger, View { target, listing }: &'a View) -> Listing<'a> {
@@ -77,7 +80,12 @@ fn listing<'a>(ledger: &Ledger, View { target, listing }: &'a View) -> Listing<'
         model: listing.model.as_deref(),
         target: target.name(project.tree),
         exact: listing.exact,
-        budget: listing.budget.as_ref().map(|budget| Budget { unit: budget.unit, limit: budget.limit, needed: budget.needed, used: budget.used }),
+        budget: listing.budget.as_ref().map(|budget| Budget {
+            unit: budget.unit,
+            limit: budget.limit,
+            needed: budget.needed,
+            used: budget.used,
+        }),
         entries: listing.entries.iter().filter(|entry| entry.is_loaded()).map(item).collect(),
         not_loaded: listing.entries.iter().filter(|entry| !entry.is_loaded()).map(item).collect(),
         unread_plugins: &listing.unread_plugins,

@@ -18,14 +18,39 @@ pub fn render(report: &Report) -> String {
             continue;
         }
         let Location { path, start, end } = report.locate(finding);
-        let columns = if start.line == end.line { format!(",col={},endColumn={}", start.column, end.column) } else { String::new() };
-        let properties = format!("file={},line={},endLine={}{columns},title={}", property(path), start.line, end.line, property(&finding.rule));
-        let lines = [finding.title.clone()].into_iter().chain(finding.details.iter().cloned()).chain(finding.help.iter().map(|help| format!("help: {help}")));
+        let columns = if start.line == end.line {
+            format!(",col={},endColumn={}", start.column, end.column)
+        } else {
+            String::new()
+        };
+        let properties = format!(
+            "file={},line={},endLine={}{columns},title={}",
+            property(path),
+            start.line,
+            end.line,
+            property(&finding.rule)
+        );
+        let lines = [finding.title.clone()]
+            .into_iter()
+            .chain(finding.details.iter().cloned())
+            .chain(finding.help.iter().map(|help| format!("help: {help}")));
         let message = lines.map(|line| printable(&line).into_owned()).collect::<Vec<_>>().join("\n");
-        writeln!(out, "::{} {properties}::{}", ["notice", "warning", "error"][finding.severity as usize], data(utf16_prefix(&message, MAX_MESSAGE).0)).ok();
+        writeln!(
+            out,
+            "::{} {properties}::{}",
+            ["notice", "warning", "error"][finding.severity as usize],
+            data(utf16_prefix(&message, MAX_MESSAGE).0)
+        )
+        .ok();
     }
-    let more = (left_out > 0).then(|| format!("GitHub shows {MAX_PER_LEVEL} annotations of each level, so {left_out} more are left out ({} in all).", count(report.findings.len(), "finding")));
-    for line in report.project.notices.iter().cloned().chain(more).chain([hosts_line(report.project), report.verdict()]) {
+    let more = (left_out > 0).then(|| {
+        format!(
+            "GitHub shows {MAX_PER_LEVEL} annotations of each level, so {left_out} more are left out ({} in all).",
+            count(report.findings.len(), "finding")
+        )
+    });
+    for line in report.project.notices.iter().cloned().chain(more).chain([hosts_line(report.project), report.verdict()])
+    {
         writeln!(out, "{}", printable(&line)).ok();
     }
     out

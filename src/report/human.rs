@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Display, Write};
 
-use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
+use miette::{
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
+    SourceSpan, SpanContents,
+};
 use rayon::prelude::*;
 
 use super::{Report, hosts_line};
@@ -26,8 +29,17 @@ pub fn render(report: &Report, look: Look) -> String {
     findings.sort_by_key(|finding| finding.severity);
     let mut out: String = findings.par_iter().map(|finding| one(report, finding, look)).collect();
     let mut line = |line: String| writeln!(out, "{}", printable(&line)).unwrap_or_default();
-    for (verb, fixes, why) in [("Fixed", report.fixed, ""), ("Held back", report.held_back, " (it would bring a new error)")] {
-        fixes.iter().for_each(|fix| line(format!("{verb} {} in {}: {}{why}.", fix.rule, report.project.tree.place.relative(&fix.path), fix.title)));
+    for (verb, fixes, why) in
+        [("Fixed", report.fixed, ""), ("Held back", report.held_back, " (it would bring a new error)")]
+    {
+        fixes.iter().for_each(|fix| {
+            line(format!(
+                "{verb} {} in {}: {}{why}.",
+                fix.rule,
+                report.project.tree.place.relative(&fix.path),
+                fix.title
+            ))
+        });
     }
     report.project.notices.iter().for_each(|notice| line(notice.clone()));
     line(hosts_line(report.project));
@@ -35,8 +47,12 @@ pub fn render(report: &Report, look: Look) -> String {
     match (report.fixable(Safety::Safe), report.fixable(Safety::Unsafe)) {
         (0, 0) => {}
         (safe, 0) => line(format!("--fix applies {}.", count(safe, "safe fix"))),
-        (0, other) => line(format!("--fix --unsafe-fixes applies {}; review with --diff --unsafe-fixes.", count(other, "fix"))),
-        (safe, other) => line(format!("--fix applies {}, and with --unsafe-fixes {other} more.", count(safe, "safe fix"))),
+        (0, other) => {
+            line(format!("--fix --unsafe-fixes applies {}; review with --diff --unsafe-fixes.", count(other, "fix")))
+        }
+        (safe, other) => {
+            line(format!("--fix applies {}, and with --unsafe-fixes {other} more.", count(safe, "safe fix")))
+        }
     }
     out
 }
@@ -44,12 +60,26 @@ pub fn render(report: &Report, look: Look) -> String {
 fn one<'t>(report: &Report<'_, 't>, finding: &Finding<'t>, look: Look) -> String {
     let mut theme = if look.color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     let heading = format!("{}[{}]:", finding.severity.as_str(), finding.rule);
-    (theme.characters.error, theme.characters.warning, theme.characters.advice) = (heading.clone(), heading.clone(), heading);
-    let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_links(false).with_break_words(false);
+    (theme.characters.error, theme.characters.warning, theme.characters.advice) =
+        (heading.clone(), heading.clone(), heading);
+    let handler =
+        GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_links(false).with_break_words(false);
     let handler = handler.with_wrap_lines(look.width.is_some()).with_width(look.width.unwrap_or(200).max(40));
     let mut out = String::new();
     handler.render_report(&mut out, &Excerpt::new(report, finding)).ok();
-    out.lines().skip_while(|line| line.trim().is_empty()).flat_map(|line| [line.strip_prefix("  ").filter(|_| line.contains("]:") && !line.contains("╭─")).unwrap_or(line).trim_end(), "\n"]).chain(["\n"]).collect()
+    out.lines()
+        .skip_while(|line| line.trim().is_empty())
+        .flat_map(|line| {
+            [
+                line.strip_prefix("  ")
+                    .filter(|_| line.contains("]:") && !line.contains("╭─"))
+                    .unwrap_or(line)
+                    .trim_end(),
+                "\n",
+            ]
+        })
+        .chain(["\n"])
+        .collect()
 }
 
 /// A finding with the one line that it starts on. miette would scan the whole file for each span.
@@ -68,16 +98,25 @@ struct Excerpt {
 impl Excerpt {
     fn new<'t>(report: &Report<'_, 't>, finding: &Finding<'t>) -> Self {
         let (document, location) = (report.project.tree.document(finding.file), report.locate(finding));
-        let line = if document.illegible().is_some() { finding.span.start..finding.span.start } else { text::line_at(&document.text, finding.span.start) };
+        let line = if document.illegible().is_some() {
+            finding.span.start..finding.span.start
+        } else {
+            text::line_at(&document.text, finding.span.start)
+        };
         let (start, end) = (finding.span.start.min(line.end), finding.span.end.min(line.end));
         let before = text::without_bom(&document.text[line.start..start]);
-        let lead = before.char_indices().rev().nth(SHOWN_BEFORE).map_or_else(|| before.to_owned(), |(at, _)| format!("…{}", &before[at..]));
+        let lead = before
+            .char_indices()
+            .rev()
+            .nth(SHOWN_BEFORE)
+            .map_or_else(|| before.to_owned(), |(at, _)| format!("…{}", &before[at..]));
         let rest = &document.text[start..line.end];
         let shown = char_prefix(rest, SHOWN_IN_ALL - lead.chars().count());
         let (marked, after) = shown.split_at((end - start).min(shown.len()));
         let (lead, marked) = (printable(&lead), printable(marked));
         let fix = finding.fix.as_ref().map(|fix| format!("{} fix: {}", fix.safety.as_str(), fix.title));
-        let lines = |lines: &mut dyn Iterator<Item = &String>| lines.map(|line| printable(line)).collect::<Vec<_>>().join("\n");
+        let lines =
+            |lines: &mut dyn Iterator<Item = &String>| lines.map(|line| printable(line)).collect::<Vec<_>>().join("\n");
         Self {
             severity: finding.severity,
             message: lines(&mut [&finding.title].into_iter().chain(&finding.details)),
@@ -86,7 +125,8 @@ impl Excerpt {
             path: printable(location.path).into_owned(),
             position: location.start,
             // Joined, two harmless pieces could spell a command for a CI runner.
-            line: format!("{lead}{marked}{}{}\n", printable(after), if shown.len() < rest.len() { "…" } else { "" }).replace("##[", "# ["),
+            line: format!("{lead}{marked}{}{}\n", printable(after), if shown.len() < rest.len() { "…" } else { "" })
+                .replace("##[", "# ["),
             mark: lead.len()..lead.len() + marked.len(),
         }
     }
@@ -119,8 +159,20 @@ impl Diagnostic for Excerpt {
 }
 
 impl SourceCode for Excerpt {
-    fn read_span<'a>(&'a self, _: &SourceSpan, _: usize, _: usize) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
         let whole = (0..self.line.len()).into();
-        Ok(Box::new(MietteSpanContents::new_named(self.path.clone(), self.line.as_bytes(), whole, self.position.line - 1, self.position.column - 1, 1)))
+        Ok(Box::new(MietteSpanContents::new_named(
+            self.path.clone(),
+            self.line.as_bytes(),
+            whole,
+            self.position.line - 1,
+            self.position.column - 1,
+            1,
+        )))
     }
 }

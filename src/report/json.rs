@@ -65,10 +65,18 @@ pub fn render(report: &Report) -> String {
             fix: finding.fix.as_ref().map(|fix| Fix { safety: fix.safety, title: &fix.title }),
         }
     });
-    let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| report.count(severity));
+    let [errors, warnings, notes] =
+        [Severity::Error, Severity::Warning, Severity::Note].map(|severity| report.count(severity));
     to_json(&Output {
         findings: findings.collect(),
-        summary: Summary { skills: report.skills, errors, warnings, notes, old: report.old.len(), fixed: report.fixed.len() },
+        summary: Summary {
+            skills: report.skills,
+            errors,
+            warnings,
+            notes,
+            old: report.old.len(),
+            fixed: report.fixed.len(),
+        },
         hosts: project.hosts.iter().map(|host| host.id).collect(),
         notices: project.notices.iter().cloned().chain((report.skills == 0).then(|| report.verdict())).collect(),
     })

@@ -17,19 +17,52 @@ const ROOM_FOR_PATCH: usize = 18_000;
 const NAMES_SHOWN: usize = 10;
 
 pub fn render(report: &Report) -> String {
-    let mark = if report.count(Severity::Error) > 0 { "❌" } else if report.count(Severity::Warning) > 0 { "⚠️" } else { "✅" };
+    let mark = if report.count(Severity::Error) > 0 {
+        "❌"
+    } else if report.count(Severity::Warning) > 0 {
+        "⚠️"
+    } else {
+        "✅"
+    };
     let mut out = format!("## skillfit\n\n{mark} {}\n", escape(&report.verdict()));
     let views = telling_views(report);
     let before = if report.baseline.is_some() { " Before |" } else { "" };
-    let heading = format!("| Host | Where |{before} {} |\n|---|---|---|{}\n", if before.is_empty() { "Listing" } else { "After" }, if before.is_empty() { "" } else { "---|" });
-    section(&mut out, &heading, views.iter().map(|(view, old)| budget_row(report, view, *old)), ROOM_FOR_BUDGETS, "listing");
-    section(&mut out, "### What the model sees\n\n", views.iter().filter_map(|(view, old)| changes(report, view, *old)), ROOM_FOR_CHANGES, "listing");
-    section(&mut out, "### Findings\n\n", report.worst_first().into_iter().map(|finding| item(report, finding)), ROOM_FOR_FINDINGS, "finding");
+    let heading = format!(
+        "| Host | Where |{before} {} |\n|---|---|---|{}\n",
+        if before.is_empty() { "Listing" } else { "After" },
+        if before.is_empty() { "" } else { "---|" }
+    );
+    section(
+        &mut out,
+        &heading,
+        views.iter().map(|(view, old)| budget_row(report, view, *old)),
+        ROOM_FOR_BUDGETS,
+        "listing",
+    );
+    section(
+        &mut out,
+        "### What the model sees\n\n",
+        views.iter().filter_map(|(view, old)| changes(report, view, *old)),
+        ROOM_FOR_CHANGES,
+        "listing",
+    );
+    section(
+        &mut out,
+        "### Findings\n\n",
+        report.worst_first().into_iter().map(|finding| item(report, finding)),
+        ROOM_FOR_FINDINGS,
+        "finding",
+    );
     if report.patch.len() > ROOM_FOR_PATCH {
         out.push_str("\nThe patch is too long to show here. `skillfit check --diff` prints it.\n");
     } else if !report.patch.is_empty() {
         let patch: String = report.patch.lines().map(|line| printable(line).into_owned() + "\n").collect();
-        write!(out, "\n<details><summary>The patch</summary>\n\n{}\n</details>\n", fenced("diff", &patch[..patch.floor_char_boundary(ROOM_FOR_PATCH)])).ok();
+        write!(
+            out,
+            "\n<details><summary>The patch</summary>\n\n{}\n</details>\n",
+            fenced("diff", &patch[..patch.floor_char_boundary(ROOM_FOR_PATCH)])
+        )
+        .ok();
     }
     let footer: Vec<_> = report.project.notices.iter().cloned().chain([hosts_line(report.project)]).collect();
     out + &format!("\n<sub>{}</sub>\n", escape(char_prefix(&footer.join(" "), 600)))
@@ -37,7 +70,8 @@ pub fn render(report: &Report) -> String {
 
 /// Whether there is a finding, or a change to what a model sees.
 pub fn has_news(report: &Report) -> bool {
-    !report.findings.is_empty() || telling_views(report).into_iter().any(|(view, old)| changes(report, view, old).is_some())
+    !report.findings.is_empty()
+        || telling_views(report).into_iter().any(|(view, old)| changes(report, view, old).is_some())
 }
 
 /// As many rows as fit, and a count of the rest.
@@ -59,9 +93,20 @@ fn section(out: &mut String, heading: &str, mut rows: impl Iterator<Item = Strin
 fn telling_views<'r, 't>(report: &Report<'r, 't>) -> Vec<(&'r View<'t>, Option<&'r OldListing>)> {
     let project = report.project;
     let is_here = |view: &View| view.target.name(project.tree) == project.views[0].target.name(project.tree);
-    let views = project.views.iter().enumerate().map(|(at, view)| (view, report.baseline.and_then(|baseline| baseline.listing(project, at))));
-    let is_telling = |(view, old): &(&View, Option<&OldListing>)| is_here(view) || old.is_none_or(|old| old.needed != view.listing.needed());
-    views.filter(|(view, old)| view.listing.own_entries().next().is_some() || old.is_some_and(|old| !old.entries.is_empty())).filter(is_telling).collect()
+    let views = project
+        .views
+        .iter()
+        .enumerate()
+        .map(|(at, view)| (view, report.baseline.and_then(|baseline| baseline.listing(project, at))));
+    let is_telling = |(view, old): &(&View, Option<&OldListing>)| {
+        is_here(view) || old.is_none_or(|old| old.needed != view.listing.needed())
+    };
+    views
+        .filter(|(view, old)| {
+            view.listing.own_entries().next().is_some() || old.is_some_and(|old| !old.entries.is_empty())
+        })
+        .filter(is_telling)
+        .collect()
 }
 
 fn budget_row(report: &Report, View { target, listing }: &View, old: Option<&OldListing>) -> String {
@@ -74,10 +119,18 @@ fn budget_row(report: &Report, View { target, listing }: &View, old: Option<&Old
         (_, Some(old)) => format!(" {} |", gauge(old.needed, old.limit)),
         (_, None) => " none |".to_owned(),
     };
-    let change = old.filter(|old| old.needed != listing.needed()).map(|old| format!(" (**{}**)", signed(listing.needed(), old.needed))).unwrap_or_default();
+    let change = old
+        .filter(|old| old.needed != listing.needed())
+        .map(|old| format!(" (**{}**)", signed(listing.needed(), old.needed)))
+        .unwrap_or_default();
     let model = listing.model.as_ref().map(|model| format!(", {}", code(model))).unwrap_or_default();
     let now = gauge(listing.needed(), listing.budget.as_ref().map(|budget| budget.limit));
-    format!("| {}{model} | {} |{before} {now} {}{change} |\n", listing.host.name, code(&target.name(report.project.tree)), listing.unit())
+    format!(
+        "| {}{model} | {} |{before} {now} {}{change} |\n",
+        listing.host.name,
+        code(&target.name(report.project.tree)),
+        listing.unit()
+    )
 }
 
 fn signed(now: usize, before: usize) -> String {
@@ -86,8 +139,15 @@ fn signed(now: usize, before: usize) -> String {
 
 fn changes(report: &Report, View { target, listing }: &View, old: Option<&OldListing>) -> Option<String> {
     let project = report.project;
-    let pairs: Vec<_> = listing.own_entries().map(|entry| (entry, report.baseline.zip(old).and_then(|(baseline, old)| baseline.old_entry(project, old, entry)))).collect();
-    let mut groups: [(&str, Vec<String>); 8] = ["Added", "Grown", "Shrunk", "Cut", "Dropped to a bare name", "No longer listed", "Whole again", "Removed"].map(|heading| (heading, Vec::new()));
+    let pairs: Vec<_> = listing
+        .own_entries()
+        .map(|entry| {
+            (entry, report.baseline.zip(old).and_then(|(baseline, old)| baseline.old_entry(project, old, entry)))
+        })
+        .collect();
+    let mut groups: [(&str, Vec<String>); 8] =
+        ["Added", "Grown", "Shrunk", "Cut", "Dropped to a bare name", "No longer listed", "Whole again", "Removed"]
+            .map(|heading| (heading, Vec::new()));
     let is_bare = |entry: &Entry| entry.state == State::NameOnly && listing.shows_descriptions;
     for (entry, before) in &pairs {
         let (now, was) = (weight(entry), before.map_or(0, |before| before.weight));
@@ -107,10 +167,20 @@ fn changes(report: &Report, View { target, listing }: &View, old: Option<&OldLis
         by_weight.inspect(|group| groups[*group].1.push(format!("{} ({})", code(&entry.name), signed(now, was))));
         by_state.inspect(|group| groups[*group].1.push(code(&entry.name)));
     }
-    let continued: rustc_hash::FxHashSet<_> = pairs.iter().filter_map(|(_, before)| before.map(std::ptr::from_ref)).collect();
-    groups[7].1.extend(old.iter().flat_map(|old| old.entries.values()).filter(|before| before.weight > 0 && !continued.contains(&std::ptr::from_ref(*before))).map(|before| code(&before.name)));
+    let continued: rustc_hash::FxHashSet<_> =
+        pairs.iter().filter_map(|(_, before)| before.map(std::ptr::from_ref)).collect();
+    groups[7].1.extend(
+        old.iter()
+            .flat_map(|old| old.entries.values())
+            .filter(|before| before.weight > 0 && !continued.contains(&std::ptr::from_ref(*before)))
+            .map(|before| code(&before.name)),
+    );
     groups[7].1.sort();
-    let lines: String = groups.iter().filter(|(_, names)| !names.is_empty()).map(|(heading, names)| format!("  - {heading}: {}\n", series(names, NAMES_SHOWN))).collect();
+    let lines: String = groups
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(heading, names)| format!("  - {heading}: {}\n", series(names, NAMES_SHOWN)))
+        .collect();
     (!lines.is_empty()).then(|| format!("- **{}** in {}\n{lines}", listing.host.name, code(&target.name(project.tree))))
 }
 
@@ -118,7 +188,12 @@ fn item<'t>(report: &Report<'_, 't>, finding: &Finding<'t>) -> String {
     let location = report.locate(finding);
     let help = finding.help.as_ref().map(|help| format!("<br>Help: {}.", escape(help))).unwrap_or_default();
     let place = code(&format!("{}:{}", location.path, location.start.line));
-    format!("- **{}** `{}` at {place}<br>{}{help}\n", finding.severity.as_str(), finding.rule, escape(char_prefix(&finding.message(), 1500)))
+    format!(
+        "- **{}** `{}` at {place}<br>{}{help}\n",
+        finding.severity.as_str(),
+        finding.rule,
+        escape(char_prefix(&finding.message(), 1500))
+    )
 }
 
 /// A repository's text as a code span that is safe in a table too.
@@ -143,7 +218,19 @@ pub fn escape(message: &str) -> String {
     };
     let is_code = |at: usize| at % 2 == 1 && at + 1 < pieces.len() && !pieces[at].trim().is_empty();
     // Two code spans must not touch, or their backticks would pair up differently.
-    pieces.iter().enumerate().map(|(at, piece)| if is_code(at) { code(piece) } else if piece.is_empty() && at > 0 && at + 1 < pieces.len() { " ".to_owned() } else { plain(piece) }).collect()
+    pieces
+        .iter()
+        .enumerate()
+        .map(|(at, piece)| {
+            if is_code(at) {
+                code(piece)
+            } else if piece.is_empty() && at > 0 && at + 1 < pieces.len() {
+                " ".to_owned()
+            } else {
+                plain(piece)
+            }
+        })
+        .collect()
 }
 
 /// A code block whose fence is longer than any run of backticks in it.

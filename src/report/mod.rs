@@ -39,7 +39,11 @@ pub struct Location<'t> {
 impl<'r, 't> Report<'r, 't> {
     pub fn locate(&self, finding: &Finding<'t>) -> Location<'t> {
         let text = &self.project.tree.document(finding.file).text;
-        Location { path: self.project.relative(finding.file), start: Position::of(text, finding.span.start), end: Position::of(text, finding.span.end) }
+        Location {
+            path: self.project.relative(finding.file),
+            start: Position::of(text, finding.span.start),
+            end: Position::of(text, finding.span.end),
+        }
     }
 
     pub fn count(&self, severity: Severity) -> usize {
@@ -60,11 +64,20 @@ impl<'r, 't> Report<'r, 't> {
     /// "2 errors and 1 warning in 12 skills."
     pub fn verdict(&self) -> String {
         let new = if self.baseline.is_some() { "new " } else { "" };
-        let severities = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter(|severity| self.count(*severity) > 0);
-        let counts = series(severities.map(|severity| count(self.count(severity), &format!("{new}{}", severity.as_str()))), 3);
-        let old = if self.old.is_empty() { String::new() } else { format!(" Not shown: {} that the base already had.", count(self.old.len(), "finding")) };
+        let severities = [Severity::Error, Severity::Warning, Severity::Note]
+            .into_iter()
+            .filter(|severity| self.count(*severity) > 0);
+        let counts =
+            series(severities.map(|severity| count(self.count(severity), &format!("{new}{}", severity.as_str()))), 3);
+        let old = if self.old.is_empty() {
+            String::new()
+        } else {
+            format!(" Not shown: {} that the base already had.", count(self.old.len(), "finding"))
+        };
         match (self.skills, counts.is_empty()) {
-            (0, true) => "No skills found. A skill is a folder with a SKILL.md, such as .claude/skills/NAME/.".to_owned(),
+            (0, true) => {
+                "No skills found. A skill is a folder with a SKILL.md, such as .claude/skills/NAME/.".to_owned()
+            }
             (0, false) => format!("No skills found, but {counts}.{old}"),
             (skills, true) => format!("No {new}findings in {}.{old}", count(skills, "skill")),
             (skills, false) => format!("{counts} in {}.{old}", count(skills, "skill")),
@@ -78,7 +91,12 @@ impl<'r, 't> Report<'r, 't> {
     {
         let mut seen = rustc_hash::FxHashMap::<_, usize>::default();
         let fingerprint = |finding: &Finding| {
-            let identity = [&*finding.rule, if finding.overflow.is_some() { "" } else { self.project.relative(finding.file) }, &finding.key].join("\0");
+            let identity = [
+                &*finding.rule,
+                if finding.overflow.is_some() { "" } else { self.project.relative(finding.file) },
+                &finding.key,
+            ]
+            .join("\0");
             let repeat = *seen.entry(identity.clone()).and_modify(|repeat| *repeat += 1).or_default();
             sha256(format!("{identity}\0{repeat}").as_bytes())[..32].to_owned()
         };
@@ -88,7 +106,8 @@ impl<'r, 't> Report<'r, 't> {
 
 /// Which hosts were chosen, and how to change that.
 pub fn hosts_line(project: &Project) -> String {
-    let how = if project.hosts_were_detected { " (detected; choose with --host, or `hosts` in skillfit.toml)" } else { "" };
+    let how =
+        if project.hosts_were_detected { " (detected; choose with --host, or `hosts` in skillfit.toml)" } else { "" };
     format!("Hosts: {}{how}.", project.hosts.iter().map(|host| host.id).collect::<Vec<_>>().join(", "))
 }
 
@@ -108,14 +127,25 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
     if memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_none() || !json.contains(is_risky) {
         return json;
     }
-    json.chars().map(|character| if is_risky(character) { format!("\\u{:04x}", u32::from(character)) } else { character.to_string() }).collect()
+    json.chars()
+        .map(
+            |character| {
+                if is_risky(character) { format!("\\u{:04x}", u32::from(character)) } else { character.to_string() }
+            },
+        )
+        .collect()
 }
 
 /// A borderless table. Columns whose heading starts with `>` are aligned right.
 pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = comfy_table::Table::new();
-    table.load_style(comfy_table::presets::NOTHING).set_header(headings.iter().map(|heading| heading.trim_start_matches('>')));
-    table.add_rows(rows.into_iter().map(|row| row.iter().map(|cell| crate::text::printable(cell).replace("::", ": :")).collect::<Vec<_>>()));
+    table
+        .load_style(comfy_table::presets::NOTHING)
+        .set_header(headings.iter().map(|heading| heading.trim_start_matches('>')));
+    table.add_rows(
+        rows.into_iter()
+            .map(|row| row.iter().map(|cell| crate::text::printable(cell).replace("::", ": :")).collect::<Vec<_>>()),
+    );
     for (column, _) in table.column_iter_mut().zip(headings).filter(|(_, heading)| heading.starts_with('>')) {
         column.set_cell_alignment(comfy_table::CellAlignment::Right);
     }

@@ -27,7 +27,8 @@ pub fn render(report: &Report, fingerprint_key: &str) -> String {
     let mut findings: Vec<_> = report.findings.iter().chain(report.old).collect();
     findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), &finding.file.path, finding.span.start));
     findings.truncate(MAX_RESULTS);
-    let mut rules: Vec<_> = RULES.iter().map(|rule| descriptor(rule.id, &rule.summary(), rule.page, rule.level)).collect();
+    let mut rules: Vec<_> =
+        RULES.iter().map(|rule| descriptor(rule.id, &rule.summary(), rule.page, rule.level)).collect();
     let mut positions: BTreeMap<&str, usize> = RULES.iter().map(|rule| rule.id).zip(0..).collect();
     for finding in &findings {
         positions.entry(&finding.rule).or_insert_with(|| {
@@ -42,13 +43,20 @@ pub fn render(report: &Report, fingerprint_key: &str) -> String {
         result.partial_fingerprints = Some(BTreeMap::from([(fingerprint_key.to_owned(), fingerprint)]));
         result
     });
-    let driver = sarif::ToolComponent::builder().name("skillfit").version(env!("CARGO_PKG_VERSION")).rules(rules).build();
-    let run = sarif::Run::builder().tool(sarif::Tool::builder().driver(driver).build()).column_kind("unicodeCodePoints").results(results.collect::<Vec<_>>()).build();
+    let driver =
+        sarif::ToolComponent::builder().name("skillfit").version(env!("CARGO_PKG_VERSION")).rules(rules).build();
+    let run = sarif::Run::builder()
+        .tool(sarif::Tool::builder().driver(driver).build())
+        .column_kind("unicodeCodePoints")
+        .results(results.collect::<Vec<_>>())
+        .build();
     to_json(&sarif::Sarif::builder().schema(SCHEMA).version("2.1.0").runs(vec![run]).build())
 }
 
 fn descriptor(id: &str, summary: &str, page: &str, level: Level) -> sarif::ReportingDescriptor {
-    let plain = |text: &str| sarif::MultiformatMessageString::builder().text(braces(crate::text::char_prefix(text, 500))).build();
+    let plain = |text: &str| {
+        sarif::MultiformatMessageString::builder().text(braces(crate::text::char_prefix(text, 500))).build()
+    };
     let level_name = match level {
         Level::Error => "error",
         Level::Note => "note",
@@ -59,16 +67,27 @@ fn descriptor(id: &str, summary: &str, page: &str, level: Level) -> sarif::Repor
         .short_description(plain(summary.split(". ").next().unwrap_or(summary)))
         .full_description(plain(summary))
         .help(sarif::MultiformatMessageString::builder().text(page).markdown(page).build())
-        .default_configuration(sarif::ReportingConfiguration::builder().level(level_name).enabled(level != Level::Off).build())
+        .default_configuration(
+            sarif::ReportingConfiguration::builder().level(level_name).enabled(level != Level::Off).build(),
+        )
         .build()
 }
 
 fn result(tree: &Tree, finding: &Finding) -> sarif::Result {
-    let place = sarif::PhysicalLocation::builder().artifact_location(artifact(tree, &finding.file.path)).region(region(&tree.document(finding.file).text, &finding.span)).build();
+    let place = sarif::PhysicalLocation::builder()
+        .artifact_location(artifact(tree, &finding.file.path))
+        .region(region(&tree.document(finding.file).text, &finding.span))
+        .build();
     let help = finding.help.as_ref().map(|help| format!(" Help: {help}.")).unwrap_or_default();
-    let level = [sarif::ResultLevel::Note, sarif::ResultLevel::Warning, sarif::ResultLevel::Error][finding.severity as usize];
+    let level =
+        [sarif::ResultLevel::Note, sarif::ResultLevel::Warning, sarif::ResultLevel::Error][finding.severity as usize];
     let location = sarif::Location::builder().physical_location(place).build();
-    let mut result = sarif::Result::builder().rule_id(&*finding.rule).level(level).message(message(&(finding.message() + &help))).locations(vec![location]).build();
+    let mut result = sarif::Result::builder()
+        .rule_id(&*finding.rule)
+        .level(level)
+        .message(message(&(finding.message() + &help)))
+        .locations(vec![location])
+        .build();
     result.fixes = finding.fix.as_ref().and_then(|whole| fix(tree, whole)).map(|fix| vec![fix]);
     result
 }
@@ -81,26 +100,51 @@ fn fix(tree: &Tree, fix: &Fix) -> Option<sarif::Fix> {
             Change::Create { text, .. } => (region("", &(0..0)), text),
             Change::Rename { .. } | Change::MakeExecutable { .. } => return None,
         };
-        Some(sarif::Replacement::builder().deleted_region(deleted).inserted_content(sarif::ArtifactContent::builder().text(text).build()).build())
+        Some(
+            sarif::Replacement::builder()
+                .deleted_region(deleted)
+                .inserted_content(sarif::ArtifactContent::builder().text(text).build())
+                .build(),
+        )
     };
     let in_file = |changes: &[Change]| {
         let replacements: Option<Vec<_>> = changes.iter().map(replacement).collect();
-        Some(sarif::ArtifactChange::builder().artifact_location(artifact(tree, changes[0].path())).replacements(replacements?).build())
+        Some(
+            sarif::ArtifactChange::builder()
+                .artifact_location(artifact(tree, changes[0].path()))
+                .replacements(replacements?)
+                .build(),
+        )
     };
     let changes: Option<Vec<_>> = fix.changes().chunk_by(|a, b| a.path() == b.path()).map(in_file).collect();
-    let safety = sarif::PropertyBag::builder().additional_properties(BTreeMap::from([("safety".to_owned(), fix.safety.as_str().into())])).build();
-    Some(sarif::Fix::builder().description(message(&fix.title)).artifact_changes(changes.filter(|changes| !changes.is_empty())?).properties(safety).build())
+    let safety = sarif::PropertyBag::builder()
+        .additional_properties(BTreeMap::from([("safety".to_owned(), fix.safety.as_str().into())]))
+        .build();
+    Some(
+        sarif::Fix::builder()
+            .description(message(&fix.title))
+            .artifact_changes(changes.filter(|changes| !changes.is_empty())?)
+            .properties(safety)
+            .build(),
+    )
 }
 
 fn artifact(tree: &Tree, path: &str) -> sarif::ArtifactLocation {
     let path = tree.place.relative(path);
     let scheme = if crate::paths::is_absolute(path) { "file:///" } else { "" };
-    sarif::ArtifactLocation::builder().uri(format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches('/'), RESERVED_IN_PATHS))).build()
+    sarif::ArtifactLocation::builder()
+        .uri(format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches('/'), RESERVED_IN_PATHS)))
+        .build()
 }
 
 fn region(text: &str, span: &Span) -> sarif::Region {
     let (start, end) = (Position::of(text, span.start), Position::of(text, span.end));
-    sarif::Region::builder().start_line(start.line as i64).start_column(start.column as i64).end_line(end.line as i64).end_column(end.column as i64).build()
+    sarif::Region::builder()
+        .start_line(start.line as i64)
+        .start_column(start.column as i64)
+        .end_line(end.line as i64)
+        .end_column(end.column as i64)
+        .build()
 }
 
 /// Brackets would start a link, and braces a placeholder.

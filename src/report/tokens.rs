@@ -26,7 +26,9 @@ pub fn warm_up() {
 pub fn count(text: &str) -> usize {
     COUNTED.with_borrow_mut(|counted| {
         let of_piece = |piece: &str| {
-            counted.get(piece).copied().unwrap_or_else(|| *counted.entry(piece.into()).or_insert(tiktoken_rs::cl100k_base_singleton().count_ordinary(piece)))
+            counted.get(piece).copied().unwrap_or_else(|| {
+                *counted.entry(piece.into()).or_insert(tiktoken_rs::cl100k_base_singleton().count_ordinary(piece))
+            })
         };
         pieces(text).map(of_piece).sum()
     })
@@ -38,7 +40,8 @@ fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
         let reach = text.floor_char_boundary(MAX_PIECE);
         let starts_word = |pair: &[u8]| pair[0] == b' ' && !pair[1].is_ascii_whitespace();
         let piece;
-        (piece, text) = text.split_at(text.as_bytes().get(1..reach)?.windows(2).position(starts_word).map_or(reach, |at| at + 1));
+        (piece, text) =
+            text.split_at(text.as_bytes().get(1..reach)?.windows(2).position(starts_word).map_or(reach, |at| at + 1));
         Some(piece)
     })
 }
@@ -64,7 +67,10 @@ pub struct Layers {
 /// By the path of each skill's file.
 pub fn layers<'t>(project: &Project<'t>) -> FxHashMap<&'t str, Layers> {
     let measure = |skill: &Skill<'t>| {
-        let folder = skill.folder().and_then(|folder| project.tree.get(folder)).filter(|folder| folder.path != project.tree.root().path);
+        let folder = skill
+            .folder()
+            .and_then(|folder| project.tree.get(folder))
+            .filter(|folder| folder.path != project.tree.root().path);
         let files = folder.map_or(0, |folder| bundled(project.tree, folder, skill.file));
         (&*skill.file.path, Layers { body: count(skill.document.body()), files })
     };
@@ -72,11 +78,18 @@ pub fn layers<'t>(project: &Project<'t>) -> FxHashMap<&'t str, Layers> {
 }
 
 fn bundled(tree: &Tree, folder: &Node, main: &Node) -> usize {
-    let own = tree.all_entries(folder).filter(|entry| !entry.name().starts_with('.') && entry.name() != "node_modules" && entry.path != main.path && tree.follow(entry).is_ok());
+    let own = tree.all_entries(folder).filter(|entry| {
+        !entry.name().starts_with('.')
+            && entry.name() != "node_modules"
+            && entry.path != main.path
+            && tree.follow(entry).is_ok()
+    });
     own.map(|entry| match entry.kind {
         Kind::Folder if tree.child(entry, main.name()).is_none() => bundled(tree, entry, main),
         // Read past the tree's cache, since nothing else needs these files.
-        Kind::File => Some(tree.source.document(&entry.path)).filter(|document| document.is_editable()).map_or(0, |document| count(&document.text)),
+        Kind::File => Some(tree.source.document(&entry.path))
+            .filter(|document| document.is_editable())
+            .map_or(0, |document| count(&document.text)),
         _ => 0,
     })
     .sum()

@@ -15,14 +15,10 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         return;
     }
     // A checkout with CRLF must mark the same line.
-    let mut length = 0;
-    let Some(line) = body.lines().find(|line| {
-        length += line.len() + 1;
-        length > kept
-    }) else {
-        return;
-    };
-    let tokens = (body.len() - memchr::memchr_iter(b'\r', body.as_bytes()).count()) / BYTES_PER_TOKEN;
+    let mut returns = memchr::memchr_iter(b'\r', body.as_bytes());
+    let cut = kept + returns.clone().enumerate().take_while(|(earlier, at)| at - earlier < kept).count();
+    let Some(cut) = (cut < body.len()).then(|| body.floor_char_boundary(cut)) else { return };
+    let (line, tokens) = (&body[text::line_at(body, cut)], (body.len() - returns.by_ref().count()) / BYTES_PER_TOKEN);
     let title = format!("The body has about {} tokens, and only the first {} come back after compaction", thousands(tokens.next_multiple_of(100)), thousands(COMPACTION_TOKENS));
     let finding = Finding::new(skill.file, text::span_in(&document.text, line), title).label("lost from about here").hosts([&claude_code::HOST]);
     out.push(finding.help("put what must hold for a whole session first, and move the rest to `references/`"));

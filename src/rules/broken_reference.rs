@@ -24,9 +24,8 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let document = skill.document;
     let is_missing = |path: &str| cx.tree.reach(folder, path).err() == Some(Unreached::Missing) && !exists_elsewhere(cx, skill, path);
     let mut missing = missing_links(document, |path| is_bundled(cx, folder, path) && is_missing(path));
-    let outline = document.outline();
-    let code = outline.code_spans(&document.text).chain(outline.shell_lines(&document.text).filter(|line| !line.starts_with('#')));
-    for word in code.filter(|code| memchr::memchr(b'/', code.as_bytes()).is_some()).flat_map(str::split_ascii_whitespace) {
+    let code = document.outline().snippets.iter().map(|snippet| &document.text[snippet.span.clone()]);
+    for word in code.filter(|code| !code.starts_with('#') && memchr::memchr(b'/', code.as_bytes()).is_some()).flat_map(str::split_ascii_whitespace).filter(|word| memchr::memchr(b'.', word.as_bytes()).is_some()) {
         let Some(BundledPath { path, is_anchored }) = bundled_path(word) else { continue };
         let top = path.split('/').next().unwrap_or_default();
         let is_ours = || is_anchored || (BUNDLES.contains(&top) && (top.starts_with("reference") || cx.tree.join(folder, top).is_some()));
@@ -76,7 +75,7 @@ fn missing_links(document: &Document, is_missing: impl Fn(&str) -> bool) -> Vec<
     let (body, base) = (document.body(), document.frontmatter().body_start);
     let file_of = |target: &str| percent_decode_str(target.split(['#', '?']).next().unwrap_or_default()).decode_utf8_lossy().trim_start_matches("./").to_owned();
     // Parsing Markdown is the slow part, so a rough look comes first.
-    let targets = memchr::memchr_iter(b']', body.as_bytes()).filter_map(|at| prose::line_after(body, at + 1).strip_prefix(['(', ':']));
+    let targets = document.outline().link_ends.iter().map(|at| prose::line_after(&document.text, at + 1));
     let rough = |rest: &str| rest.trim_start().strip_prefix('<').map_or_else(|| rest.trim_start().split([')', ' ']).next(), |bracketed| bracketed.split('>').next()).map(file_of);
     if !targets.filter_map(rough).any(|path| is_missing(&path)) {
         return Vec::new();
@@ -95,5 +94,5 @@ fn is_illustration(document: &Document, span: &Span) -> bool {
     let is_link = document.text[span.clone()].starts_with(['[', '!']);
     let is_framed = !is_link && (mentions(document.lead_in(span.start), NOT_A_POINTER) || document.is_under(span.start, "example examples"));
     let lead = if is_link { "e.g example like write save create generate" } else { NOT_A_POINTER };
-    is_output || is_optional || is_framed || before.contains("e.g.") || mentions(before, lead) && !prose::words(before).next_back().is_some_and(|last| prose::is_among(last, "see read"))
+    is_output || is_optional || is_framed || before.contains("e.g.") || mentions(before, lead) && !prose::words(before).last().is_some_and(|last| prose::is_among(last, "see read"))
 }

@@ -87,7 +87,11 @@ impl<'t> Fix<'t> {
         Self::deferred(safety, title, move || changes.clone())
     }
 
-    pub fn deferred(safety: Safety, title: impl Into<String>, changes: impl Fn() -> Vec<Change> + Send + Sync + 't) -> Self {
+    pub fn deferred(
+        safety: Safety,
+        title: impl Into<String>,
+        changes: impl Fn() -> Vec<Change> + Send + Sync + 't,
+    ) -> Self {
         Self { safety, title: title.into(), goes_last: false, parts: vec![Box::new(changes)] }
     }
 
@@ -96,7 +100,13 @@ impl<'t> Fix<'t> {
         changes.sort_by(|a, b| a.path().cmp(b.path()));
         let mut distinct = Vec::new();
         for in_file in changes.chunk_by(|a, b| a.path() == b.path()) {
-            distinct.extend(in_file.iter().enumerate().filter(|(at, change)| !in_file[..*at].contains(change)).map(|(_, change)| change.clone()));
+            distinct.extend(
+                in_file
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, change)| !in_file[..*at].contains(change))
+                    .map(|(_, change)| change.clone()),
+            );
         }
         distinct
     }

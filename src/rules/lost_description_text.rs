@@ -1,7 +1,7 @@
-use super::{Check, Context, Finding, Fix, Safety, rule, suppressions};
+use super::{Check, Context, Finding, Fix, Safety, rule};
 use crate::edit::Change;
 use crate::project::Skill;
-use crate::skill::Document;
+use crate::skill::{Document, MARK};
 use crate::syntax::yaml::{self, Style};
 use crate::text::{self, Span, excerpt, span_in};
 
@@ -10,11 +10,18 @@ rule!("lost-description-text", Error, Check::Skill(check));
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
     let text = &skill.document.text;
     for key in ["description", "when_to_use"] {
-        let Some((written, lost)) = eaten(skill.document, key) else { continue };
-        let hosts = cx.hosts_where(skill, |sight| sight.listing.host.listed_keys.contains(&key) && (sight.listing.shows_descriptions || !sight.entry.is_loaded()));
-        if hosts.is_empty() {
+        let garbled = skill.document.invalid_utf8.and_then(|_| text[skill.document.field(key)?.value.clone()].matches(char::REPLACEMENT_CHARACTER).next());
+        let eaten = eaten(skill.document, key);
+        if garbled.is_none() && eaten.is_none() {
             continue;
         }
+        let hosts = cx.hosts_where(skill, |sight| sight.listing.host.listed_keys.contains(&key) && (sight.listing.shows_descriptions || !sight.entry.is_loaded()));
+        if let Some(mark) = garbled.filter(|_| !hosts.is_empty()) {
+            let finding = Finding::new(skill.file, span_in(text, mark), format!("The file is not UTF-8, so the model gets `{key}` garbled"));
+            out.push(finding.key(key).hosts(hosts).help("save the file as UTF-8"));
+            continue;
+        }
+        let Some((written, lost)) = eaten.filter(|_| !hosts.is_empty()) else { continue };
         let lost_text = &text[lost.clone()];
         let taken_for = match lost_text.as_bytes()[0] {
             b'#' => "a comment",
@@ -35,7 +42,7 @@ pub(super) fn eaten(document: &Document, key: &str) -> Option<(Span, Span)> {
     document.frontmatter().yaml.as_ref().ok()?;
     let value = document.value(key).filter(|value| value.style == Style::Plain)?;
     let mut written = &text[field.value.clone()];
-    if let Some((before, _)) = written.split_once(suppressions::MARK) {
+    if let Some((before, _)) = written.split_once(MARK) {
         written = before.trim_end().strip_suffix('#').map_or(written, str::trim_end);
     }
     let whole = span_in(text, written);

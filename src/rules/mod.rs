@@ -91,7 +91,9 @@ impl Rule {
 
     /// The first paragraph of its page.
     pub fn summary(&self) -> String {
-        crate::text::collapse_spaces(&self.page.lines().skip(2).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" "))
+        crate::text::collapse_spaces(
+            &self.page.lines().skip(2).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" "),
+        )
     }
 }
 
@@ -127,9 +129,16 @@ impl<'t> Context<'_, 't> {
     /// The sights of a skill but those where the host gets the same skill from another of its folders.
     fn sights_that_matter<'a>(&'a self, skill: &'a Skill<'t>) -> impl Iterator<Item = Sight<'a, 't>> {
         self.sights(skill).filter(move |sight| {
-            let is_here = |other: Sight| std::ptr::eq(other.listing, sight.listing) && other.entry.is_loaded() && other.entry.reading.is_some_and(|reading| reading.fault.is_none());
-            let serves_another_host = || self.sights(skill).any(|own| own.listing.host != sight.listing.host && own.entry.is_loaded());
-            sight.entry.is_loaded() || !serves_another_host() || !self.named(skill.name).take(20).any(|namesake| self.sights(namesake).any(is_here))
+            let is_here = |other: Sight| {
+                std::ptr::eq(other.listing, sight.listing)
+                    && other.entry.is_loaded()
+                    && other.entry.reading.is_some_and(|reading| reading.fault.is_none())
+            };
+            let serves_another_host =
+                || self.sights(skill).any(|own| own.listing.host != sight.listing.host && own.entry.is_loaded());
+            sight.entry.is_loaded()
+                || !serves_another_host()
+                || !self.named(skill.name).take(20).any(|namesake| self.sights(namesake).any(is_here))
         })
     }
 }

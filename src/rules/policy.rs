@@ -31,17 +31,37 @@ impl Policy {
         for layer in config.overrides {
             layers.push((Some(Globs::new(&layer.paths)?), layer.rules));
         }
-        let lexicon = Lexicon::extended_by(layers.iter().filter_map(|(_, rules)| rules.get(super::unguarded_side_effect::RULE.id)?.options()));
+        let lexicon = Lexicon::extended_by(
+            layers.iter().filter_map(|(_, rules)| rules.get(super::unguarded_side_effect::RULE.id)?.options()),
+        );
         let exclude = Globs::new(&config.exclude)?;
-        let policy = Self { layers, exclude, triggers: config.triggers, custom, lexicon, config_path, selected: Vec::new(), ignored: Vec::new(), is_partial: false };
+        let policy = Self {
+            layers,
+            exclude,
+            triggers: config.triggers,
+            custom,
+            lexicon,
+            config_path,
+            selected: Vec::new(),
+            ignored: Vec::new(),
+            is_partial: false,
+        };
         for (id, setting) in policy.layers.iter().flat_map(|(_, rules)| rules) {
             if let Some(problem) = policy.unknown_rule(id.get_ref()) {
                 return Err(error_at(id, problem));
             }
             let allowed = Rule::by_id(id.get_ref()).map_or(&[][..], |rule| rule.options);
             let given = serde_json::to_value(setting.options()).unwrap_or_default();
-            if let Some((option, _)) = crate::syntax::json::members(&given).find(|(option, value)| !value.is_null() && !allowed.contains(&option.as_str())) {
-                return Err(error_at(id, format!("`{id}` has no option `{option}`; it takes {}", [&["severity"], allowed].concat().join(", "))));
+            if let Some((option, _)) = crate::syntax::json::members(&given)
+                .find(|(option, value)| !value.is_null() && !allowed.contains(&option.as_str()))
+            {
+                return Err(error_at(
+                    id,
+                    format!(
+                        "`{id}` has no option `{option}`; it takes {}",
+                        [&["severity"], allowed].concat().join(", ")
+                    ),
+                ));
             }
         }
         Ok(policy)
@@ -58,15 +78,22 @@ impl Policy {
 
     pub(super) fn unknown_rule(&self, id: &str) -> Option<String> {
         let known = || RULES.iter().map(|rule| rule.id).chain(self.custom.iter().map(|custom| custom.id.as_str()));
-        let hint = || text::nearest(id, known()).map_or("`skillfit explain` lists them".to_owned(), |near| format!("did you mean `{near}`?"));
+        let hint = || {
+            text::nearest(id, known())
+                .map_or("`skillfit explain` lists them".to_owned(), |near| format!("did you mean `{near}`?"))
+        };
         (!known().any(|known| known == id)).then(|| format!("unknown rule `{id}`; {}", hint()))
     }
 
     /// Whether the rule is on for any path.
     pub(super) fn runs(&self, id: &str, default: Level) -> bool {
-        let levels = || self.layers.iter().map(|(_, rules)| rules.get(id).map(|setting| setting.level().unwrap_or(Level::Warning)));
-        let is_on = levels().next().flatten().unwrap_or(default) != Level::Off || levels().flatten().any(|level| level != Level::Off);
-        let is_chosen = if self.selected.is_empty() { is_on } else { self.selected.iter().any(|selected| selected == id) };
+        let levels = || {
+            self.layers.iter().map(|(_, rules)| rules.get(id).map(|setting| setting.level().unwrap_or(Level::Warning)))
+        };
+        let is_on = levels().next().flatten().unwrap_or(default) != Level::Off
+            || levels().flatten().any(|level| level != Level::Off);
+        let is_chosen =
+            if self.selected.is_empty() { is_on } else { self.selected.iter().any(|selected| selected == id) };
         is_chosen && !self.ignored.iter().any(|ignored| ignored == id)
     }
 
@@ -74,9 +101,14 @@ impl Policy {
     pub(super) fn level(&self, id: &str, default: Level, path: &str) -> Option<Level> {
         let is_selected = self.selected.iter().any(|selected| selected == id);
         let mut settings = self.layers_for(path).filter_map(|(globs, rules)| Some((globs, rules.get(id)?))).peekable();
-        let when_unset = (default == Level::Off).then(|| if is_selected || settings.peek().is_some() { Level::Warning } else { Level::Off });
+        let when_unset = (default == Level::Off)
+            .then(|| if is_selected || settings.peek().is_some() { Level::Warning } else { Level::Off });
         // Selecting a rule switches it on, but not for paths that were exempted from it.
-        settings.find_map(|(globs, setting)| setting.level().filter(|level| *level != Level::Off || !is_selected || globs.is_some())).or(when_unset)
+        settings
+            .find_map(|(globs, setting)| {
+                setting.level().filter(|level| *level != Level::Off || !is_selected || globs.is_some())
+            })
+            .or(when_unset)
     }
 
     pub(super) fn option<T>(&self, id: &str, path: &str, pick: impl Fn(&Options) -> Option<T>) -> Option<T> {

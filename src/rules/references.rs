@@ -1,7 +1,8 @@
 //! Paths to a skill's own files, as bodies write them.
 
 /// Ways of saying "this skill's folder".
-const OWN_FOLDER: &[&str] = &["${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "${SKILL_DIR}/", "$SKILL_DIR/", "{baseDir}/"];
+const OWN_FOLDER: &[&str] =
+    &["${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "${SKILL_DIR}/", "$SKILL_DIR/", "{baseDir}/"];
 
 pub(super) struct BundledPath<'a> {
     /// From the skill's folder.
@@ -16,6 +17,8 @@ pub(super) fn bundled_path(word: &str) -> Option<BundledPath<'_>> {
     let word = word.trim_matches(['"', '\'']);
     let anchored = OWN_FOLDER.iter().find_map(|folder| word.strip_prefix(folder));
     let path = anchored.unwrap_or(word).trim_start_matches("./");
-    let is_literal = !path.starts_with('/') && !path.contains("..") && path.chars().all(|character| character.is_alphanumeric() || "/._-".contains(character));
+    let is_literal = !path.starts_with('/')
+        && !path.contains("..")
+        && path.chars().all(|character| character.is_alphanumeric() || "/._-".contains(character));
     is_literal.then_some(BundledPath { path, is_anchored: anchored.is_some() })
 }

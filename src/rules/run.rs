@@ -3,7 +3,9 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Check, Context, Finding, Policy, RULES, Rule, Severity, custom, skill_not_loaded, suppressions, unused_suppression};
+use super::{
+    Check, Context, Finding, Policy, RULES, Rule, Severity, custom, skill_not_loaded, suppressions, unused_suppression,
+};
 use crate::hosts;
 use crate::paths;
 use crate::project::{Origin, Project};
@@ -18,20 +20,21 @@ pub fn check<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
         check(&Context { project, policy, rule: rule.id }, out);
         out[start..].iter_mut().for_each(|finding| finding.rule = rule.id.into());
     };
-    let per_skill = project.skills.par_iter().filter(|skill| !matches!(skill.origin, Origin::PluginCache)).map(|skill| {
-        let mut out = Vec::new();
-        // An illegible file has one fault, and only one rule can name it.
-        let is_legible = skill_not_loaded::illegible(skill).is_none();
-        for rule in rules.iter().filter(|rule| is_legible || rule.id == skill_not_loaded::RULE.id) {
-            if let Check::Skill(check) = rule.check {
-                run(rule, &mut out, &|cx, out| check(cx, skill, out));
+    let per_skill =
+        project.skills.par_iter().filter(|skill| !matches!(skill.origin, Origin::PluginCache)).map(|skill| {
+            let mut out = Vec::new();
+            // An illegible file has one fault, and only one rule can name it.
+            let is_legible = skill_not_loaded::illegible(skill).is_none();
+            for rule in rules.iter().filter(|rule| is_legible || rule.id == skill_not_loaded::RULE.id) {
+                if let Check::Skill(check) = rule.check {
+                    run(rule, &mut out, &|cx, out| check(cx, skill, out));
+                }
             }
-        }
-        if is_legible {
-            custom::check(policy, skill, &mut out);
-        }
-        (out, suppressions::find(skill.file, skill.document))
-    });
+            if is_legible {
+                custom::check(policy, skill, &mut out);
+            }
+            (out, suppressions::find(skill.file, skill.document))
+        });
     let per_project = rules.par_iter().flat_map_iter(|rule| {
         let mut out = Vec::new();
         if let Check::Project(check) = rule.check {
@@ -39,10 +42,12 @@ pub fn check<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
         }
         out
     });
-    let ((of_skills, comments), mut findings): ((Vec<_>, Vec<_>), Vec<_>) = rayon::join(|| per_skill.unzip(), || per_project.collect());
+    let ((of_skills, comments), mut findings): ((Vec<_>, Vec<_>), Vec<_>) =
+        rayon::join(|| per_skill.unzip(), || per_project.collect());
     findings.extend(of_skills.into_iter().flatten());
 
-    let in_instructions = project.instructions.iter().flat_map(|file| suppressions::find(file, project.tree.document(file)));
+    let in_instructions =
+        project.instructions.iter().flat_map(|file| suppressions::find(file, project.tree.document(file)));
     let unused = suppressions::apply(comments.into_iter().flatten().chain(in_instructions).collect(), &mut findings);
     if policy.runs(unused_suppression::RULE.id, unused_suppression::RULE.level) {
         run(&unused_suppression::RULE, &mut findings, &|cx, out| unused_suppression::check(cx, &unused, out));
@@ -68,13 +73,20 @@ fn settle<'t>(project: &Project<'t>, policy: &Policy, finding: &mut Finding<'t>)
     };
     let skill = project.skill_at(finding.file);
     if finding.hosts.is_empty() {
-        finding.hosts = skill.map_or_else(|| project.hosts.clone(), |skill| hosts::distinct(project.sights(skill).map(|sight| sight.listing.host)));
+        finding.hosts = skill.map_or_else(
+            || project.hosts.clone(),
+            |skill| hosts::distinct(project.sights(skill).map(|sight| sight.listing.host)),
+        );
     }
-    if paths::is_absolute(path) || (finding.overflow.is_none() && !project.tree.document(finding.file).is_editable()) {
+    let document = project.tree.document(finding.file);
+    if paths::is_absolute(path) || (finding.overflow.is_none() && !document.is_editable()) {
         finding.fix = None;
     }
+    if document.invalid_utf8.is_some() && !finding.title.contains("UTF-") {
+        finding.details.push("The file is not UTF-8, so skillfit will not edit it.".into());
+    }
     if finding.span.is_empty() {
-        finding.span = text::line_at(&project.tree.document(finding.file).text, finding.span.start);
+        finding.span = text::line_at(&document.text, finding.span.start);
     }
     // The budget is the whole listing's, whichever file its finding points at.
     finding.overflow.is_some() || !policy.exclude.matches(path)
@@ -94,7 +106,11 @@ fn merge_copies<'t>(project: &Project<'t>, findings: Vec<Finding<'t>>) -> Vec<Fi
             match source.and_then(|source| project.skill_at(source)) {
                 Some(source) => {
                     let marked = &skill.document.text[finding.span.clone()];
-                    finding.span = source.document.text.find(marked).map_or_else(|| text::line_at(&source.document.text, 0), |at| at..at + marked.len());
+                    finding.span = source
+                        .document
+                        .text
+                        .find(marked)
+                        .map_or_else(|| text::line_at(&source.document.text, 0), |at| at..at + marked.len());
                     finding.copies.push(std::mem::replace(&mut finding.file, source.file));
                     skill = source;
                 }
@@ -102,14 +118,21 @@ fn merge_copies<'t>(project: &Project<'t>, findings: Vec<Finding<'t>>) -> Vec<Fi
             }
         }
         let has_kin = project.copies(skill).nth(1).is_some() || matches!(skill.origin, Origin::Source);
-        let at = if has_kin { *first_of.entry((skill.first_copy, finding.rule.clone(), finding.key.clone())).or_insert(merged.len()) } else { merged.len() };
+        let at = if has_kin {
+            *first_of.entry((skill.first_copy, finding.rule.clone(), finding.key.clone())).or_insert(merged.len())
+        } else {
+            merged.len()
+        };
         match merged.get_mut(at) {
             Some(first) => absorb(first, finding),
             None => merged.push(finding),
         }
     }
     for finding in merged.iter_mut().filter(|finding| !finding.copies.is_empty()) {
-        finding.details.push(format!("The same holds for {}.", series(finding.copies.iter().map(|copy| project.relative(copy)), 6)));
+        finding.details.push(format!(
+            "The same holds for {}.",
+            series(finding.copies.iter().map(|copy| project.relative(copy)), 6)
+        ));
     }
     merged
 }

@@ -11,7 +11,8 @@ use crate::text::{Span, span_in};
 const CALLING: &str = "invoke call use run load activate launch trigger execute apply delegate chain invoking calling";
 const FILLER: &str = "the a an to skill tool with via";
 /// With these in the sentence it is the user who is to start the skill.
-const FOR_THE_USER: &str = "suggest recommend tell ask offer remind prompt they can could may type types manually example e.g";
+const FOR_THE_USER: &str =
+    "suggest recommend tell ask offer remind prompt they can could may type types manually example e.g";
 
 static SKILL_WORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("kill"));
 
@@ -23,11 +24,16 @@ pub struct Call {
 pub(super) fn find(document: &Document) -> Vec<Call> {
     let (text, start) = (&document.text, document.frontmatter().body_start);
     let body = &text[start..];
-    let by_word = SKILL_WORD.find_iter(body.as_bytes()).filter(|at| body[..*at].ends_with(['s', 'S'])).flat_map(|at| beside_the_word(body, at - 1));
-    let by_sign = memchr::memchr2_iter(b'/', b'$', body.as_bytes()).filter(|at| body[..*at].ends_with([' ', '`'])).filter_map(|at| {
-        let name = leading_name(&body[at + 1..]);
-        (!body[at + 1 + name.len()..].starts_with('/')).then_some((name, true))
-    });
+    let by_word = SKILL_WORD
+        .find_iter(body.as_bytes())
+        .filter(|at| body[..*at].ends_with(['s', 'S']))
+        .flat_map(|at| beside_the_word(body, at - 1));
+    let by_sign = memchr::memchr2_iter(b'/', b'$', body.as_bytes())
+        .filter(|at| body[..*at].ends_with([' ', '`']))
+        .filter_map(|at| {
+            let name = leading_name(&body[at + 1..]);
+            (!body[at + 1 + name.len()..].starts_with('/')).then_some((name, true))
+        });
     let mut names: Vec<_> = (by_word.chain(by_sign))
         .filter(|(name, _)| name.starts_with(|first: char| first.is_alphanumeric() && !first.is_uppercase()))
         .map(|(name, needs_verb)| (span_in(text, name), needs_verb))
@@ -42,11 +48,28 @@ pub(super) fn find(document: &Document) -> Vec<Call> {
 /// The names in `Skill(name)`, "the `name` skill" and "skill `name`", and whether each needs a verb before it.
 fn beside_the_word(body: &str, at: usize) -> impl Iterator<Item = (&str, bool)> {
     let after = prose::line_after(body, at + "skill".len());
-    let in_call = after.strip_prefix('(').map(|arguments| arguments.trim_start_matches("skill").trim_start_matches([':', '=', ' ', '"', '\'']));
-    let quoted = after.trim_start_matches(" tool").trim_start_matches(" to").trim_start_matches(" with").trim_start_matches(" invoke").trim_start_matches(':').strip_prefix(' ').and_then(|rest| rest.strip_prefix(['`', '"']));
+    let in_call = after
+        .strip_prefix('(')
+        .map(|arguments| arguments.trim_start_matches("skill").trim_start_matches([':', '=', ' ', '"', '\'']));
+    let quoted = after
+        .trim_start_matches(" tool")
+        .trim_start_matches(" to")
+        .trim_start_matches(" with")
+        .trim_start_matches(" invoke")
+        .trim_start_matches(':')
+        .strip_prefix(' ')
+        .and_then(|rest| rest.strip_prefix(['`', '"']));
     let before = prose::line_before(body, at).strip_suffix(' ').filter(|_| !after.starts_with(char::is_alphanumeric));
-    let before = before.map(|before| before.trim_end_matches(['`', '*', '"', '\''])).map(|before| &before[before.trim_end_matches(is_name_character).len()..]);
-    [in_call.map(|rest| (leading_name(rest), false)), quoted.map(|rest| (leading_name(rest), true)), before.map(|name| (name, true))].into_iter().flatten()
+    let before = before
+        .map(|before| before.trim_end_matches(['`', '*', '"', '\'']))
+        .map(|before| &before[before.trim_end_matches(is_name_character).len()..]);
+    [
+        in_call.map(|rest| (leading_name(rest), false)),
+        quoted.map(|rest| (leading_name(rest), true)),
+        before.map(|name| (name, true)),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 fn is_name_character(character: char) -> bool {
@@ -59,8 +82,14 @@ fn leading_name(text: &str) -> &str {
 
 fn is_an_order(document: &Document, offset: usize, needs_verb: bool) -> bool {
     let before = prose::sentence_before(&document.text, offset);
-    let mut earlier = prose::words(before).rev().skip_while(|word| is_among(word, FILLER));
-    let has_verb = earlier.next().is_some_and(|word| is_among(word, CALLING)) && !earlier.take(2).any(|word| is_among(word, "user users you"));
-    let is_plain = || !mentions(before, NEGATIONS) && !mentions(before, FOR_THE_USER) && !document.is_under(offset, "example examples related");
+    let mut earlier =
+        prose::words(before).collect::<Vec<_>>().into_iter().rev().skip_while(|word| is_among(word, FILLER));
+    let has_verb = earlier.next().is_some_and(|word| is_among(word, CALLING))
+        && !earlier.take(2).any(|word| is_among(word, "user users you"));
+    let is_plain = || {
+        !mentions(before, NEGATIONS)
+            && !mentions(before, FOR_THE_USER)
+            && !document.is_under(offset, "example examples related")
+    };
     (!needs_verb || (has_verb && document.outline().fence_at(offset).is_none())) && is_plain()
 }

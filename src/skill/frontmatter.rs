@@ -51,15 +51,24 @@ impl Field {
         let words = lines[usize::from(lines.first().is_some_and(is_block_header))..].join(" ");
         let unquoted = ['"', '\''].into_iter().find_map(|quote| words.strip_prefix(quote)?.strip_suffix(quote));
         // In `"a" or "b"` the outer quotes belong to the text; in `"say "hi" now"` they do not.
-        let closes_early = |inner: &&str| inner.split_once(&words[..1]).is_some_and(|(before, after)| !before.ends_with(' ') && after.starts_with([' ', ',', ':']));
+        let closes_early = |inner: &&str| {
+            inner
+                .split_once(&words[..1])
+                .is_some_and(|(before, after)| !before.ends_with(' ') && after.starts_with([' ', ',', ':']))
+        };
         unquoted.filter(|inner| !closes_early(inner)).map_or_else(|| words.clone(), str::to_owned)
     }
 }
 
 impl Frontmatter {
     pub(super) fn find(text: &str) -> Self {
-        let empty = || Ok(Yaml { root: Value::NULL, repeated_key: None, unknown_tag: None });
-        let without = |opening| Self { opening, span: None, body_start: text.len() - text::without_bom(text).len(), yaml: empty(), fields: Vec::new() };
+        let without = |opening| Self {
+            opening,
+            span: None,
+            body_start: text.len() - text::without_bom(text).len(),
+            yaml: Ok(Yaml::EMPTY),
+            fields: Vec::new(),
+        };
         let mut start = text.trim_start_matches(is_js_space);
         while let Some((_, rest)) = start.strip_prefix("<!--").and_then(|comment| comment.split_once("-->")) {
             start = rest.trim_start_matches(is_js_space);
@@ -145,7 +154,8 @@ fn split_fields(text: &str, block: Span) -> Vec<Field> {
 fn split_key(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':')?;
     let key = key.trim_end();
-    let is_word = key.starts_with(|first: char| first.is_alphanumeric() || "_\"'<$".contains(first)) && !key.contains(' ');
+    let is_word =
+        key.starts_with(|first: char| first.is_alphanumeric() || "_\"'<$".contains(first)) && !key.contains(' ');
     let is_address = value.starts_with("//");
     (is_word && !is_address).then_some((key, value))
 }

@@ -7,24 +7,28 @@ pub mod prose;
 mod reading;
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
+
+use memchr::memmem::Finder;
 
 pub use calls::Call;
 pub use frontmatter::{Field, Frontmatter, GUARD_KEY, MAX_FRONTMATTER_BYTES};
-pub use outline::{Fence, Heading, Outline};
+pub use outline::{Fence, Heading, Outline, Snippet};
 pub use reading::{Fault, FaultKind, Reading};
 
 use crate::syntax::yaml::{self, Yaml};
 use crate::text::Span;
 
 pub const SKILL_FILE: &str = "SKILL.md";
+/// What starts a comment that is meant for skillfit.
+pub const MARK: &str = "skillfit:";
 pub const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// A file, read once. Every view of it is worked out on first use and then kept.
 #[derive(Default)]
 pub struct Document {
     /// Invalid UTF-8 stands as U+FFFD, as most hosts have it.
-    pub text: String,
+    pub text: Cow<'static, str>,
     pub size: u64,
     /// Where the first invalid byte was. Such a file is never edited, since `text` no longer has its bytes.
     pub invalid_utf8: Option<usize>,
@@ -34,6 +38,7 @@ pub struct Document {
     frontmatter: OnceLock<Frontmatter>,
     outline: OnceLock<Outline>,
     calls: OnceLock<Vec<Call>>,
+    marks: OnceLock<Vec<usize>>,
     readings: Readings,
 }
 
@@ -42,18 +47,24 @@ pub struct Document {
 struct Readings(OnceLock<Box<(&'static str, OnceLock<Reading>, Readings)>>);
 
 impl Document {
-    pub fn new(bytes: Vec<u8>) -> Self {
+    pub fn new(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
+        let bytes = bytes.into();
         let size = bytes.len() as u64;
-        let is_utf16 = matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]);
-        let (text, invalid_utf8) = match String::from_utf8(bytes) {
-            Ok(text) => (text, None),
-            Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some(error.utf8_error().valid_up_to())),
+        let is_utf16 = matches!(
+            bytes[..],
+            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]
+        );
+        let valid = match &bytes {
+            Cow::Borrowed(lasting) => simdutf8::compat::from_utf8(lasting).map(Cow::Borrowed),
+            Cow::Owned(owned) => simdutf8::compat::from_utf8(owned).map(|text| text.to_owned().into()),
         };
+        let invalid_utf8 = valid.as_ref().err().map(|error| error.valid_up_to());
+        let text = valid.unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned().into());
         Self { text, size, invalid_utf8, is_utf16, ..Self::default() }
     }
 
     pub fn from_text(text: String) -> Self {
-        Self { size: text.len() as u64, text, ..Self::default() }
+        Self { size: text.len() as u64, text: text.into(), ..Self::default() }
     }
 
     pub fn unreadable(cause: impl ToString) -> Self {
@@ -85,6 +96,19 @@ impl Document {
         self.outline.get_or_init(|| Outline::scan(&self.text, self.frontmatter().body_start))
     }
 
+    /// Works out what every run needs of a skill, while its text is still in the processor's cache.
+    pub fn prepare(&self) {
+        self.outline();
+        self.calls();
+        self.marks();
+    }
+
+    /// Where `MARK` stands.
+    pub fn marks(&self) -> &[usize] {
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARK));
+        self.marks.get_or_init(|| FINDER.find_iter(self.text.as_bytes()).collect())
+    }
+
     pub fn calls(&self) -> &[Call] {
         self.calls.get_or_init(|| calls::find(self))
     }
@@ -101,7 +125,8 @@ impl Document {
     pub fn reading(&self, reader: &'static str, read: impl FnOnce() -> Reading) -> &Reading {
         let mut link = &self.readings;
         loop {
-            let (owner, reading, rest) = &**link.0.get_or_init(|| Box::new((reader, OnceLock::new(), Readings::default())));
+            let (owner, reading, rest) =
+                &**link.0.get_or_init(|| Box::new((reader, OnceLock::new(), Readings::default())));
             if *owner == reader {
                 return reading.get_or_init(read);
             }

@@ -1,6 +1,10 @@
 //! The block structure of a Markdown body, from one cheap pass over its lines.
 
+use wide::u8x32;
+
 use crate::text::{self, Span, span_in};
+
+const MAX_CODE_SPAN: usize = 2000;
 
 #[derive(Default)]
 pub struct Outline {
@@ -10,6 +14,15 @@ pub struct Outline {
     pub fences: Vec<Fence>,
     /// The lines of prose that start with a digit, as a numbered step does.
     pub numbered: Vec<Span>,
+    /// Each line of a shell block, then each code span that could be a command or a path.
+    pub snippets: Vec<Snippet>,
+    /// Where a `(` or `:` follows a `]`, as in a link.
+    pub link_ends: Vec<usize>,
+}
+
+pub struct Snippet {
+    pub span: Span,
+    pub in_block: bool,
 }
 
 pub struct Heading {
@@ -30,47 +43,76 @@ pub struct Fence {
 impl Fence {
     /// A block that names no language may well be shell too.
     pub fn is_shell(&self, text: &str) -> bool {
-        matches!(&text[self.language.clone()], "" | "!" | "bash" | "Bash" | "sh" | "shell" | "zsh" | "fish" | "console" | "powershell" | "pwsh" | "ps1" | "cmd")
+        matches!(
+            &text[self.language.clone()],
+            "" | "!"
+                | "bash"
+                | "Bash"
+                | "sh"
+                | "shell"
+                | "zsh"
+                | "fish"
+                | "console"
+                | "powershell"
+                | "pwsh"
+                | "ps1"
+                | "cmd"
+        )
     }
 }
 
 impl Outline {
     pub(super) fn scan(text: &str, start: usize) -> Self {
-        let mut outline = Self { span: start..text.len(), ..Self::default() };
-        let mut open: Option<&str> = None;
-        for line in text::lines_with_ends(&text[start..]) {
-            outline.line_count += 1;
-            let content = line.trim_ascii_start();
-            let mark = match content.as_bytes().first() {
-                Some(&mark @ (b'`' | b'~' | b'#')) => mark,
-                Some(b'1'..=b'9') if open.is_none() => {
-                    outline.numbered.push(span_in(text, content));
-                    continue;
-                }
-                _ => continue,
-            };
-            let (run, rest) = content.split_at(content.bytes().take_while(|byte| *byte == mark).count());
-            let place = span_in(text, line);
-            match (open, outline.fences.last_mut()) {
-                (Some(opening), Some(fence)) => {
-                    if run.starts_with(opening) && rest.trim_ascii().is_empty() {
-                        (fence.code.end, fence.span.end, open) = (place.start, place.end, None);
-                    }
-                }
-                _ if mark == b'#' => {
-                    if run.len() <= 6 && rest.starts_with([' ', '\t']) && line.len() - content.len() < 4 {
-                        outline.headings.push(Heading { level: run.len(), start: place.start, title: span_in(text, rest.trim_ascii()) });
-                    }
-                }
-                _ if run.len() >= 3 && !rest.contains('`') => {
-                    let language = span_in(text, rest.split_ascii_whitespace().next().unwrap_or(&rest[..0]));
-                    outline.fences.push(Fence { span: place.start..text.len(), language, code: place.end..text.len() });
-                    open = Some(run);
-                }
-                _ => {}
-            }
-        }
+        let body = &text[start..];
+        let (mut outline, mut open) = (Self { span: start..text.len(), ..Self::default() }, None);
+        outline.line_count = each_notable_line(body, |at| outline.take_line(text, start + at, &mut open));
+        let blocks = outline
+            .fences
+            .iter()
+            .filter(|fence| fence.is_shell(text))
+            .flat_map(|fence| text::lines_with_ends(&text[fence.code.clone()]));
+        let spans = outline
+            .prose()
+            .flat_map(|prose| code_spans(&text[prose]))
+            .filter(|code| memchr::memchr2(b' ', b'/', code.as_bytes()).is_some());
+        let snippet = |in_block| move |code: &str| Snippet { span: span_in(text, code.trim_ascii()), in_block };
+        outline.snippets = blocks.map(snippet(true)).chain(spans.map(snippet(false))).collect();
+        outline.link_ends = memchr::memchr_iter(b']', body.as_bytes())
+            .map(|at| start + at + 1)
+            .filter(|at| text[*at..].starts_with(['(', ':']))
+            .collect();
+        outline.headings.shrink_to_fit();
+        outline.fences.shrink_to_fit();
+        outline.snippets.shrink_to_fit();
         outline
+    }
+
+    /// `open` is the run of marks that opened the present code block.
+    fn take_line<'a>(&mut self, text: &'a str, start: usize, open: &mut Option<&'a str>) {
+        let indent = text[start..].bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let Some(&mark @ (b'`' | b'~' | b'#' | b'1'..=b'9')) = text.as_bytes().get(start + indent) else { return };
+        let end = text::next_line(text, start);
+        let content = &text[start + indent..end];
+        let (run, rest) = content.split_at(content.bytes().take_while(|byte| *byte == mark).count());
+        match (*open, self.fences.last_mut()) {
+            (Some(opening), Some(fence)) => {
+                if run.starts_with(opening) && rest.trim_ascii().is_empty() {
+                    (fence.code.end, fence.span.end, *open) = (start, end, None);
+                }
+            }
+            _ if mark.is_ascii_digit() => self.numbered.push(span_in(text, content)),
+            _ if mark == b'#' => {
+                if run.len() <= 6 && rest.starts_with([' ', '\t']) && indent < 4 {
+                    self.headings.push(Heading { level: run.len(), start, title: span_in(text, rest.trim_ascii()) });
+                }
+            }
+            _ if run.len() >= 3 && !rest.bytes().any(|byte| byte == b'`') => {
+                let language = span_in(text, rest.split_ascii_whitespace().next().unwrap_or(&rest[..0]));
+                self.fences.push(Fence { span: start..text.len(), language, code: end..text.len() });
+                *open = Some(run);
+            }
+            _ => {}
+        }
     }
 
     /// The stretches between fenced blocks.
@@ -81,7 +123,9 @@ impl Outline {
     }
 
     pub fn fence_at(&self, offset: usize) -> Option<&Fence> {
-        self.fences.get(self.fences.partition_point(|fence| fence.span.end <= offset)).filter(|fence| fence.span.start <= offset)
+        self.fences
+            .get(self.fences.partition_point(|fence| fence.span.end <= offset))
+            .filter(|fence| fence.span.start <= offset)
     }
 
     /// The headings that `offset` stands under, nearest first.
@@ -95,26 +139,39 @@ impl Outline {
             encloses
         })
     }
+}
 
-    /// The text of each code span in the prose.
-    pub fn code_spans<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        self.prose().flat_map(move |prose| {
-            let mut rest = &text[prose];
-            std::iter::from_fn(move || {
-                loop {
-                    rest = rest[memchr::memchr(b'`', rest.as_bytes())?..].trim_start_matches('`');
-                    let end = memchr::memchr2(b'`', b'\n', rest.as_bytes())?;
-                    let (code, tail) = rest.split_at(end);
-                    rest = tail.trim_start_matches('`');
-                    if tail.starts_with('`') {
-                        return Some(code);
-                    }
-                }
-            })
-        })
+/// Calls `visit` with the start of each line that may be a heading, a fence or a numbered step. Returns the line count.
+fn each_notable_line(body: &str, mut visit: impl FnMut(usize)) -> usize {
+    let (chunks, rest) = body.as_bytes().as_chunks::<32>();
+    let mut last = [0; 32];
+    last[..rest.len()].copy_from_slice(rest);
+    let (mut line_ends, mut starts_line) = (0, 1);
+    for (number, chunk) in chunks.iter().chain([&last]).enumerate() {
+        let chunk = u8x32::from_array(*chunk);
+        let is = |byte| chunk.simd_eq(u8x32::splat(byte));
+        // Tabs, spaces, `#` and digits lie below `:`, as do a few bytes that `visit` will pass over.
+        let is_low = chunk.min(u8x32::splat(b'9')).simd_eq(chunk) & !is(b'\n') & !is(b'-') & !is(0);
+        let ends = is(b'\n').to_bitmask();
+        let mut hits = (ends << 1 | starts_line) & (is_low | is(b'`') | is(b'~')).to_bitmask();
+        starts_line = ends >> 31;
+        line_ends += ends.count_ones() as usize;
+        while hits != 0 {
+            visit(number * 32 + hits.trailing_zeros() as usize);
+            hits &= hits - 1;
+        }
     }
+    line_ends + usize::from(!body.is_empty() && !body.ends_with('\n'))
+}
 
-    pub fn shell_lines<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        self.fences.iter().filter(|fence| fence.is_shell(text)).flat_map(|fence| text::lines_with_ends(&text[fence.code.clone()])).map(str::trim_ascii)
-    }
+fn code_spans(prose: &str) -> impl Iterator<Item = &str> {
+    let mut ticks = memchr::memchr_iter(b'`', prose.as_bytes());
+    let mut open = ticks.next();
+    ticks.filter_map(move |at| {
+        let code = open.map(|start| &prose[start + 1..at]).filter(|code| {
+            !code.is_empty() && code.len() < MAX_CODE_SPAN && memchr::memchr(b'\n', code.as_bytes()).is_none()
+        });
+        open = code.is_none().then_some(at);
+        code
+    })
 }

@@ -9,9 +9,26 @@ const REACH: usize = 300;
 pub const NEGATIONS: &str = "not never don't dont doesn't without avoid no instead cannot can't forbidden nunca sin";
 
 /// The words of `text`, with inner apostrophes and hyphens kept.
-pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    let pieces = text.split(|character: char| !character.is_alphanumeric() && !matches!(character, '\'' | '’' | '-'));
-    pieces.map(|piece| piece.trim_matches(['\'', '’', '-'])).filter(|word| !word.is_empty())
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    // The length of the letter or digit at an offset; nearly all text is ASCII, which needs no decoding.
+    let letter = move |at: usize| match *text.as_bytes().get(at)? {
+        byte if byte.is_ascii() => byte.is_ascii_alphanumeric().then_some(1),
+        _ => text.get(at..)?.chars().next().filter(|character| character.is_alphanumeric()).map(char::len_utf8),
+    };
+    let joint = move |at: usize| match text.as_bytes()[at..] {
+        [b'\'' | b'-', ..] => Some(1),
+        [0xE2, 0x80, 0x99, ..] => Some('’'.len_utf8()),
+        _ => None,
+    };
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = (end..text.len()).find(|at| letter(*at).is_some())?;
+        end = start;
+        while let Some(length) = letter(end).or_else(|| joint(end).filter(|length| letter(end + length).is_some())) {
+            end += length;
+        }
+        Some(&text[start..end])
+    })
 }
 
 /// Whether `word` is among the space-separated `list`, in any ASCII case.
@@ -39,7 +56,11 @@ pub fn line_after(text: &str, offset: usize) -> &str {
 /// The part of its sentence that stands before `offset`.
 pub fn sentence_before(text: &str, offset: usize) -> &str {
     let line = line_before(text, offset);
-    let is_end = |(at, _): &(usize, &str)| !line[..*at].ends_with("e.g") && !line[..*at].ends_with("i.e") && !line[..*at].ends_with(|last: char| last.is_ascii_digit());
+    let is_end = |(at, _): &(usize, &str)| {
+        !line[..*at].ends_with("e.g")
+            && !line[..*at].ends_with("i.e")
+            && !line[..*at].ends_with(|last: char| last.is_ascii_digit())
+    };
     line.rmatch_indices(". ").find(is_end).map_or(line, |(at, _)| &line[at + 2..])
 }
 
@@ -47,7 +68,11 @@ pub fn sentence_before(text: &str, offset: usize) -> &str {
 pub fn list_item(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let after_number = line.trim_start_matches(|digit: char| digit.is_ascii_digit());
-    let rest = if after_number.len() < line.len() { after_number.strip_prefix(['.', ')']) } else { line.strip_prefix(['-', '*', '+']) };
+    let rest = if after_number.len() < line.len() {
+        after_number.strip_prefix(['.', ')'])
+    } else {
+        line.strip_prefix(['-', '*', '+'])
+    };
     rest?.strip_prefix(' ').map(|item| item.trim_start_matches("[ ] "))
 }
 
@@ -59,7 +84,8 @@ impl Document {
         if fence.is_none() && list_item(line_after(&self.text, start)).is_none() {
             return "";
         }
-        let earliest = self.text.ceil_char_boundary(start.saturating_sub(REACH * 4).max(self.outline().span.start).min(start));
+        let earliest =
+            self.text.ceil_char_boundary(start.saturating_sub(REACH * 4).max(self.outline().span.start).min(start));
         let mut above = self.text[earliest..start].lines().rev().map(str::trim).filter(|line| !line.is_empty());
         let line = above.find(|line| fence.is_some() || list_item(line).is_none()).unwrap_or_default();
         let introduces = fence.is_some() || line.trim_end_matches('*').ends_with(':');
@@ -69,6 +95,8 @@ impl Document {
     /// Whether a heading over `offset`, the title aside, has one of these words.
     pub fn is_under(&self, offset: usize, list: &str) -> bool {
         let title = self.outline().headings.first().filter(|first| first.level == 1).map(|title| title.start);
-        self.outline().headings_over(offset).any(|heading| Some(heading.start) != title && mentions(text::char_prefix(&self.text[heading.title.clone()], REACH), list))
+        self.outline().headings_over(offset).any(|heading| {
+            Some(heading.start) != title && mentions(text::char_prefix(&self.text[heading.title.clone()], REACH), list)
+        })
     }
 }

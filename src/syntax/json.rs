@@ -28,7 +28,9 @@ pub fn parse(source: &str) -> Result<Value, SyntaxError> {
         let line = text::lines_with_ends(json).take(error.line().max(1)).last().unwrap_or(json);
         let message = error.to_string();
         let message = match message.split(" at line ").next().unwrap_or_default() {
-            _ if line[line.floor_char_boundary(error.column().saturating_sub(1))..].starts_with('/') => "JSON has no comments",
+            _ if line[line.floor_char_boundary(error.column().saturating_sub(1))..].starts_with('/') => {
+                "JSON has no comments"
+            }
             cause => cause,
         };
         SyntaxError { message: message.to_owned(), span: text::span_in(source, line.trim()) }
@@ -83,7 +85,9 @@ pub fn set(source: &str, keys: &[impl AsRef<str>], value: Option<&Value>) -> Opt
     let (last, parents) = keys.split_last()?;
     let json = without_bom(source);
     let root = CstRootNode::parse(json, &JSONC).ok()?;
-    let object = parents.iter().try_fold(root.object_value_or_create()?, |object, key| object.object_value_or_create(key.as_ref()))?;
+    let object = parents
+        .iter()
+        .try_fold(root.object_value_or_create()?, |object, key| object.object_value_or_create(key.as_ref()))?;
     match (object.get(last.as_ref()), value) {
         (Some(property), Some(value)) => property.set_value(input(value)),
         (Some(property), None) => property.remove(),
@@ -100,7 +104,9 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(members) => CstInputValue::Object(members.iter().map(|(key, value)| (key.clone(), input(value))).collect()),
+        Value::Object(members) => {
+            CstInputValue::Object(members.iter().map(|(key, value)| (key.clone(), input(value))).collect())
+        }
     }
 }
 

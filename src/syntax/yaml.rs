@@ -56,6 +56,10 @@ pub struct Error {
     pub past_limit: bool,
 }
 
+impl Yaml {
+    pub const EMPTY: Self = Self { root: Value::NULL, repeated_key: None, unknown_tag: None };
+}
+
 impl Error {
     pub fn limit(message: String, span: Span) -> Self {
         Self { syntax: SyntaxError { message, span }, past_limit: true }
@@ -153,11 +157,59 @@ impl Value {
 
 /// Parses one document. Spans count from `offset`, the place of `source` in its file.
 pub fn parse(source: &str, offset: usize) -> Result<Yaml, Error> {
+    if let Some(yaml) = parse_flat(source, offset) {
+        return Ok(yaml);
+    }
     parse_events(source, offset, true).or_else(|error| {
         // Every host lets a closing bracket stand at the margin. The swap keeps all offsets.
         let has_one = source.contains("\n]") || source.contains("\n}");
-        has_one.then(|| parse_events(&source.replace("\n]", " ]").replace("\n}", " }"), offset, true).ok()).flatten().ok_or(error)
+        has_one
+            .then(|| parse_events(&source.replace("\n]", " ]").replace("\n}", " }"), offset, true).ok())
+            .flatten()
+            .ok_or(error)
     })
+}
+
+/// Most frontmatter is nothing but `key: words` lines, which need no parser. `None` for anything else.
+fn parse_flat(source: &str, offset: usize) -> Option<Yaml> {
+    let scalar = |written: &str| {
+        let quoted = written
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .filter(|inner| memchr::memchr2(b'"', b'\\', inner.as_bytes()).is_none());
+        let is_syntax = |at: usize| {
+            if written.as_bytes()[at] == b'#' {
+                written[..at].ends_with(' ')
+            } else {
+                matches!(written.as_bytes().get(at + 1), None | Some(b' '))
+            }
+        };
+        let is_plain = || {
+            written.starts_with(char::is_alphanumeric)
+                && !written.ends_with(' ')
+                && !memchr::memchr2_iter(b':', b'#', written.as_bytes()).any(is_syntax)
+        };
+        let (data, style) = match quoted {
+            Some(inner) => (Data::Text(inner.to_owned()), Style::Enclosed),
+            None => {
+                (is_plain().then(|| resolve(written).unwrap_or_else(|| Data::Text(written.to_owned())))?, Style::Plain)
+            }
+        };
+        let span = text::span_in(source, written);
+        Some(Value { data, style, span: offset + span.start..offset + span.end })
+    };
+    // Controls, and the first bytes of the few other characters that YAML treats specially.
+    let has_oddity = source.bytes().fold(false, |found, byte| {
+        found | (byte < b' ') & (byte != b'\n') | (byte == 0x7F) | (byte == 0xC2) | (byte == 0xEF)
+    });
+    let mut items = Vec::new();
+    for line in text::lines_with_ends(source).take_while(|_| !has_oddity) {
+        let (key, value) = line.strip_suffix('\n')?.split_once(':').filter(|(key, _)| key.len() < 100)?;
+        items.extend([scalar(key)?, scalar(value.strip_prefix(' ')?)?]);
+    }
+    let (span, mut builder) = (items.first()?.span.start..items.last()?.span.end, Builder::new());
+    builder.yaml.root = Value { data: builder.pair_up(items), style: Style::Block, span };
+    Some(builder.yaml)
 }
 
 /// Takes control characters for text, as the parsers of Claude Code and pi do. The spans are meaningless.
@@ -165,13 +217,24 @@ pub fn parse_with_controls(source: &str) -> Option<Yaml> {
     const STAND_INS: u32 = 0x10_FF00;
     fn restore(value: &mut Value) {
         match &mut value.data {
-            Data::Text(text) => *text = text.chars().map(|character| u32::from(character).checked_sub(STAND_INS).and_then(char::from_u32).unwrap_or(character)).collect(),
+            Data::Text(text) => {
+                *text = text
+                    .chars()
+                    .map(|character| {
+                        u32::from(character).checked_sub(STAND_INS).and_then(char::from_u32).unwrap_or(character)
+                    })
+                    .collect()
+            }
             Data::List(items) => items.iter_mut().for_each(restore),
             Data::Map(entries) => entries.iter_mut().for_each(|(_, value)| restore(value)),
             _ => {}
         }
     }
-    let hide = |character: char| char::from_u32(STAND_INS + u32::from(character)).filter(|_| character.is_control() && !"\t\n\r".contains(character)).unwrap_or(character);
+    let hide = |character: char| {
+        char::from_u32(STAND_INS + u32::from(character))
+            .filter(|_| character.is_control() && !"\t\n\r".contains(character))
+            .unwrap_or(character)
+    };
     let mut yaml = parse(&source.chars().map(hide).collect::<String>(), 0).ok()?;
     restore(&mut yaml.root);
     Some(yaml)
@@ -197,7 +260,9 @@ impl From<serde_yaml::Value> for Value {
             serde_yaml::Value::Number(number) => Data::Number(number.as_f64().unwrap_or_default()),
             serde_yaml::Value::String(text) => Data::Text(text),
             serde_yaml::Value::Sequence(items) => Data::List(items.into_iter().map(Self::from).collect()),
-            serde_yaml::Value::Mapping(entries) => Data::Map(entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect()),
+            serde_yaml::Value::Mapping(entries) => {
+                Data::Map(entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
+            }
             serde_yaml::Value::Tagged(tagged) => return tagged.value.into(),
         };
         Self { data, ..Self::NULL }
@@ -210,7 +275,7 @@ pub fn parse_with_loose_indentation(source: &str) -> Result<Yaml, Error> {
 }
 
 fn parse_events(source: &str, offset: usize, strict: bool) -> Result<Yaml, Error> {
-    let mut builder = Builder { yaml: Yaml { root: Value::NULL, repeated_key: None, unknown_tag: None }, open: Vec::new(), anchors: FxHashMap::default(), copied: 0 };
+    let mut builder = Builder::new();
     let mut documents = 0;
     let options = granit_parser::options! { strict_indentation: strict };
     for event in Parser::new_from_str_with_options(source, options) {
@@ -223,14 +288,25 @@ fn parse_events(source: &str, offset: usize, strict: bool) -> Result<Yaml, Error
             }
         })?;
         let range = span.byte_range().unwrap_or(0..0);
-        let span = offset + source.floor_char_boundary(range.start)..offset + source.floor_char_boundary(range.end.max(range.start));
+        let span = offset + source.floor_char_boundary(range.start)
+            ..offset + source.floor_char_boundary(range.end.max(range.start));
         documents += usize::from(matches!(event, Event::DocumentStart { .. }));
         if documents > 1 {
-            return Err(Error { syntax: SyntaxError { message: "a second YAML document starts here".into(), span }, past_limit: false });
+            return Err(Error {
+                syntax: SyntaxError { message: "a second YAML document starts here".into(), span },
+                past_limit: false,
+            });
         }
-        let starts_block = matches!(event, Event::MappingStart { style: StructureStyle::Block { .. }, .. } | Event::SequenceStart { style: StructureStyle::Block { .. }, .. });
+        let starts_block = matches!(
+            event,
+            Event::MappingStart { style: StructureStyle::Block { .. }, .. }
+                | Event::SequenceStart { style: StructureStyle::Block { .. }, .. }
+        );
         if strict && starts_block && source[..span.start - offset].trim_end_matches(' ').ends_with('\t') {
-            return Err(Error { syntax: SyntaxError { message: "a tab is used for indentation".into(), span }, past_limit: false });
+            return Err(Error {
+                syntax: SyntaxError { message: "a tab is used for indentation".into(), span },
+                past_limit: false,
+            });
         }
         builder.take(event, span)?;
     }
@@ -257,6 +333,10 @@ struct Open {
 }
 
 impl Builder {
+    fn new() -> Self {
+        Self { yaml: Yaml::EMPTY, open: Vec::new(), anchors: FxHashMap::default(), copied: 0 }
+    }
+
     fn take(&mut self, event: Event, span: Span) -> Result<(), Error> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -275,7 +355,8 @@ impl Builder {
                         false
                     }
                 };
-                let data = resolves.then(|| resolve(&value)).flatten().unwrap_or_else(|| Data::Text(value.into_owned()));
+                let data =
+                    resolves.then(|| resolve(&value)).flatten().unwrap_or_else(|| Data::Text(value.into_owned()));
                 self.add(Value { data, style, span }, anchor_id)
             }
             Event::SequenceStart { style, anchor_id, tag, .. } | Event::MappingStart { style, anchor_id, tag, .. } => {
@@ -289,7 +370,8 @@ impl Builder {
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let Some(Open { items, anchor, style, start }) = self.open.pop() else { return Ok(()) };
                 let last = items.last().filter(|_| style == Style::Block).map_or(span.end, |item| item.span.end);
-                let data = if matches!(event, Event::MappingEnd { .. }) { self.pair_up(items) } else { Data::List(items) };
+                let data =
+                    if matches!(event, Event::MappingEnd { .. }) { self.pair_up(items) } else { Data::List(items) };
                 self.add(Value { data, style, span: start..last.max(start) }, anchor)
             }
             Event::Alias { anchor_id, .. } => {
@@ -306,7 +388,8 @@ impl Builder {
         let mut items = items.into_iter();
         let entries: Vec<_> = std::iter::from_fn(|| items.next().zip(items.next())).collect();
         let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
-        if let Some((key, _)) = entries.iter().find(|(key, _)| !key.is_collection() && !seen.insert(key.to_js_string())) {
+        if let Some((key, _)) = entries.iter().find(|(key, _)| !key.is_collection() && !seen.insert(key.to_js_string()))
+        {
             self.yaml.repeated_key.get_or_insert(key.span.clone());
         }
         drop(seen);
@@ -339,7 +422,9 @@ impl Builder {
 /// The core schema's reading of a plain scalar, unless that is text.
 fn resolve(plain: &str) -> Option<Data> {
     let in_radix = |digits: &str, radix| {
-        let value = digits.chars().try_fold(0.0, |value, digit| Some(value * f64::from(radix) + f64::from(digit.to_digit(radix)?)));
+        let value = digits
+            .chars()
+            .try_fold(0.0, |value, digit| Some(value * f64::from(radix) + f64::from(digit.to_digit(radix)?)));
         value.filter(|_| !digits.is_empty())
     };
     let number = match plain {
@@ -359,7 +444,8 @@ fn resolve(plain: &str) -> Option<Data> {
 
 /// `value` as a one-line scalar that every host reads back unchanged.
 pub fn quote(value: &str) -> String {
-    let needs_escape = |character: char| text::is_unprintable(character) || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let needs_escape =
+        |character: char| text::is_unprintable(character) || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     if value.contains(['"', '\\']) && !value.contains('\'') && !value.contains(needs_escape) && !value.contains("---") {
         return format!("'{value}'");
     }
@@ -375,4 +461,21 @@ pub fn quote(value: &str) -> String {
         }
     }
     quoted + "\""
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    proptest! {
+        #![proptest_config(Config { cases: 5000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn the_shortcut_agrees_with_the_parser(source in "([ab1]{1,2}: \"?[a1é][-a1é :#,'\"\\\\\\[\u{2028}]{0,4}\"?\n){1,2}") {
+            if let Some(flat) = super::parse_flat(&source, 3) {
+                prop_assert_eq!(format!("{:?}", Ok::<_, ()>(flat)), format!("{:?}", super::parse_events(&source, 3, true)));
+            }
+        }
+    }
 }

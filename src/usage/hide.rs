@@ -48,7 +48,8 @@ struct Planner<'p, 't> {
 
 /// `may_edit_shared` says that the person asked for these skills by name, and so allows edits to tracked files.
 pub fn plan(project: &Project, skills: &[&Judged], may_edit_shared: bool, mut limit: usize) -> Plan {
-    let mut planner = Planner { project, round: Round::default(), texts: BTreeMap::new(), repositories: FxHashMap::default() };
+    let mut planner =
+        Planner { project, round: Round::default(), texts: BTreeMap::new(), repositories: FxHashMap::default() };
     let mut steps = Vec::new();
     for judged in skills {
         if limit == 0 {
@@ -72,23 +73,36 @@ impl Planner<'_, '_> {
     fn hide(&mut self, judged: &Judged, skill: &Skill, may_edit_shared: bool, step: &mut Step) {
         let project = self.project;
         // A copy that is shadowed today would take the place of the one that is hidden.
-        let sights: Vec<_> = project.sights(skill).filter(|sight| sight.entry.state <= State::Omitted || matches!(sight.entry.reason, Some(hosts::Reason::Shadowed(_)))).collect();
+        let sights: Vec<_> = project
+            .sights(skill)
+            .filter(|sight| {
+                sight.entry.state <= State::Omitted || matches!(sight.entry.reason, Some(hosts::Reason::Shadowed(_)))
+            })
+            .collect();
         if matches!(skill.origin, Origin::PluginCache) {
-            return step.obstacles.push("it belongs to a plugin, whose files an update replaces; disable the plugin instead".into());
+            return step
+                .obstacles
+                .push("it belongs to a plugin, whose files an update replaces; disable the plugin instead".into());
         }
         if sights.iter().any(|sight| sight.entry.reading.is_some_and(|reading| reading.model_only)) {
             return step.obstacles.push("with `user-invocable: false`, nobody could start it".into());
         }
         let why_not_in_file = match () {
-            () if !skill.is_editable() || write::is_read_only(&skill.file.path) => Some("its file is generated, read-only or not UTF-8"),
+            () if !skill.is_editable() || write::is_read_only(&skill.file.path) => {
+                Some("its file is generated, read-only or not UTF-8")
+            }
             () if !judged.is_personal && paths::is_absolute(skill.path) => Some("its file lies outside the project"),
-            () if !may_edit_shared && self.is_tracked(skill) => Some("git tracks its file; name it with --only to edit that"),
+            () if !may_edit_shared && self.is_tracked(skill) => {
+                Some("git tracks its file; name it with --only to edit that")
+            }
             () => None,
         };
         let is_claude = |sight: &Sight| *sight.listing.host == claude_code::HOST;
-        let others_need_guard = sights.iter().any(|sight| sight.listing.host.guard == Guard::Frontmatter && !is_claude(sight));
+        let others_need_guard =
+            sights.iter().any(|sight| sight.listing.host.guard == Guard::Frontmatter && !is_claude(sight));
         // An override goes by name, so it would hide another project's skill of that name too.
-        let prefers_file = why_not_in_file.is_none() && (others_need_guard || judged.name_is_used_elsewhere || judged.has_namesake);
+        let prefers_file =
+            why_not_in_file.is_none() && (others_need_guard || judged.name_is_used_elsewhere || judged.has_namesake);
         let mut in_file: Vec<&'static Host> = Vec::new();
         for sight in &sights {
             let setting = (!(prefers_file && is_claude(sight))).then(|| self.set_for(*sight)).flatten();
@@ -102,13 +116,21 @@ impl Planner<'_, '_> {
             return;
         }
         let is_misread = |host: &&Host| host.guard == Guard::Frontmatter && host.read(skill.document).fault.is_some();
-        let changes = edit::guard(project.tree, skill, &in_file).filter(|changes| why_not_in_file.is_none() && !in_file.iter().any(is_misread) && changes.iter().all(|change| self.may_write(change.path(), judged.is_personal)));
+        let changes = edit::guard(project.tree, skill, &in_file).filter(|changes| {
+            why_not_in_file.is_none()
+                && !in_file.iter().any(is_misread)
+                && changes.iter().all(|change| self.may_write(change.path(), judged.is_personal))
+        });
         match changes {
             Some(changes) => {
                 step.files.extend(changes.iter().map(|change| change.path().to_owned()));
                 self.round.offer(project.tree, changes);
             }
-            None => step.obstacles.push(format!("on {}, {}", hosts::names(&in_file), why_not_in_file.unwrap_or("no guard can be written; `skillfit check --user` says why"))),
+            None => step.obstacles.push(format!(
+                "on {}, {}",
+                hosts::names(&in_file),
+                why_not_in_file.unwrap_or("no guard can be written; `skillfit check --user` says why")
+            )),
         }
     }
 
@@ -127,18 +149,34 @@ impl Planner<'_, '_> {
         let is_for_project = entry.scope == Scope::Project && listing.host.guard == Guard::Frontmatter;
         let (path, keys, value) = match listing.host.guard {
             Guard::Frontmatter if *listing.host == claude_code::HOST && entry.scope != Scope::Plugin => {
-                let own = if is_for_project { paths::join(&place.cwd, ".claude/settings.local.json") } else { paths::join(&place.user_folder("CLAUDE_CONFIG_DIR", ".claude")?, "settings.json") };
+                let own = if is_for_project {
+                    paths::join(&place.cwd, ".claude/settings.local.json")
+                } else {
+                    paths::join(&place.user_folder("CLAUDE_CONFIG_DIR", ".claude")?, "settings.json")
+                };
                 (own, vec!["skillOverrides", &entry.name], "user-invocable-only")
             }
-            Guard::Elsewhere(_) => (paths::join(&place.user_folder("XDG_CONFIG_HOME", ".config")?, "opencode/opencode.json"), vec!["permission", "skill", &entry.name], "deny"),
+            Guard::Elsewhere(_) => (
+                paths::join(&place.user_folder("XDG_CONFIG_HOME", ".config")?, "opencode/opencode.json"),
+                vec!["permission", "skill", &entry.name],
+                "deny",
+            ),
             _ => return None,
         };
         let real = Change::upsert(tree, &path, "", |_| Some(String::new()))?.path().to_owned();
-        let is_discarded = listing.problems.iter().any(|problem| *problem.file.path == real && matches!(problem.kind, hosts::ProblemKind::Discarded(_)));
+        let is_discarded = listing
+            .problems
+            .iter()
+            .any(|problem| *problem.file.path == real && matches!(problem.kind, hosts::ProblemKind::Discarded(_)));
         if is_discarded || !self.may_write(&real, !is_for_project) {
             return None;
         }
-        let so_far = self.texts.get(&real).map(|(text, _)| text.as_str()).or(tree.text(&real)).filter(|text| !text.trim().is_empty());
+        let so_far = self
+            .texts
+            .get(&real)
+            .map(|(text, _)| text.as_str())
+            .or(tree.text(&real))
+            .filter(|text| !text.trim().is_empty());
         let edited = json::set(so_far.unwrap_or("{\n}\n"), &keys, Some(&value.into()))?;
         let (text, settings) = self.texts.entry(real.clone()).or_default();
         *text = edited;

@@ -85,9 +85,14 @@ impl Journal {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         let opened = builder.recursive(true).create(&self.folder).and_then(|()| File::create(self.folder.join("lock")));
-        let (lock, start) = (opened.with_context(|| format!("cannot write to {}", self.folder.display()))?, Instant::now());
+        let (lock, start) =
+            (opened.with_context(|| format!("cannot write to {}", self.folder.display()))?, Instant::now());
         while let Err(error) = lock.try_lock() {
-            ensure!(matches!(error, fs::TryLockError::WouldBlock) && start.elapsed() < LOCK_PATIENCE, "another skillfit run holds the lock in {}; try again when it has ended", self.folder.display());
+            ensure!(
+                matches!(error, fs::TryLockError::WouldBlock) && start.elapsed() < LOCK_PATIENCE,
+                "another skillfit run holds the lock in {}; try again when it has ended",
+                self.folder.display()
+            );
             std::thread::sleep(Duration::from_millis(50));
         }
         Ok(lock)
@@ -96,7 +101,10 @@ impl Journal {
     /// Oldest first. A journal that cannot be read gives its id and the cause.
     pub fn runs(&self) -> Vec<Result<Run, (String, anyhow::Error)>> {
         let folders = fs::read_dir(self.folder.join("runs")).into_iter().flatten().flatten();
-        let mut ids: Vec<_> = folders.filter(|folder| folder.path().join(JOURNAL_FILE).exists()).map(|folder| folder.file_name().to_string_lossy().into_owned()).collect();
+        let mut ids: Vec<_> = folders
+            .filter(|folder| folder.path().join(JOURNAL_FILE).exists())
+            .map(|folder| folder.file_name().to_string_lossy().into_owned())
+            .collect();
         ids.sort();
         ids.into_iter().map(|id| self.load(&id).map_err(|error| (id, error))).collect()
     }
@@ -105,7 +113,11 @@ impl Journal {
         let path = self.run_folder(id).join(JOURNAL_FILE);
         let read = || {
             let journal: serde_json::Value = serde_json::from_slice(&fs::read(&path)?)?;
-            ensure!(journal["format"] == FORMAT, "it has format {}, and this release knows format {FORMAT}; upgrade skillfit", journal["format"]);
+            ensure!(
+                journal["format"] == FORMAT,
+                "it has format {}, and this release knows format {FORMAT}; upgrade skillfit",
+                journal["format"]
+            );
             Ok(Run { id: id.to_owned(), ..serde_json::from_value(journal)? })
         };
         read().with_context(|| format!("cannot read {}", path.display()))
@@ -123,7 +135,9 @@ impl Journal {
         let folder = self.run_folder(&run.id);
         atomically(&folder.join(JOURNAL_FILE), &serde_json::to_vec_pretty(run)?).context("cannot write the journal")?;
         // Only Unix can sync a folder, and without that the journal's name may not outlast a power cut.
-        [folder.join("blobs"), folder, self.folder.join("runs")].iter().for_each(|folder| File::open(folder).and_then(|folder| folder.sync_all()).unwrap_or_default());
+        [folder.join("blobs"), folder, self.folder.join("runs")]
+            .iter()
+            .for_each(|folder| File::open(folder).and_then(|folder| folder.sync_all()).unwrap_or_default());
         Ok(())
     }
 
@@ -131,18 +145,42 @@ impl Journal {
     pub fn apply(&self, tree: &Tree, plan: &Plan) -> Result<String> {
         let time = Timestamp::now();
         let stamp = time.strftime("%Y%m%d-%H%M%S").to_string();
-        let id = (1..1000).map(|number| if number == 1 { stamp.clone() } else { format!("{stamp}-{number:03}") }).find(|id| !self.run_folder(id).exists()).context("too many runs in one second")?;
+        let id = (1..1000)
+            .map(|number| if number == 1 { stamp.clone() } else { format!("{stamp}-{number:03}") })
+            .find(|id| !self.run_folder(id).exists())
+            .context("too many runs in one second")?;
         let texts = |path: &String| Some((tree.text(path), &plan.drafts[path].content.as_ref()?.text));
         let edited = |path: &String| {
             let (before, after) = texts(path)?;
             let settings = plan.settings.get(path).cloned().unwrap_or_default();
-            Some(Edited { path: path.into(), before: before.map(|text| sha256(text.as_bytes())), after: sha256(after.as_bytes()), settings, reverted: None, undone: false })
+            Some(Edited {
+                path: path.into(),
+                before: before.map(|text| sha256(text.as_bytes())),
+                after: sha256(after.as_bytes()),
+                settings,
+                reverted: None,
+                undone: false,
+            })
         };
-        let folders: std::collections::BTreeSet<_> = plan.drafts.keys().flat_map(|path| write::missing_folders(Path::new(path))).collect();
+        let folders: std::collections::BTreeSet<_> =
+            plan.drafts.keys().flat_map(|path| write::missing_folders(Path::new(path))).collect();
         let skills = plan.steps.iter().filter(|step| !step.files.is_empty()).map(|step| step.name.clone()).collect();
-        let mut run = Run { format: FORMAT, id: id.clone(), time, state: State::Interrupted, skills, files: plan.drafts.keys().filter_map(edited).collect(), folders: folders.into_iter().collect() };
+        let mut run = Run {
+            format: FORMAT,
+            id: id.clone(),
+            time,
+            state: State::Interrupted,
+            skills,
+            files: plan.drafts.keys().filter_map(edited).collect(),
+            folders: folders.into_iter().collect(),
+        };
 
-        let blobs: std::collections::BTreeSet<&str> = plan.drafts.keys().filter_map(texts).flat_map(|(before, after)| before.into_iter().chain([after.as_str()])).collect();
+        let blobs: std::collections::BTreeSet<&str> = plan
+            .drafts
+            .keys()
+            .filter_map(texts)
+            .flat_map(|(before, after)| before.into_iter().chain([&**after]))
+            .collect();
         let back_up = || {
             fs::create_dir_all(self.blob(&id, ""))?;
             blobs.par_iter().try_for_each(|text| atomically(&self.blob(&id, &sha256(text.as_bytes())), text.as_bytes()))
@@ -168,9 +206,15 @@ impl Journal {
         let mut restores = Vec::new();
         for file in run.files.iter_mut().filter(|file| !file.undone) {
             fs::remove_file(write::staging_path(&file.path)).ok();
-            match self.restoration(&run.id, file, run.state).with_context(|| format!("cannot restore {}", file.path.display()))? {
+            match self
+                .restoration(&run.id, file, run.state)
+                .with_context(|| format!("cannot restore {}", file.path.display()))?
+            {
                 Restoration::Done => file.undone = true,
-                Restoration::Conflict => conflicts.push(Conflict { path: file.path.clone(), backup: file.before.as_ref().map(|hash| self.blob(&run.id, hash)) }),
+                Restoration::Conflict => conflicts.push(Conflict {
+                    path: file.path.clone(),
+                    backup: file.before.as_ref().map(|hash| self.blob(&run.id, hash)),
+                }),
                 Restoration::To(content) => {
                     file.reverted = content.as_deref().map(sha256);
                     restores.push((file.path.clone(), content));
@@ -180,9 +224,16 @@ impl Journal {
         if restores.iter().any(|(_, content)| content.is_some()) {
             self.save(run)?;
         }
-        restores.par_iter().try_for_each(|(path, content)| content.as_ref().map_or_else(|| fs::remove_file(path), |bytes| atomically(path, bytes)).with_context(|| format!("cannot restore {}; run undo again", path.display())))?;
+        restores.par_iter().try_for_each(|(path, content)| {
+            content
+                .as_ref()
+                .map_or_else(|| fs::remove_file(path), |bytes| atomically(path, bytes))
+                .with_context(|| format!("cannot restore {}; run undo again", path.display()))
+        })?;
         run.folders.iter().rev().for_each(|folder| fs::remove_dir(folder).unwrap_or_default());
-        run.files.iter_mut().for_each(|file| file.undone = !conflicts.iter().any(|conflict| conflict.path == file.path));
+        run.files
+            .iter_mut()
+            .for_each(|file| file.undone = !conflicts.iter().any(|conflict| conflict.path == file.path));
         if conflicts.is_empty() {
             run.state = State::Undone;
         }
@@ -213,7 +264,9 @@ impl Journal {
         if hash.as_ref() == Some(&file.after) {
             return Ok(Restoration::To(before.map(String::into_bytes)));
         }
-        let Some(current) = current.and_then(|bytes| String::from_utf8(bytes).ok()) else { return Ok(Restoration::Conflict) };
+        let Some(current) = current.and_then(|bytes| String::from_utf8(bytes).ok()) else {
+            return Ok(Restoration::Conflict);
+        };
         let (before, after) = (before.unwrap_or_default(), backup(&file.after)?);
         Ok(match revert::only_ours(&before, &after, &current, &file.settings) {
             revert::Outcome::Reverted(text) => Restoration::To(Some(text.into_bytes())),

@@ -84,8 +84,15 @@ impl Criteria<'_> {
 
 impl Span {
     pub fn of<'a>(sessions: impl Iterator<Item = &'a Session> + Clone) -> Self {
-        let (since, until) = (sessions.clone().filter_map(|session| session.first).min(), sessions.clone().filter_map(|session| session.last).max());
-        Self { sessions: sessions.count(), since, days: since.zip(until).map_or(0, |(since, until)| days(until.duration_since(since))) }
+        let (since, until) = (
+            sessions.clone().filter_map(|session| session.first).min(),
+            sessions.clone().filter_map(|session| session.last).max(),
+        );
+        Self {
+            sessions: sessions.count(),
+            since,
+            days: since.zip(until).map_or(0, |(since, until)| days(until.duration_since(since))),
+        }
     }
 
     fn is_enough(&self) -> bool {
@@ -97,8 +104,9 @@ impl Span {
     }
 }
 
+/// Whole days, to the nearest hour.
 fn days(duration: SignedDuration) -> i64 {
-    duration.as_hours() / 24
+    (duration.as_mins() + 30) / (24 * 60)
 }
 
 pub fn date(time: Timestamp) -> String {
@@ -108,10 +116,18 @@ pub fn date(time: Timestamp) -> String {
 pub fn judge<'p, 't>(project: &'p Project<'t>, history: &'p History, criteria: &Criteria) -> Vec<Judged<'p, 't>> {
     let (mut usages, strays) = attribute(project, history);
     let is_here = |session: &&Session| paths::within(&session.cwd, &project.tree.place.root).is_some();
-    let span = |host: &Host, is_personal| Span::of(history.sessions.iter().filter(|session| session.host == host.id && (is_personal || is_here(session))));
-    let spans: FxHashMap<_, _> = project.hosts.iter().flat_map(|host| [true, false].map(|is_personal| ((host.id, is_personal), span(host, is_personal)))).collect();
-    let counters = hosts::claude_code::state_file(project.tree.place).filter(|_| project.hosts.contains(&&hosts::claude_code::HOST));
-    let counters = counters.and_then(|path| crate::syntax::json::parse(project.tree.text(&path)?).ok()).unwrap_or_default();
+    let span = |host: &Host, is_personal| {
+        Span::of(history.sessions.iter().filter(|session| session.host == host.id && (is_personal || is_here(session))))
+    };
+    let spans: FxHashMap<_, _> = project
+        .hosts
+        .iter()
+        .flat_map(|host| [true, false].map(|is_personal| ((host.id, is_personal), span(host, is_personal))))
+        .collect();
+    let counters = hosts::claude_code::state_file(project.tree.place)
+        .filter(|_| project.hosts.contains(&&hosts::claude_code::HOST));
+    let counters =
+        counters.and_then(|path| crate::syntax::json::parse(project.tree.text(&path)?).ok()).unwrap_or_default();
 
     let firsts = project.skills.iter().enumerate().filter(|(at, skill)| skill.first_copy == *at);
     let judged = firsts.map(|(at, first)| {
@@ -119,15 +135,25 @@ pub fn judge<'p, 't>(project: &'p Project<'t>, history: &'p History, criteria: &
         let sights: Vec<_> = copies.iter().flat_map(|copy| project.sights(copy)).collect();
         let mut usage = std::mem::take(&mut usages[at]);
         let on_claude = sights.iter().filter(|sight| *sight.listing.host == hosts::claude_code::HOST);
-        if let Some(counter) = on_claude.filter_map(|sight| counters["skillUsage"].get(&sight.entry.name)).max_by_key(|counter| counter["lastUsedAt"].as_i64()) {
-            usage.earlier = (counter["usageCount"].as_u64().unwrap_or(0) as usize).saturating_sub(usage.claude_calls + strays.get(first.name).copied().unwrap_or(0));
-            let last = counter["lastUsedAt"].as_i64().and_then(|milliseconds| Timestamp::from_millisecond(milliseconds).ok());
+        if let Some(counter) = on_claude
+            .filter_map(|sight| counters["skillUsage"].get(&sight.entry.name))
+            .max_by_key(|counter| counter["lastUsedAt"].as_i64())
+        {
+            usage.earlier = (counter["usageCount"].as_u64().unwrap_or(0) as usize)
+                .saturating_sub(usage.claude_calls + strays.get(first.name).copied().unwrap_or(0));
+            let last =
+                counter["lastUsedAt"].as_i64().and_then(|milliseconds| Timestamp::from_millisecond(milliseconds).ok());
             usage.last = usage.last.max(last.filter(|_| usage.earlier > 0 || !strays.contains_key(first.name)));
         }
         let is_personal = sights.iter().any(|sight| sight.entry.scope != Scope::Project);
-        let listing = hosts::distinct(sights.iter().filter(|sight| sight.entry.state <= hosts::State::Omitted).map(|sight| sight.listing.host));
+        let listing = hosts::distinct(
+            sights.iter().filter(|sight| sight.entry.state <= hosts::State::Omitted).map(|sight| sight.listing.host),
+        );
         let mut judged = Judged {
-            name: sights.iter().find(|sight| sight.entry.scope == Scope::Plugin).map_or(first.name, |sight| &sight.entry.name),
+            name: sights
+                .iter()
+                .find(|sight| sight.entry.scope == Scope::Plugin)
+                .map_or(first.name, |sight| &sight.entry.name),
             installations: sights.iter().map(|sight| sight.entry.path.as_str()).collect(),
             is_visible: !listing.is_empty(),
             has_namesake: project.named(first.name).nth(1).is_some(),
@@ -147,29 +173,58 @@ pub fn judge<'p, 't>(project: &'p Project<'t>, history: &'p History, criteria: &
     judged.collect()
 }
 
-fn decide(project: &Project, history: &History, criteria: &Criteria, skill: &Judged, sights: &[Sight], spans: &[Span]) -> (Verdict, String) {
+fn decide(
+    project: &Project,
+    history: &History,
+    criteria: &Criteria,
+    skill: &Judged,
+    sights: &[Sight],
+    spans: &[Span],
+) -> (Verdict, String) {
     let is_broken = |entry: &Entry| !entry.is_loaded() && !matches!(entry.reason, Some(Reason::Shadowed(_)));
     let cause = skill.copies[0].document.illegible().map(str::to_owned);
     if sights.iter().all(|sight| is_broken(sight.entry)) || cause.is_some() {
-        return (Verdict::RemoveCandidate, format!("broken install: {}", sights[0].entry.why(str::to_owned).or(cause).unwrap_or_default()));
+        return (
+            Verdict::RemoveCandidate,
+            format!("broken install: {}", sights[0].entry.why(str::to_owned).or(cause).unwrap_or_default()),
+        );
     }
     let keep = |reason: String| (Verdict::Keep, reason);
-    if criteria.keep.iter().any(|pattern| [skill.name, skill.copies[0].name].iter().any(|name| wildmatch::WildMatch::new(pattern).matches(name))) {
+    if criteria.keep.iter().any(|pattern| {
+        [skill.name, skill.copies[0].name].iter().any(|name| wildmatch::WildMatch::new(pattern).matches(name))
+    }) {
         return keep("on the keep list".into());
     }
-    let Some(best) = spans.iter().max_by_key(|span| (span.is_enough(), span.sessions)) else { return keep("not listed, so it costs nothing".into()) };
+    let Some(best) = spans.iter().max_by_key(|span| (span.is_enough(), span.sessions)) else {
+        return keep("not listed, so it costs nothing".into());
+    };
     let history_in_words = format!("{}{}", best.in_words(), if skill.is_personal { "" } else { " in this project" });
     let idle_days = skill.usage.last.map(|last| days(criteria.now.duration_since(last)));
-    let (used_in, sessions) = (skill.usage.sessions.len() + skill.usage.earlier, spans.iter().map(|span| span.sessions).sum::<usize>());
+    let (used_in, sessions) =
+        (skill.usage.sessions.len() + skill.usage.earlier, spans.iter().map(|span| span.sessions).sum::<usize>());
     let (verdict, reason) = match idle_days {
-        _ if !best.is_enough() => return keep(format!("too little history: {history_in_words}, and a verdict needs {MIN_SESSIONS} over {MIN_DAYS}")),
+        _ if !best.is_enough() => {
+            return keep(format!(
+                "too little history: {history_in_words}, and a verdict needs {MIN_SESSIONS} over {MIN_DAYS}"
+            ));
+        }
         None if used_in == 0 => (Verdict::Hide, format!("never used in {history_in_words}")),
-        Some(idle) if skill.usage.last.is_some_and(|last| criteria.is_stale(last)) => (Verdict::Hide, format!("stale: last used {} ago", count(idle as usize, "day"))),
-        _ if used_in.max(1) * RARE < sessions => (Verdict::Review, format!("rarely used: in {used_in} of {}", count(sessions, "session"))),
+        Some(idle) if skill.usage.last.is_some_and(|last| criteria.is_stale(last)) => {
+            (Verdict::Hide, format!("stale: last used {} ago", count(idle as usize, "day")))
+        }
+        _ if used_in.max(1) * RARE < sessions => {
+            (Verdict::Review, format!("rarely used: in {used_in} of {}", count(sessions, "session")))
+        }
         _ => return keep(format!("used in {} of {}", used_in.min(sessions), count(sessions, "session"))),
     };
     let listed = sights.iter().filter_map(|sight| history.first_listed.get(&sight.entry.name).copied()).min();
-    let changed = || skill.copies.iter().filter_map(|copy| Timestamp::try_from(std::fs::metadata(&*copy.file.path).ok()?.modified().ok()?).ok()).min();
+    let changed = || {
+        skill
+            .copies
+            .iter()
+            .filter_map(|copy| Timestamp::try_from(std::fs::metadata(&*copy.file.path).ok()?.modified().ok()?).ok())
+            .min()
+    };
     let born = listed.or_else(changed).into_iter().chain(skill.usage.last).min();
     if born.is_none_or(|born| days(criteria.now.duration_since(born)) < GRACE_DAYS) {
         return keep("less than a week old".into());
@@ -181,10 +236,14 @@ fn decide(project: &Project, history: &History, criteria: &Criteria, skill: &Jud
 }
 
 fn remarks(project: &Project, skill: &Judged) -> Vec<String> {
-    let mut projects: Vec<_> = skill.usage.folders.iter().map(|folder| crate::workspace::git_root(folder).unwrap_or(folder)).collect();
+    let mut projects: Vec<_> =
+        skill.usage.folders.iter().map(|folder| crate::workspace::git_root(folder).unwrap_or(folder)).collect();
     projects.dedup();
-    let is_movable = skill.is_personal && skill.usage.earlier == 0 && !matches!(skill.copies[0].origin, crate::project::Origin::PluginCache);
-    let moved = matches!(projects[..], [only] if is_movable && Some(only) != project.tree.place.home()).then(|| format!("used only in one project, so it could move there: {}", projects[0]));
+    let is_movable = skill.is_personal
+        && skill.usage.earlier == 0
+        && !matches!(skill.copies[0].origin, crate::project::Origin::PluginCache);
+    let moved = matches!(projects[..], [only] if is_movable && Some(only) != project.tree.place.home())
+        .then(|| format!("used only in one project, so it could move there: {}", projects[0]));
     moved.into_iter().chain(skill.has_namesake.then(|| "installed more than once".to_owned())).collect()
 }
 
@@ -192,7 +251,9 @@ fn remarks(project: &Project, skill: &Judged) -> Vec<String> {
 fn attribute<'p>(project: &'p Project, history: &'p History) -> (Vec<Usage<'p>>, FxHashMap<&'p str, usize>) {
     let (tree, root) = (project.tree, &project.tree.place.root);
     let mut by_name = FxHashMap::<_, Vec<_>>::default();
-    for (skill, Sight { listing, entry, .. }) in project.skills.iter().flat_map(|skill| project.sights(skill).map(move |sight| (skill, sight))) {
+    for (skill, Sight { listing, entry, .. }) in
+        project.skills.iter().flat_map(|skill| project.sights(skill).map(move |sight| (skill, sight)))
+    {
         let alias = entry.label.strip_suffix(')').and_then(|label| label.rsplit_once(" (")).map(|(_, alias)| alias);
         for name in [entry.name.as_str(), skill.name].into_iter().chain(alias) {
             by_name.entry(name).or_default().push((skill.first_copy, listing.host.id, entry));
@@ -200,13 +261,24 @@ fn attribute<'p>(project: &'p Project, history: &'p History) -> (Vec<Usage<'p>>,
     }
     let mut by_path = FxHashMap::default();
     let mut identify = |session: &Session, record: &'p Use| {
-        let name = record.path.as_deref().filter(|path| record.name.is_empty() && paths::name(path) == SKILL_FILE).map_or(record.name.as_str(), paths::folder_name);
-        let real = record.path.as_deref().and_then(|path| *by_path.entry(path).or_insert_with(|| tree.get(&tree.place.expand(path, root)?)));
+        let name = record
+            .path
+            .as_deref()
+            .filter(|path| record.name.is_empty() && paths::name(path) == SKILL_FILE)
+            .map_or(record.name.as_str(), paths::folder_name);
+        let real = record
+            .path
+            .as_deref()
+            .and_then(|path| *by_path.entry(path).or_insert_with(|| tree.get(&tree.place.expand(path, root)?)));
         // A path that is gone, as after a plugin's update, leaves the name to go by.
         let named = || {
-            let is_at_home = |entry: &Entry| entry.scope != Scope::Project || paths::within(&session.cwd, root).is_some() || session.cwd.is_empty();
+            let is_at_home = |entry: &Entry| {
+                entry.scope != Scope::Project || paths::within(&session.cwd, root).is_some() || session.cwd.is_empty()
+            };
             let candidates = by_name.get(name)?.iter().filter(|(.., entry)| is_at_home(entry));
-            candidates.min_by_key(|(_, host, entry)| (*host != session.host, entry.name != name, entry.state)).map(|(at, ..)| *at)
+            candidates
+                .min_by_key(|(_, host, entry)| (*host != session.host, entry.name != name, entry.state))
+                .map(|(at, ..)| *at)
         };
         let is_old_version = |path: &str| path.contains("/plugins/cache/");
         match real.map(|file| (project.skill_at(file), &file.path)) {
@@ -218,7 +290,8 @@ fn attribute<'p>(project: &'p Project, history: &'p History) -> (Vec<Usage<'p>>,
     let (mut usages, mut strays) = (vec![Usage::default(); project.skills.len()], FxHashMap::default());
     for (at, session) in history.sessions.iter().enumerate() {
         for record in &session.uses {
-            let is_claude_call = usize::from(session.host == hosts::claude_code::HOST.id && record.how != super::transcripts::How::Read);
+            let is_claude_call =
+                usize::from(session.host == hosts::claude_code::HOST.id && record.how != super::transcripts::How::Read);
             match identify(session, record) {
                 Ok(skill) => {
                     let usage = &mut usages[skill];

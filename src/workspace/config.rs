@@ -200,7 +200,9 @@ impl Globs {
     pub fn new(patterns: &[Word]) -> Result<Self, SyntaxError> {
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
-            let glob = GlobBuilder::new(pattern.get_ref().trim_start_matches("./").trim_matches('/')).literal_separator(true).build();
+            let glob = GlobBuilder::new(pattern.get_ref().trim_start_matches("./").trim_matches('/'))
+                .literal_separator(true)
+                .build();
             set.add(glob.map_err(|error| error_at(pattern, format!("bad glob: {}", error.kind())))?);
         }
         set.build().map(Self).map_err(|error| error_at(&patterns[0], format!("bad globs: {error}")))

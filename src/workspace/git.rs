@@ -26,6 +26,7 @@ pub fn tracked_files(root: &str) -> Vec<String> {
 }
 
 pub fn commit_of(root: &str, reference: &str) -> Result<String> {
-    let commit = run(root, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{reference}^{{commit}}")])?;
+    let commit =
+        run(root, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{reference}^{{commit}}")])?;
     Ok(commit.trim().to_owned())
 }

@@ -6,6 +6,7 @@ mod ignores;
 mod overlay;
 mod place;
 mod revision;
+mod slab;
 mod source;
 mod survey;
 mod tree;

@@ -69,7 +69,11 @@ impl Source for Overlay<'_> {
         self.base.source.locate(path).or_else(|| {
             let (folder, _) = self.locate(Some(paths::parent(path)).filter(|parent| !parent.is_empty())?)?;
             let real = paths::join(&folder, paths::name(path));
-            let kind = if self.drafts.contains_key(&real) { Kind::File } else { self.below(&real).next().map(|_| Kind::Folder)? };
+            let kind = if self.drafts.contains_key(&real) {
+                Kind::File
+            } else {
+                self.below(&real).next().map(|_| Kind::Folder)?
+            };
             Some((real, kind))
         })
     }

@@ -43,7 +43,13 @@ impl Place {
     /// The repository around `cwd`, a real path; without git, that folder itself.
     pub fn around(cwd: &str, person: Option<Person>) -> Self {
         let git_root = git_root(cwd);
-        Self { root: git_root.unwrap_or(cwd).to_owned(), cwd: cwd.to_owned(), has_git: git_root.is_some(), person, tracked: OnceLock::new() }
+        Self {
+            root: git_root.unwrap_or(cwd).to_owned(),
+            cwd: cwd.to_owned(),
+            has_git: git_root.is_some(),
+            person,
+            tracked: OnceLock::new(),
+        }
     }
 
     pub fn is_personal(&self) -> bool {
@@ -65,7 +71,8 @@ impl Place {
 
     /// The folder that `variable` names, else `default` in the home folder.
     pub fn user_folder(&self, variable: &str, default: &str) -> Option<String> {
-        let named = self.variable(variable).map(|folder| paths::join(&self.cwd, &paths::from_native(Path::new(folder))));
+        let named =
+            self.variable(variable).map(|folder| paths::join(&self.cwd, &paths::from_native(Path::new(folder))));
         named.or_else(|| self.in_home(default))
     }
 
@@ -85,7 +92,9 @@ impl Place {
     /// The path as people write it.
     pub fn friendly(&self, path: &str) -> String {
         match self.home().and_then(|home| paths::within(path, home)) {
-            Some(rest) if self.home() == Some(&self.root) || paths::within(path, &self.root).is_none() => format!("~/{rest}"),
+            Some(rest) if self.home() == Some(&self.root) || paths::within(path, &self.root).is_none() => {
+                format!("~/{rest}")
+            }
             _ => self.relative(path).to_owned(),
         }
     }
@@ -108,7 +117,8 @@ impl Place {
         let path = self.relative(path);
         let first_from = |start: &str| tracked.get(tracked.partition_point(|file| file.as_str() < start));
         let folder = format!("{path}/");
-        first_from(path).is_some_and(|file| file == path) || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
+        first_from(path).is_some_and(|file| file == path)
+            || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
     }
 }
 

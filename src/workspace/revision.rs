@@ -41,13 +41,16 @@ impl Commit {
                 Err(_) if reference == "HEAD" => return Ok(Self::default()),
                 Err(_) => {
                     let branch = reference.strip_prefix("origin/").unwrap_or(reference);
-                    bail!("git does not know the base `{reference}`; fetch it with `git fetch origin {branch}`, or check out with `fetch-depth: 0`")
+                    bail!(
+                        "git does not know the base `{reference}`; fetch it with `git fetch origin {branch}`, or check out with `fetch-depth: 0`"
+                    )
                 }
             },
         };
         let (listing, changed) = std::thread::scope(|scope| {
             let listing = scope.spawn(|| git::run(root, &["ls-tree", "-r", "-t", "-z", &commit]));
-            let changed = git::run(root, &["diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules", &commit]);
+            let changed =
+                git::run(root, &["diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules", &commit]);
             (listing.join().expect("git::run does not panic"), changed)
         });
         Ok(Self { listing: listing?, changed: changed?.split_terminator('\0').map(str::to_owned).collect() })
@@ -99,7 +102,8 @@ impl<'c> Revision<'c> {
             none => none.insert(Blobs::start(&self.work.place.root)?).read(object.id),
         };
         read().unwrap_or_else(|error| {
-            *self.failure.lock().expect("no panic under the lock") = Some(error.context("git could not read the base commit"));
+            *self.failure.lock().expect("no panic under the lock") =
+                Some(error.context("git could not read the base commit"));
             Document::default()
         })
     }
@@ -109,7 +113,9 @@ impl<'c> Revision<'c> {
 impl Source for Revision<'_> {
     fn list(&self, folder: &str, visit: &mut dyn FnMut(&str, Kind)) -> io::Result<()> {
         let inside = paths::within(folder, &self.work.place.root);
-        let Some(objects) = inside.and_then(|folder| self.folders.get(folder)) else { return self.work.source.list(folder, visit) };
+        let Some(objects) = inside.and_then(|folder| self.folders.get(folder)) else {
+            return self.work.source.list(folder, visit);
+        };
         for object in objects {
             let kind = match object.mode {
                 LINK => Kind::Link,
@@ -134,7 +140,9 @@ impl Source for Revision<'_> {
     }
 
     fn link_target(&self, link: &str) -> Option<String> {
-        self.object(link).map(|object| self.blob(object).text).or_else(|| self.work.source.link_target(link))
+        self.object(link)
+            .map(|object| self.blob(object).text.into_owned())
+            .or_else(|| self.work.source.link_target(link))
     }
 
     fn is_executable(&self, file: &str) -> bool {
@@ -154,7 +162,8 @@ struct Blobs {
 
 impl Blobs {
     fn start(root: &str) -> Result<Self> {
-        let mut git = git::command(root).args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut git =
+            git::command(root).args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = BufReader::with_capacity(1 << 16, git.stdout.take().context("no pipe from git")?);
         Ok(Self { git, output })
     }

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::sync::Arc;
 
+use super::slab;
 use crate::paths;
-use crate::skill::{Document, MAX_FILE_BYTES};
+use crate::skill::{Document, MAX_FILE_BYTES, SKILL_FILE};
 
 /// The one file that is rightly huge: it grows with every project that its owner opens.
 const CLAUDE_STATE_FILE: &str = "/.claude.json";
@@ -55,13 +56,19 @@ impl Source for Disk {
         while let Some(entry) = entries.next().transpose()? {
             let name = entry.file_name().to_string_lossy();
             let kind = match entry.file_type() {
-                _ if name == "." || name == ".." => continue,
                 FileType::RegularFile => Kind::File,
                 FileType::Directory => Kind::Folder,
                 FileType::Symlink => Kind::Link,
-                _ => fs::symlink_metadata(paths::join(folder, &name)).map_or(Kind::Special, |found| found.file_type().into()),
+                _ => fs::symlink_metadata(paths::join(folder, &name))
+                    .map_or(Kind::Special, |found| found.file_type().into()),
             };
-            visit(&name, kind);
+            if name != "." && name != ".." {
+                visit(&name, kind);
+            }
+            // This is how ext4 marks its last entry, which saves asking again.
+            if entry.next_entry_cookie() == i64::MAX as u64 {
+                break;
+            }
         }
         Ok(())
     }
@@ -81,6 +88,9 @@ impl Source for Disk {
             let size = handle.metadata()?.len();
             if size > MAX_FILE_BYTES && !(file.ends_with(CLAUDE_STATE_FILE) && size <= MAX_STATE_BYTES) {
                 return Ok(Document::too_large());
+            }
+            if file.ends_with(SKILL_FILE) {
+                return slab::read(handle, size as usize).map(Document::new);
             }
             let mut bytes = Vec::with_capacity(size as usize);
             handle.take(size).read_to_end(&mut bytes)?;

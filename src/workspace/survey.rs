@@ -9,8 +9,10 @@ use super::tree::{Node, Tree, Unreached};
 use crate::paths;
 use crate::skill::SKILL_FILE;
 
-const DEPENDENCIES: &[&str] = &[".git", "node_modules", "bower_components", ".venv", "venv", "site-packages", "__pycache__", "third_party"];
-const FIXTURES: &[&str] = &["fixtures", "__fixtures__", "test-fixtures", "test_fixtures", "testdata", "test-data", "__tests__"];
+const DEPENDENCIES: &[&str] =
+    &[".git", "node_modules", "bower_components", ".venv", "venv", "site-packages", "__pycache__", "third_party"];
+const FIXTURES: &[&str] =
+    &["fixtures", "__fixtures__", "test-fixtures", "test_fixtures", "testdata", "test-data", "__tests__"];
 const TESTS: &[&str] = &["test", "tests"];
 /// Beside one of these, `vendor` is a package manager's.
 const VENDORING_MANIFESTS: &[&str] = &["go.mod", "composer.json", "Gemfile", "Cargo.toml"];
@@ -48,7 +50,9 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
     for entry in tree.entries(folder) {
         let name = entry.name();
         let is_skill = name.eq_ignore_ascii_case(SKILL_FILE);
-        if (entry.kind == Kind::File && !is_skill && !INSTRUCTIONS.contains(&name)) || (DEPENDENCIES.contains(&name) && folder.name() != "skills") {
+        if (entry.kind == Kind::File && !is_skill && !INSTRUCTIONS.contains(&name))
+            || (DEPENDENCIES.contains(&name) && folder.name() != "skills")
+        {
             continue;
         }
         match tree.follow(entry) {
@@ -64,7 +68,7 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
             }
             real if is_skill => {
                 // Reading here keeps both the disk and every core busy while the walk goes on.
-                real.map(|real| tree.document(real).frontmatter()).ok();
+                real.map(|real| tree.document(real).prepare()).ok();
                 survey().skill_files.push(entry);
             }
             Ok(real) if INSTRUCTIONS.contains(&name) => survey().instructions.push(real),
@@ -75,7 +79,10 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
         survey().sites.push(folder);
     }
     if depth < MAX_FOLDER_DEPTH {
-        subfolders.par_iter().filter(|subfolder| !is_foreign(tree, folder, subfolder)).for_each(|subfolder| visit(tree, subfolder, depth + 1, found));
+        subfolders
+            .par_iter()
+            .filter(|subfolder| !is_foreign(tree, folder, subfolder))
+            .for_each(|subfolder| visit(tree, subfolder, depth + 1, found));
     }
 }
 

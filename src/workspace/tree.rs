@@ -57,7 +57,15 @@ pub enum Unreached {
 impl Node {
     fn new(path: String, kind: Kind, matches_ignore: bool, ignores: Ignores) -> Self {
         let name_start = (path.len() - paths::name(&path).len()) as u32;
-        Self { path: path.into(), kind, name_start, matches_ignore, ignores, folder: OnceLock::new(), document: OnceLock::new() }
+        Self {
+            path: path.into(),
+            kind,
+            name_start,
+            matches_ignore,
+            ignores,
+            folder: OnceLock::new(),
+            document: OnceLock::new(),
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -93,18 +101,13 @@ impl<'s> Tree<'s> {
         self.folder(folder).error.as_deref()
     }
 
-    /// Whether a script could lie in the folder, or in one below it.
-    pub fn has_more_than_markdown(&self, folder: &Node) -> bool {
-        let may_hold_more = |entry: &Node| entry.kind == Kind::Link || (entry.is_folder() && self.has_more_than_markdown(entry));
-        !self.folder(folder).other_names.is_empty() || self.entries(folder).iter().any(may_hold_more)
-    }
-
     /// One entry of a folder, not yet followed.
     pub fn child<'t>(&'t self, parent: &'t Node, name: &str) -> Option<&'t Node> {
         let folder = self.folder(parent);
         let among = |nodes: &'t [Node]| nodes.binary_search_by(|node| node.name().cmp(name)).ok().map(|at| &nodes[at]);
         among(&folder.entries).or_else(|| {
-            let may_be_other = !is_entry_name(name) && (folder.others.get().is_some() || folder.other_names.contains(name));
+            let may_be_other =
+                !is_entry_name(name) && (folder.others.get().is_some() || folder.other_names.contains(name));
             may_be_other.then(|| among(self.others(parent))).flatten()
         })
     }
@@ -145,7 +148,7 @@ impl<'s> Tree<'s> {
     }
 
     pub fn text(&self, path: &str) -> Option<&str> {
-        self.file(path).map(|file| self.document(file).text.as_str())
+        self.file(path).map(|file| &*self.document(file).text)
     }
 
     /// Whether git would ignore `path`, which need not exist.
@@ -203,7 +206,9 @@ impl<'s> Tree<'s> {
         };
         match paths::within(&real, &self.place.root) {
             Some(inside) => self.walk(&self.root, inside, hops),
-            None if self.place.is_personal() => Ok(self.outside.insert(real.clone(), Box::new(Node::new(real, kind, false, Ignores::default())))),
+            None if self.place.is_personal() => {
+                Ok(self.outside.insert(real.clone(), Box::new(Node::new(real, kind, false, Ignores::default()))))
+            }
             None => Err(Unreached::Outside),
         }
     }
@@ -225,7 +230,9 @@ impl<'s> Tree<'s> {
             });
             folder.error = listed.err().map(|error| error.kind().to_string());
             folder.ignores = match has_gitignore && self.place.has_git && !self.place.is_personal() {
-                true => node.ignores.with(&node.path, self.source.document(&paths::join(&node.path, ".gitignore")).text.lines()),
+                true => node
+                    .ignores
+                    .with(&node.path, self.source.document(&paths::join(&node.path, ".gitignore")).text.lines()),
                 false => node.ignores.clone(),
             };
             folder.entries = self.nodes(node, entries.into_iter(), &folder.ignores);
@@ -235,7 +242,8 @@ impl<'s> Tree<'s> {
 
     fn others<'t>(&'t self, parent: &'t Node) -> &'t [Node] {
         let folder = self.folder(parent);
-        let files = || folder.other_names.split_terminator('/').map(|name| (paths::join(&parent.path, name), Kind::File));
+        let files =
+            || folder.other_names.split_terminator('/').map(|name| (paths::join(&parent.path, name), Kind::File));
         folder.others.get_or_init(|| self.nodes(parent, files(), &folder.ignores))
     }
 

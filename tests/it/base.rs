@@ -3,7 +3,11 @@
 use crate::scratch::{DEPLOY, LOSES_TEXT, Scratch, at, skill};
 
 fn nearly_full() -> Scratch {
-    let scratch = Scratch::with([(".claude/settings.json".into(), r#"{"model": "claude-sonnet-4-6"}"#.into()), (at("review"), skill(&"r".repeat(900))), (at("triage"), skill(&"t".repeat(600)))]);
+    let scratch = Scratch::with([
+        (".claude/settings.json".into(), r#"{"model": "claude-sonnet-4-6"}"#.into()),
+        (at("review"), skill(&"r".repeat(900))),
+        (at("triage"), skill(&"t".repeat(600))),
+    ]);
     scratch.commit();
     scratch
 }
@@ -49,9 +53,20 @@ fn a_new_overflow_is_pinned_on_its_cause_and_names_who_pays() {
     scratch.write(at("api"), skill(&"a".repeat(404)));
     let finding = &scratch.findings("--base HEAD")[0];
     assert_eq!(finding["path"], at("api"));
-    assert!(finding["message"].as_str().unwrap().contains("This change adds 412 characters, and 1 skill that it does not touch must pay: triage."), "{finding}");
+    assert!(
+        finding["message"]
+            .as_str()
+            .unwrap()
+            .contains("This change adds 412 characters, and 1 skill that it does not touch must pay: triage."),
+        "{finding}"
+    );
     let markdown = scratch.run("--base HEAD --format markdown").out;
-    assert!(markdown.contains("(**+412**)") && markdown.contains("Added: `api` (+412)") && markdown.contains("Dropped to a bare name: `triage`"), "{markdown}");
+    assert!(
+        markdown.contains("(**+412**)")
+            && markdown.contains("Added: `api` (+412)")
+            && markdown.contains("Dropped to a bare name: `triage`"),
+        "{markdown}"
+    );
 
     scratch.commit();
     scratch.write(at("api"), skill(&"a".repeat(403)));
@@ -69,7 +84,10 @@ fn a_lower_limit_is_pinned_on_the_settings() {
 
 #[test]
 fn deleting_a_file_can_break_a_skill_that_is_not_touched() {
-    let scratch = Scratch::with([(at("a"), skill("Fine.") + "Read [this](notes.md).\n"), (".claude/skills/a/notes.md".into(), "Notes.".into())]);
+    let scratch = Scratch::with([
+        (at("a"), skill("Fine.") + "Read [this](notes.md).\n"),
+        (".claude/skills/a/notes.md".into(), "Notes.".into()),
+    ]);
     scratch.commit();
     scratch.git("rm -q .claude/skills/a/notes.md");
     assert_eq!(scratch.rules("--base HEAD"), ["broken-reference"]);

@@ -22,7 +22,16 @@ fn read(path: &str) -> String {
 #[cfg(unix)]
 fn example(name: &str) -> Scratch {
     let scratch = Scratch::new();
-    assert!(scratch.command("cp").arg("-PR").arg(in_repository(&format!("examples/{name}/."))).arg(".").status().unwrap().success());
+    assert!(
+        scratch
+            .command("cp")
+            .arg("-PR")
+            .arg(in_repository(&format!("examples/{name}/.")))
+            .arg(".")
+            .status()
+            .unwrap()
+            .success()
+    );
     scratch
 }
 
@@ -37,7 +46,11 @@ fn console_blocks() {
             let (prompt, rest) = part.split_once('\n').unwrap();
             let (name, arguments) = prompt.split_once("$ skillfit").unwrap();
             blocks += 1;
-            format!("```console\n{prompt}\n{}```\n{}", example(name).run(arguments).out, rest.split_once("```\n").unwrap().1)
+            format!(
+                "```console\n{prompt}\n{}```\n{}",
+                example(name).run(arguments).out,
+                rest.split_once("```\n").unwrap().1
+            )
         };
         let mut parts = text.split("```console\n");
         let head = parts.next().unwrap().to_owned();
@@ -63,18 +76,33 @@ fn the_schema() {
 
 #[test]
 fn the_list_of_rules() {
-    let row = |rule: &&skillfit::rules::Rule| format!("| [`{0}`]({0}.md) | {1} | {2} |\n", rule.id, format!("{:?}", rule.level).to_lowercase(), rule.summary());
-    assert_current("rules/README.md", &format!("# Rules\n\n| Rule | Default | Finds |\n|---|---|---|\n{}", RULES.iter().map(row).collect::<String>()));
+    let row = |rule: &&skillfit::rules::Rule| {
+        format!(
+            "| [`{0}`]({0}.md) | {1} | {2} |\n",
+            rule.id,
+            format!("{:?}", rule.level).to_lowercase(),
+            rule.summary()
+        )
+    };
+    assert_current(
+        "rules/README.md",
+        &format!("# Rules\n\n| Rule | Default | Finds |\n|---|---|---|\n{}", RULES.iter().map(row).collect::<String>()),
+    );
 }
 
 #[test]
 fn the_page_on_hosts_has_each_with_its_version() {
     let page = read("docs/hosts.md");
-    assert!(HOSTS.iter().all(|host| page.contains(&format!("`{}`", host.id)) && page.contains(host.version.unwrap_or_default())));
+    assert!(
+        HOSTS
+            .iter()
+            .all(|host| page.contains(&format!("`{}`", host.id)) && page.contains(host.version.unwrap_or_default()))
+    );
 }
 
 #[test]
 fn the_config_on_its_page_is_valid() {
-    let config = read("docs/configuration.md").split("```toml\n").nth(1).unwrap().split("```").next().unwrap().to_owned();
+    let config =
+        read("docs/configuration.md").split("```toml\n").nth(1).unwrap().split("```").next().unwrap().to_owned();
     assert_eq!(Scratch::with([("skillfit.toml", config)]).run("--fail-on never").status, 0);
 }

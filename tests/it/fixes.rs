@@ -5,13 +5,19 @@ use crate::scratch::{DEPLOY, LOSES_TEXT, Scratch, at, skill};
 fn all_four_faults() -> Scratch {
     let section = |number| format!("## Part {number}\n\n{}\n", "A line.\n".repeat(150));
     let long_body = skill("Long.") + &(1..5).map(section).collect::<String>();
-    Scratch::with([
-        (at("wordy \"é\""), skill(&"One more sentence. ".repeat(100))),
-        (at("long one"), long_body.replace('\n', "\r\n")),
-        (at("ship"), DEPLOY.trim_end().to_owned()),
-        (".claude/skills/lower/skill.md".into(), LOSES_TEXT.into()),
-        (".claude/settings.json".into(), "{\n\t\"model\": \"claude-sonnet-4-6\",\n\t\"maxSkillDescriptionChars\": 1530\n}".into()),
-    ].map(|(path, text)| (if cfg!(windows) { path.replace('"', "") } else { path }, text)))
+    Scratch::with(
+        [
+            (at("wordy \"é\""), skill(&"One more sentence. ".repeat(100))),
+            (at("long one"), long_body.replace('\n', "\r\n")),
+            (at("ship"), DEPLOY.trim_end().to_owned()),
+            (".claude/skills/lower/skill.md".into(), LOSES_TEXT.into()),
+            (
+                ".claude/settings.json".into(),
+                "{\n\t\"model\": \"claude-sonnet-4-6\",\n\t\"maxSkillDescriptionChars\": 1530\n}".into(),
+            ),
+        ]
+        .map(|(path, text)| (if cfg!(windows) { path.replace('"', "") } else { path }, text)),
+    )
 }
 
 #[test]
@@ -22,7 +28,10 @@ fn the_patch_does_what_fix_does_and_both_settle_in_one_run() {
     std::fs::remove_file(patched.root.join("patch")).unwrap();
     assert_eq!(fixed.run("--fix --unsafe-fixes").status, 0);
     assert!(fixed.snapshot() == patched.snapshot() && patched.rules("").is_empty());
-    assert_eq!(fixed.read(".claude/settings.json"), "{\n\t\"model\": \"claude-sonnet-4-6\",\n\t\"skillListingBudgetFraction\": 0.011\n}");
+    assert_eq!(
+        fixed.read(".claude/settings.json"),
+        "{\n\t\"model\": \"claude-sonnet-4-6\",\n\t\"skillListingBudgetFraction\": 0.011\n}"
+    );
     assert_eq!(fixed.read("skillfit.toml"), "[rules.description-too-long]\nmax-chars = 1530\n");
 }
 
@@ -31,20 +40,39 @@ fn unsafe_fixes_wait_to_be_asked_for() {
     let scratch = all_four_faults();
     let before = scratch.snapshot();
     scratch.run("--fix");
-    let changed: Vec<_> = scratch.snapshot().into_iter().filter(|(path, file)| before.get(path) != Some(file)).map(|(path, _)| path).collect();
-    assert_eq!(changed, [".claude/skills/lower/skill.md".to_owned(), at("ship")].map(|path| std::path::Path::new("project").join(path)));
+    let changed: Vec<_> = scratch
+        .snapshot()
+        .into_iter()
+        .filter(|(path, file)| before.get(path) != Some(file))
+        .map(|(path, _)| path)
+        .collect();
+    assert_eq!(
+        changed,
+        [".claude/skills/lower/skill.md".to_owned(), at("ship")].map(|path| std::path::Path::new("project").join(path))
+    );
 }
 
 #[test]
 fn moved_sections_keep_their_links() {
     let body = "See [codes](#rare-codes) and [the spec][spec].\n\n## Tables\n\nRun $ARGUMENTS.\na\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\nl\n\n\
                 ## Codes\n\n[Up](#tables), [run](scripts/x.sh), [old](references/old.md), [web](https://example.org).\n\n### Rare codes\n\na\nb\nc\nd\n\n[spec]: spec.md\n";
-    let scratch = Scratch::with([(at("a"), skill("Codes.") + body), ("skillfit.toml".into(), "rules.body-too-long.max-lines = 26".into())]);
+    let scratch = Scratch::with([
+        (at("a"), skill("Codes.") + body),
+        ("skillfit.toml".into(), "rules.body-too-long.max-lines = 26".into()),
+    ]);
     scratch.write(".claude/skills/a/references/codes.md", "Taken.");
     scratch.run("--fix --unsafe-fixes");
     let (main, moved) = (scratch.read(at("a")), scratch.read(".claude/skills/a/references/codes-2.md"));
-    assert!(main.contains("[codes](references/codes-2.md#rare-codes)") && main.contains("$ARGUMENTS") && main.contains("[spec]: <spec.md>"), "{main}");
-    assert!(moved.contains("[Up](../SKILL.md#tables), [run](../scripts/x.sh), [old](old.md), [web](https://example.org)."), "{moved}");
+    assert!(
+        main.contains("[codes](references/codes-2.md#rare-codes)")
+            && main.contains("$ARGUMENTS")
+            && main.contains("[spec]: <spec.md>"),
+        "{main}"
+    );
+    assert!(
+        moved.contains("[Up](../SKILL.md#tables), [run](../scripts/x.sh), [old](old.md), [web](https://example.org)."),
+        "{moved}"
+    );
     assert_eq!(scratch.read(".claude/skills/a/references/codes.md"), "Taken.");
 }
 
@@ -58,19 +86,31 @@ fn a_fix_that_would_bring_an_error_is_held_back() {
 
 #[test]
 fn a_fix_that_wakes_tools_is_unsafe() {
-    let safety = |more: &str| Scratch::with([(at("a"), format!("\n---\ndescription: Fine.\n{more}---\n"))]).findings("")[0]["fix"]["safety"].clone();
+    let safety = |more: &str| {
+        Scratch::with([(at("a"), format!("\n---\ndescription: Fine.\n{more}---\n"))]).findings("")[0]["fix"]["safety"]
+            .clone()
+    };
     assert_eq!([safety(""), safety("allowed-tools: Bash\n")], ["safe", "unsafe"]);
 }
 
 #[test]
 fn the_sidecar_keeps_what_it_holds() {
     for (before, after) in [
-        ("interface:\r\n  display_name: Ship", "interface:\r\n  display_name: Ship\r\npolicy:\r\n  allow_implicit_invocation: false\r\n"),
-        ("policy:\n    products: [codex] # ours\n", "policy:\n    allow_implicit_invocation: false\n    products: [codex] # ours\n"),
+        (
+            "interface:\r\n  display_name: Ship",
+            "interface:\r\n  display_name: Ship\r\npolicy:\r\n  allow_implicit_invocation: false\r\n",
+        ),
+        (
+            "policy:\n    products: [codex] # ours\n",
+            "policy:\n    allow_implicit_invocation: false\n    products: [codex] # ours\n",
+        ),
         ("policy: {}\n", "policy: {allow_implicit_invocation: false}\n"),
         ("policy:\ninterface: {}\n", "policy:\n  allow_implicit_invocation: false\ninterface: {}\n"),
     ] {
-        let scratch = Scratch::with([(".agents/skills/ship/SKILL.md", DEPLOY), (".agents/skills/ship/agents/openai.yaml", before)]);
+        let scratch = Scratch::with([
+            (".agents/skills/ship/SKILL.md", DEPLOY),
+            (".agents/skills/ship/agents/openai.yaml", before),
+        ]);
         assert_eq!(scratch.run("--fix").status, 0);
         assert_eq!(scratch.read(".agents/skills/ship/agents/openai.yaml"), after);
     }
@@ -79,7 +119,8 @@ fn the_sidecar_keeps_what_it_holds() {
 #[test]
 fn codex_gets_the_least_budget_that_fits() {
     let config = "# Ours.\r\n[features]\r\nomit_skill_descriptions = false\r\n\r\n[skills]\r\nmax_context_tokens = 100 # tight\r\n";
-    let scratch = Scratch::with([(".agents/skills/a/SKILL.md", skill("Fine.").as_str()), (".codex/config.toml", config)]);
+    let scratch =
+        Scratch::with([(".agents/skills/a/SKILL.md", skill("Fine.").as_str()), (".codex/config.toml", config)]);
     assert_eq!(scratch.run("--fix --unsafe-fixes").status, 0);
     let budget = &scratch.run("budget --json").json()["listings"][0]["budget"];
     assert_eq!(scratch.read(".codex/config.toml"), config.replace("100", &budget["needed"].to_string()));
@@ -121,12 +162,21 @@ fn modes_and_links_stay() {
 #[cfg(unix)]
 #[test]
 fn nothing_outside_is_read_or_written_through_a_link() {
-    let scratch = Scratch::with([("../outside/a/SKILL.md", "---\ndescription: SECRET #1\n---\n"), (".agents/skills/ship/SKILL.md", DEPLOY)]);
+    let scratch = Scratch::with([
+        ("../outside/a/SKILL.md", "---\ndescription: SECRET #1\n---\n"),
+        (".agents/skills/ship/SKILL.md", DEPLOY),
+    ]);
     scratch.link(".agents/skills/a", "../../../outside/a");
     scratch.link(".agents/skills/ship/agents", "../../../../outside");
     scratch.link("report.json", "../outside/report.json");
     let before = scratch.snapshot();
-    for arguments in ["--fix --unsafe-fixes", "budget --show", "--format sarif", "--output json=report.json", "--user --fix --unsafe-fixes --json --select unguarded-side-effect,lost-description-text"] {
+    for arguments in [
+        "--fix --unsafe-fixes",
+        "budget --show",
+        "--format sarif",
+        "--output json=report.json",
+        "--user --fix --unsafe-fixes --json --select unguarded-side-effect,lost-description-text",
+    ] {
         assert!(arguments.contains("--user") || !scratch.run(arguments).out.contains("SECRET"));
         scratch.run(arguments);
         assert!(before == scratch.snapshot(), "{arguments}");

@@ -10,16 +10,30 @@ fn many(number: usize) -> Scratch {
 
 #[test]
 fn sarif_has_regions_help_and_whole_fixes() {
-    let scratch = Scratch::with([(".agents/skills/ship é/SKILL.md", DEPLOY), (at("a").as_str(), "---\ndescription: 😀 code #{1} [x](1)\n---\n")]);
+    let scratch = Scratch::with([
+        (".agents/skills/ship é/SKILL.md", DEPLOY),
+        (at("a").as_str(), "---\ndescription: 😀 code #{1} [x](1)\n---\n"),
+    ]);
     let run = &scratch.run("--format sarif").json()["runs"][0];
     let [guard, lost] = &run["results"].as_array().unwrap()[..] else { panic!("{run}") };
     assert_eq!(run["columnKind"], "unicodeCodePoints");
-    assert_eq!(lost["locations"][0]["physicalLocation"]["region"], json!({"startLine": 2, "startColumn": 21, "endLine": 2, "endColumn": 32}));
+    assert_eq!(
+        lost["locations"][0]["physicalLocation"]["region"],
+        json!({"startLine": 2, "startColumn": 21, "endLine": 2, "endColumn": 32})
+    );
     assert!(lost["message"]["text"].as_str().unwrap().contains(r"#{{1}} \[x\](1)"));
-    assert!(run["tool"]["driver"]["rules"][lost["ruleIndex"].as_u64().unwrap() as usize]["help"]["markdown"].as_str().unwrap().starts_with("# lost-description-text"));
+    assert!(
+        run["tool"]["driver"]["rules"][lost["ruleIndex"].as_u64().unwrap() as usize]["help"]["markdown"]
+            .as_str()
+            .unwrap()
+            .starts_with("# lost-description-text")
+    );
     let change = &guard["fixes"][0]["artifactChanges"][0];
     assert_eq!(change["artifactLocation"]["uri"], ".agents/skills/ship%20%C3%A9/agents/openai.yaml");
-    assert_eq!(change["replacements"][0]["deletedRegion"], json!({"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}));
+    assert_eq!(
+        change["replacements"][0]["deletedRegion"],
+        json!({"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1})
+    );
 }
 
 #[test]
@@ -32,7 +46,16 @@ fn annotations_stop_at_githubs_limit_and_count_the_rest() {
 #[test]
 fn gitlab_fingerprints_are_unique_and_survive_a_move_down() {
     let scratch = Scratch::with([(at("a"), skill("Fine.") + "See [a](a.md) and [b](b.md).\n")]);
-    let fingerprints = || scratch.run("--format gitlab").json().as_array().unwrap().iter().map(|item| item["fingerprint"].clone()).collect::<Vec<Value>>();
+    let fingerprints = || {
+        scratch
+            .run("--format gitlab")
+            .json()
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item["fingerprint"].clone())
+            .collect::<Vec<Value>>()
+    };
     let before = fingerprints();
     scratch.write(at("a"), skill("Fine.") + "\n\nSee [a](a.md) and [b](b.md).\n");
     assert!(before.len() == 2 && before[0] != before[1] && before == fingerprints());
@@ -41,7 +64,11 @@ fn gitlab_fingerprints_are_unique_and_survive_a_move_down() {
 #[test]
 fn markdown_fits_a_comment_at_any_size() {
     let out = many(900).run("--format markdown").out;
-    assert!(out.len() < 65_000 && out.contains("more findings") && out.contains("The patch is too long"), "{}", out.len());
+    assert!(
+        out.len() < 65_000 && out.contains("more findings") && out.contains("The patch is too long"),
+        "{}",
+        out.len()
+    );
 }
 
 #[test]
@@ -57,8 +84,21 @@ fn one_run_writes_several_reports() {
 fn hostile_text_stays_text() {
     let name = "\n::error::x \u{1b}[31m ##[group]` <img src=x> @team [a](b)";
     let description = "\"\\e[2J\\n::error::y ##[error]z <img src=x> \u{202e} ``` @team\"";
-    let scratch = Scratch::with([(format!(".pi/skills/{name}/SKILL.md"), DEPLOY.replace("name: ship\n", "")), (".pi/skills/b/SKILL.md".into(), skill(&format!("{description}\nwhen-to-use: ##[x]")))]);
-    for arguments in ["", "--json", "--format sarif", "--format github", "--format markdown", "--format gitlab", "budget", "budget --show", "budget --json"] {
+    let scratch = Scratch::with([
+        (format!(".pi/skills/{name}/SKILL.md"), DEPLOY.replace("name: ship\n", "")),
+        (".pi/skills/b/SKILL.md".into(), skill(&format!("{description}\nwhen-to-use: ##[x]"))),
+    ]);
+    for arguments in [
+        "",
+        "--json",
+        "--format sarif",
+        "--format github",
+        "--format markdown",
+        "--format gitlab",
+        "budget",
+        "budget --show",
+        "budget --json",
+    ] {
         let out = scratch.run(arguments).out;
         assert!(out.contains("error::x") || out.contains("error: :x"), "{arguments}: {out}");
         assert!(!out.contains(['\u{1b}', '\u{202e}']) && !out.contains("##["), "{arguments}: {out}");
@@ -74,9 +114,16 @@ fn hostile_text_stays_text() {
 
 #[test]
 fn budget_says_who_is_dropped_and_what_a_waiting_skill_will_cost() {
-    let scratch = Scratch::with([(at("a"), skill(&"x".repeat(1000))), (at("b"), skill(&"y".repeat(1000))), (at("c"), skill("Later.\npaths: src/**"))]);
+    let scratch = Scratch::with([
+        (at("a"), skill(&"x".repeat(1000))),
+        (at("b"), skill(&"y".repeat(1000))),
+        (at("c"), skill("Later.\npaths: src/**")),
+    ]);
     let out = scratch.run("budget --model default --model claude-sonnet-4-6").out;
-    assert!(out.contains("needs 8,460 of 8,000 characters: 460 over") && out.contains("Dropped to a bare name: b."), "{out}");
+    assert!(
+        out.contains("needs 8,460 of 8,000 characters: 460 over") && out.contains("Dropped to a bare name: b."),
+        "{out}"
+    );
     assert!(out.contains("hidden until its `paths` match, then 12") && out.contains("Skill by host"), "{out}");
     assert!(scratch.run("budget --show --model claude-sonnet-4-6").out.contains("x\n- b\n"));
 }

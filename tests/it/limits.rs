@@ -8,19 +8,31 @@ fn assert_survives(spoil: impl FnOnce(&Scratch), cause: &str) {
     let hosts = "--host claude-code,copilot,cursor,opencode,opencode-v1";
     let findings = scratch.findings(hosts);
     assert!(findings.iter().any(|finding| finding["rule"] == "lost-description-text"), "{findings:?}");
-    assert!(findings.iter().any(|finding| finding["path"].as_str().unwrap().contains("bad") && finding["message"].as_str().unwrap().contains(cause)), "{findings:?}");
-    assert_eq!(["budget", "--format sarif --fail-on never", "--fail-on never"].map(|arguments| scratch.run(&format!("{arguments} {hosts}")).status), [0; 3]);
+    assert!(
+        findings.iter().any(|finding| finding["path"].as_str().unwrap().contains("bad")
+            && finding["message"].as_str().unwrap().contains(cause)),
+        "{findings:?}"
+    );
+    assert_eq!(
+        ["budget", "--format sarif --fail-on never", "--fail-on never"]
+            .map(|arguments| scratch.run(&format!("{arguments} {hosts}")).status),
+        [0; 3]
+    );
 }
 
 #[test]
 fn a_huge_file() {
     let size = if cfg!(unix) { 4 << 30 } else { 8 << 20 };
-    assert_survives(|scratch| std::fs::File::create(scratch.make_room(at("bad"))).unwrap().set_len(size).unwrap(), "larger than 4 MiB");
+    assert_survives(
+        |scratch| std::fs::File::create(scratch.make_room(at("bad"))).unwrap().set_len(size).unwrap(),
+        "larger than 4 MiB",
+    );
 }
 
 #[test]
 fn an_alias_bomb() {
-    let levels: String = (1..30).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9))).collect();
+    let levels: String =
+        (1..30).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9))).collect();
     assert_survives(|scratch| scratch.write(at("bad"), format!("---\na0: &a0 x\n{levels}---\n")), "aliases expand");
 }
 
@@ -31,14 +43,23 @@ fn nested_brackets() {
 
 #[test]
 fn a_million_spaces() {
-    assert_survives(|scratch| scratch.write(at("bad"), skill(&format!("a{}b", " ".repeat(1_000_000)))), "frontmatter is larger");
-    assert_survives(|scratch| scratch.write(at("bad"), skill("Fine.") + &" ".repeat(1_000_000)), "larger than 1,000,000 bytes");
+    assert_survives(
+        |scratch| scratch.write(at("bad"), skill(&format!("a{}b", " ".repeat(1_000_000)))),
+        "frontmatter is larger",
+    );
+    assert_survives(
+        |scratch| scratch.write(at("bad"), skill("Fine.") + &" ".repeat(1_000_000)),
+        "larger than 1,000,000 bytes",
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_named_pipe() {
-    assert_survives(|scratch| assert!(scratch.command("mkfifo").arg(scratch.make_room(at("bad"))).status().unwrap().success()), "not a regular file");
+    assert_survives(
+        |scratch| assert!(scratch.command("mkfifo").arg(scratch.make_room(at("bad"))).status().unwrap().success()),
+        "not a regular file",
+    );
 }
 
 #[cfg(unix)]
@@ -48,7 +69,9 @@ fn link_loops() {
         scratch.link(".claude/skills/bad", "bad");
         scratch.link(".claude/skills/up/again", "..");
         for level in 0..30 {
-            ["a", "b"].iter().for_each(|name| scratch.link(&format!(".claude/skills/maze{level}/{name}"), &format!("../maze{}", (level + 1) % 30)));
+            ["a", "b"].iter().for_each(|name| {
+                scratch.link(&format!(".claude/skills/maze{level}/{name}"), &format!("../maze{}", (level + 1) % 30))
+            });
         }
     };
     assert_survives(spoil, "leads back to itself");

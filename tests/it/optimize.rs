@@ -29,13 +29,24 @@ fn history(scratch: &Scratch, days: u64, calls: impl Fn(u64) -> Vec<&'static str
         let content: Vec<_> = calls(day).iter().map(|name| json!({"type": "tool_use", "id": format!("{day}{name}"), "name": "Skill", "input": {"skill": name}})).collect();
         let record = json!({"type": "assistant", "sessionId": day.to_string(), "cwd": scratch.project, "timestamp": time, "message": {"content": content}});
         scratch.write(format!("../home/.claude/projects/p/{day}.jsonl"), format!("{record}\n"));
-        scratch.write(format!("../home/.pi/agent/sessions/p/{day}.jsonl"), format!("{}\n", json!({"type": "session", "id": day.to_string(), "cwd": scratch.project, "timestamp": time})));
+        scratch.write(
+            format!("../home/.pi/agent/sessions/p/{day}.jsonl"),
+            format!(
+                "{}\n",
+                json!({"type": "session", "id": day.to_string(), "cwd": scratch.project, "timestamp": time})
+            ),
+        );
     }
 }
 
 fn verdicts(scratch: &Scratch, flags: &str) -> Value {
     let audit = scratch.run(&format!("audit --json {flags}")).json();
-    audit["skills"].as_array().unwrap().iter().map(|skill| (skill["name"].as_str().unwrap().to_owned(), skill["verdict"].clone())).collect()
+    audit["skills"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|skill| (skill["name"].as_str().unwrap().to_owned(), skill["verdict"].clone()))
+        .collect()
 }
 
 /// One skill that is used, one that only Claude Code lists, and one that Codex and pi share.
@@ -50,15 +61,26 @@ fn machine() -> Scratch {
 
 #[test]
 fn each_verdict_has_its_grounds() {
-    let scratch = Scratch::with([("../home/.claude/CLAUDE.md", "Use the `called` skill first.\n"), ("../home/.config/skillfit/keep", "# Mine.\nkept*\n")]);
+    let scratch = Scratch::with([
+        ("../home/.claude/CLAUDE.md", "Use the `called` skill first.\n"),
+        ("../home/.config/skillfit/keep", "# Mine.\nkept*\n"),
+    ]);
     for name in ["often", "rare", "stale", "never", "called", "kept-one", "counted"] {
         install(&scratch, &personal(name), &skill("Fine."), 90);
     }
     install(&scratch, &personal("young"), &skill("Fine."), 6);
     scratch.write("../home/.claude/skills/broken/skill.md", skill("Fine."));
     let last_use = jiff::Timestamp::try_from(ago(2)).unwrap().as_millisecond();
-    scratch.write("../home/.claude.json", json!({"skillUsage": {"counted": {"usageCount": 9, "lastUsedAt": last_use}}}).to_string());
-    history(&scratch, 45, |day| [("often", day < 3), ("rare", day < 2), ("stale", day > 31)].into_iter().filter_map(|(name, is_used)| is_used.then_some(name)).collect());
+    scratch.write(
+        "../home/.claude.json",
+        json!({"skillUsage": {"counted": {"usageCount": 9, "lastUsedAt": last_use}}}).to_string(),
+    );
+    history(&scratch, 45, |day| {
+        [("often", day < 3), ("rare", day < 2), ("stale", day > 31)]
+            .into_iter()
+            .filter_map(|(name, is_used)| is_used.then_some(name))
+            .collect()
+    });
     let expected = json!({"often": "keep", "rare": "review", "stale": "hide", "never": "hide", "called": "keep", "kept-one": "keep", "counted": "keep", "young": "keep", "broken": "remove-candidate"});
     assert_eq!(verdicts(&scratch, ""), expected);
     assert_eq!(verdicts(&scratch, "--stale-days 60")["stale"], "keep");
@@ -91,10 +113,21 @@ fn optimize_writes_what_each_host_obeys_and_undo_restores_every_byte() {
     let before = scratch.snapshot();
     assert!(scratch.run("optimize").out.contains("dry run") && before == scratch.snapshot());
     let savings = scratch.run("optimize --apply --json").json()["savings"].clone();
-    let listed: Vec<_> = savings.as_array().unwrap().iter().map(|saving| json!([saving["host"], saving["listed_before"], saving["listed_after"]])).collect();
+    let listed: Vec<_> = savings
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|saving| json!([saving["host"], saving["listed_before"], saving["listed_after"]]))
+        .collect();
     assert_eq!(listed, [json!(["claude-code", 2, 1]), json!(["codex", 1, 0]), json!(["pi", 1, 0])]);
-    assert_eq!(scratch.read(SETTINGS), "{\r\n    \"theme\": \"dark\",\r\n    \"skillOverrides\": {\r\n        \"idle\": \"user-invocable-only\"\r\n    }\r\n}");
-    assert!(scratch.read(SHARED).contains("disable-model-invocation: true") && scratch.read("../home/.agents/skills/shared/agents/openai.yaml").contains("false"));
+    assert_eq!(
+        scratch.read(SETTINGS),
+        "{\r\n    \"theme\": \"dark\",\r\n    \"skillOverrides\": {\r\n        \"idle\": \"user-invocable-only\"\r\n    }\r\n}"
+    );
+    assert!(
+        scratch.read(SHARED).contains("disable-model-invocation: true")
+            && scratch.read("../home/.agents/skills/shared/agents/openai.yaml").contains("false")
+    );
     assert!(scratch.run("undo --list").out.contains("applied"));
     assert_eq!(scratch.run("undo").status, 0);
     assert!(before == scratch.snapshot());
@@ -112,10 +145,13 @@ fn the_saving_names_the_descriptions_that_come_back() {
 fn undo_takes_back_only_our_edit() {
     let scratch = machine();
     scratch.run("optimize --apply");
-    scratch.write(SETTINGS, r#"{"skillOverrides": {"idle": "user-invocable-only"}, "theme": "light"}"#);
+    scratch.write(SETTINGS, r#"{"theme": "light", "skillOverrides": {"idle": "user-invocable-only"}}"#);
     scratch.write(SHARED, scratch.read(SHARED) + "More.\n");
     assert_eq!(scratch.run("undo latest").status, 0);
-    assert_eq!((scratch.read(SETTINGS).as_str(), scratch.read(SHARED)), (r#"{"theme": "light"}"#, skill("Fine.") + "More.\n"));
+    assert_eq!(
+        (scratch.read(SETTINGS).as_str(), scratch.read(SHARED)),
+        (r#"{"theme": "light"}"#, skill("Fine.") + "More.\n")
+    );
 }
 
 #[test]
@@ -134,7 +170,12 @@ fn a_conflict_is_left_alone_and_can_be_tried_again() {
 
 #[test]
 fn a_failed_write_at_each_step_loses_nothing() {
-    for blocked in [".claude/.settings.json.skillfit-new", ".agents/skills/shared/.SKILL.md.skillfit-new", ".agents/skills/shared/agents/.openai.yaml.skillfit-new", ".local/state/skillfit/runs"] {
+    for blocked in [
+        ".claude/.settings.json.skillfit-new",
+        ".agents/skills/shared/.SKILL.md.skillfit-new",
+        ".agents/skills/shared/agents/.openai.yaml.skillfit-new",
+        ".local/state/skillfit/runs",
+    ] {
         let scratch = machine();
         scratch.write(format!("../home/{blocked}{}", if blocked.ends_with("runs") { "" } else { "/in-the-way" }), "");
         let before = scratch.snapshot();
@@ -158,12 +199,20 @@ fn a_journal_of_format_1_can_be_undone() {
     let scratch = Scratch::new();
     let home = skillfit::paths::from_native(&scratch.root.join("home"));
     let fixture = in_repository("tests/journal-1");
-    for file in ignore::WalkBuilder::new(&fixture).standard_filters(false).build().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()) {
+    for file in ignore::WalkBuilder::new(&fixture)
+        .standard_filters(false)
+        .build()
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.is_file())
+    {
         let place = file.strip_prefix(&fixture).unwrap().to_str().unwrap().replace("dot-", ".");
         scratch.write(format!("../home/{place}"), std::fs::read_to_string(&file).unwrap().replace("/home/dev", &home));
     }
     scratch.write(SETTINGS, scratch.read(SETTINGS).replace("dark", "light"));
     assert_eq!(scratch.run("undo").status, 0);
-    assert_eq!((scratch.read(SETTINGS).as_str(), scratch.read(SHARED)), ("{\n  \"theme\": \"light\"\n}\n", skill("Fine.")));
+    assert_eq!(
+        (scratch.read(SETTINGS).as_str(), scratch.read(SHARED)),
+        ("{\n  \"theme\": \"light\"\n}\n", skill("Fine."))
+    );
     assert!(!scratch.root.join("home/.agents/skills/shared/agents").exists());
 }

@@ -1,4 +1,5 @@
 //! One harness for all fixes, over generated frontmatter. The seed is fixed, so a failure repeats.
+#![cfg(unix)]
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -10,9 +11,30 @@ use skillfit::text::collapse_spaces;
 
 use crate::scratch::Scratch;
 
-const WORDS: &[&str] = &["Explain", "tables.", "codes", "漢字です。", "naïve", "привет", "😀", "it's", "\"so\"", "a:", "#12", "[x]", "{y}", "*", "C:\\new", "a --- b", "<b>", "&", "50%", "`z`"];
+const WORDS: &[&str] = &[
+    "Explain",
+    "tables.",
+    "codes",
+    "漢字です。",
+    "naïve",
+    "привет",
+    "😀",
+    "it's",
+    "\"so\"",
+    "a:",
+    "#12",
+    "[x]",
+    "{y}",
+    "*",
+    "C:\\new",
+    "a --- b",
+    "<b>",
+    "&",
+    "50%",
+    "`z`",
+];
 const ALL_HOSTS: &str = "--host claude-code,codex,copilot,opencode,opencode-v1,pi";
-const PATH: &str = ".agents/skills/a/SKILL.md";
+const PATH: &str = ".claude/skills/a/SKILL.md";
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 100, ..Config::default() }
@@ -42,30 +64,60 @@ struct Sample {
 }
 
 fn sample(most_words: usize) -> impl Strategy<Value = Sample> {
-    let guards = select(&["", "disable-model-invocation: true\n", "disable-model-invocation: yes\n", "disable_model_invocation: true\n"][..]);
-    let extras = select(&["", "argument-hint: [file]\n", "metadata:\n\towner: me\n", "license: MIT\nlicense: MIT\n"][..]);
-    (sentence(most_words), 0..6usize, guards, extras, select(&["", "\u{feff}", "\n"][..]), any::<bool>()).prop_map(|(description, style, guard, extra, start, is_crlf)| {
-        let text = format!("{start}---\nname: a\n# Kept.\ndescription: {}\n{extra}{guard}---\n\n# Body\n\nKept too.\n", written(&description, style));
-        Sample { description, text: if is_crlf { text.replace('\n', "\r\n") } else { text }, is_guarded: !guard.is_empty() }
-    })
+    let guards = select(
+        &[
+            "",
+            "disable-model-invocation: true\n",
+            "disable-model-invocation: yes\n",
+            "disable_model_invocation: true\n",
+        ][..],
+    );
+    let extras =
+        select(&["", "argument-hint: [file]\n", "metadata:\n\towner: me\n", "license: MIT\nlicense: MIT\n"][..]);
+    (sentence(most_words), 0..6usize, guards, extras, select(&["", "\u{feff}", "\n"][..]), any::<bool>()).prop_map(
+        |(description, style, guard, extra, start, is_crlf)| {
+            let text = format!(
+                "{start}---\nname: a\n# Kept.\ndescription: {}\n{extra}{guard}---\n\n# Body\n\nKept too.\n",
+                written(&description, style)
+            );
+            Sample {
+                description,
+                text: if is_crlf { text.replace('\n', "\r\n") } else { text },
+                is_guarded: !guard.is_empty(),
+            }
+        },
+    )
 }
 
 /// Fixes the sample, checks what holds for every fix, and returns the new text.
 fn fix(sample: &Sample, config: &str) -> Result<Document, TestCaseError> {
-    let scratch = Scratch::with([(PATH, sample.text.as_str()), (".claude/skills/a/SKILL.md", &sample.text), ("skillfit.toml", config)]);
+    let scratch = Scratch::with([(PATH, sample.text.as_str()), ("skillfit.toml", config)]);
+    scratch.link(".agents/skills", "../.claude/skills");
     let report = scratch.run(&format!("--fix --unsafe-fixes --json {ALL_HOSTS}")).json();
     let (fixed, once) = (scratch.read(PATH), scratch.snapshot());
     prop_assert_eq!(&report["summary"]["errors"], &0, "{:?} leaves {}", fixed, report);
     scratch.run(&format!("--fix --unsafe-fixes {ALL_HOSTS}"));
     prop_assert!(once == scratch.snapshot(), "it does not settle");
-    let untouched = ["name: a\n# Kept.\n", "\n# Body\n\nKept too.\n"].map(|part| if sample.text.contains('\r') { part.replace('\n', "\r\n") } else { part.to_owned() });
-    prop_assert!(fixed.contains(&untouched[0]) && fixed.ends_with(&untouched[1]) && fixed.contains("a remark") == sample.text.contains("a remark"), "{:?}", fixed);
-    prop_assert_eq!(fixed.matches('\r').count(), if sample.text.contains('\r') { fixed.matches('\n').count() } else { 0 });
+    let untouched = ["name: a\n# Kept.\n", "\n# Body\n\nKept too.\n"]
+        .map(|part| if sample.text.contains('\r') { part.replace('\n', "\r\n") } else { part.to_owned() });
+    prop_assert!(
+        fixed.contains(&untouched[0])
+            && fixed.ends_with(&untouched[1])
+            && fixed.contains("a remark") == sample.text.contains("a remark"),
+        "{:?}",
+        fixed
+    );
+    prop_assert_eq!(
+        fixed.matches('\r').count(),
+        if sample.text.contains('\r') { fixed.matches('\n').count() } else { 0 }
+    );
     Ok(Document::from_text(fixed))
 }
 
 fn read_by(host: &Host, document: &Document) -> String {
-    collapse_spaces(&host.read(document).description.as_deref().unwrap_or_default().replace("&lt;", "<").replace("&gt;", ">"))
+    collapse_spaces(
+        &host.read(document).description.as_deref().unwrap_or_default().replace("&lt;", "<").replace("&gt;", ">"),
+    )
 }
 
 proptest! {

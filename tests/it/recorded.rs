@@ -32,7 +32,8 @@ struct Unpacked<'c> {
 impl<'c> Unpacked<'c> {
     fn new(case: &'c Value) -> Self {
         // Codex pays for paths, so the root has the 22 characters that it had in the recording.
-        let scratch = Scratch::within(tempfile::Builder::new().prefix("case-").rand_bytes(12).tempdir_in("/tmp").unwrap());
+        let scratch =
+            Scratch::within(tempfile::Builder::new().prefix("case-").rand_bytes(12).tempdir_in("/tmp").unwrap());
         let unpacked = Self { scratch, case };
         let scratch = &unpacked.scratch;
         for (path, file) in case["files"].as_object().unwrap() {
@@ -43,7 +44,10 @@ impl<'c> Unpacked<'c> {
                 scratch.git(&format!("init -q '{}'", scratch.make_room(&path).parent().unwrap().display()));
             } else {
                 let written = || unpacked.rooted(file.as_str().unwrap_or(text(&file["text"]))).into_bytes();
-                scratch.write(&path, file["base64"].as_str().map_or_else(written, |encoded| BASE64_STANDARD.decode(encoded).unwrap()));
+                scratch.write(
+                    &path,
+                    file["base64"].as_str().map_or_else(written, |encoded| BASE64_STANDARD.decode(encoded).unwrap()),
+                );
                 let mode = u32::from_str_radix(file["mode"].as_str().unwrap_or("644"), 8).unwrap();
                 std::fs::set_permissions(scratch.make_room(&path), PermissionsExt::from_mode(mode)).unwrap();
             }
@@ -59,7 +63,9 @@ impl<'c> Unpacked<'c> {
         let cwd = self.scratch.root.join(self.case["cwd"].as_str().unwrap_or("project"));
         std::fs::create_dir_all(&cwd).unwrap();
         let mut command = self.scratch.skillfit(arguments);
-        command.current_dir(cwd).envs(self.case["env"].as_object().into_iter().flatten().map(|(name, value)| (name, self.rooted(text(value)))));
+        command.current_dir(cwd).envs(
+            self.case["env"].as_object().into_iter().flatten().map(|(name, value)| (name, self.rooted(text(value)))),
+        );
         command
     }
 }
@@ -68,9 +74,13 @@ fn predicts(file: &str) {
     let cases = cases(file);
     assert!(!cases.is_empty());
     cases.par_iter().for_each(|case| {
-        let budget = Run::of(&mut Unpacked::new(case).skillfit(&format!("budget --user --json --host {}", text(&case["host"])))).json();
-        let shown = items(&budget["listings"][0]["entries"]).filter(|entry| entry["scope"] != "builtin" && entry["state"] != "hidden" && entry["state"] != "omitted");
-        let predicted: Vec<_> = shown.map(|entry| json!({"name": entry["label"], "description": entry["description"]})).collect();
+        let budget =
+            Run::of(&mut Unpacked::new(case).skillfit(&format!("budget --user --json --host {}", text(&case["host"]))))
+                .json();
+        let shown = items(&budget["listings"][0]["entries"])
+            .filter(|entry| entry["scope"] != "builtin" && entry["state"] != "hidden" && entry["state"] != "omitted");
+        let predicted: Vec<_> =
+            shown.map(|entry| json!({"name": entry["label"], "description": entry["description"]})).collect();
         assert_eq!(Value::from(predicted), case["expect"], "{} {}", case["host"], case["name"]);
     });
 }
@@ -90,12 +100,17 @@ fn assert_findings(name: &Value, wanted: &Value, report: &Value) {
     for want in items(&wanted["must"]) {
         let is_it = |finding: &Value| {
             let is_there = ["path", "line"].iter().all(|key| want.get(key).is_none_or(|place| *place == finding[key]));
-            is_there && items(&want["rule"]).any(|rule| *rule == finding["rule"]) && text(&finding["message"]).contains(text(&want["says"]))
+            is_there
+                && items(&want["rule"]).any(|rule| *rule == finding["rule"])
+                && text(&finding["message"]).contains(text(&want["says"]))
         };
         assert!(items(&report["findings"]).any(is_it), "{name} missed {want} in {report}");
     }
     for finding in items(&report["findings"]) {
-        assert!(!items(&wanted["must_not"]).any(|rule| rule == "*" || *rule == finding["rule"]), "{name} is noisy: {finding}");
+        assert!(
+            !items(&wanted["must_not"]).any(|rule| rule == "*" || *rule == finding["rule"]),
+            "{name} is noisy: {finding}"
+        );
     }
 }
 
@@ -103,14 +118,23 @@ fn assert_findings(name: &Value, wanted: &Value, report: &Value) {
 fn reported_faults() {
     cases("reports").par_iter().for_each(|case| {
         let (unpacked, name, fix) = (Unpacked::new(case), &case["name"], &case["fix"]);
-        let check = |more: &Value| Run::of(unpacked.skillfit("check --json").args(items(&case["args"]).chain(items(more)).map(text))).json();
+        let check = |more: &Value| {
+            Run::of(unpacked.skillfit("check --json").args(items(&case["args"]).chain(items(more)).map(text))).json()
+        };
         assert_findings(name, case, &check(&Value::Null));
         check(&fix["args"]);
         for (path, wanted) in fix["files"].as_object().into_iter().flatten() {
             let fixed = unpacked.scratch.read(path);
             assert!(items(&wanted["has"]).all(|part| fixed.contains(text(part))), "{name}: {fixed}");
             assert!(!items(&wanted["lacks"]).any(|part| fixed.contains(text(part))), "{name}: {fixed}");
-            assert!(wanted["count"].as_object().into_iter().flatten().all(|(part, count)| *count == fixed.matches(part.as_str()).count()), "{name}: {fixed}");
+            assert!(
+                wanted["count"]
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .all(|(part, count)| *count == fixed.matches(part.as_str()).count()),
+                "{name}: {fixed}"
+            );
         }
         assert_findings(name, fix, &check(&Value::Null));
         let once = unpacked.scratch.snapshot();

@@ -14,8 +14,15 @@ fn example(page: &str, heading: &str) -> Scratch {
     let scratch = Scratch::new();
     while let Some(path) = lines.find(|line| !line.is_empty()) {
         let fence = lines.nth(1).unwrap().trim_end_matches(char::is_alphabetic);
-        let repeated = |line: &str| line.strip_suffix(']').and_then(|line| line.split_once(" [×")).map_or(format!("{line}\n"), |(line, times)| format!("{line}\n").repeat(times.parse().unwrap()));
-        scratch.write(path.trim_matches('`'), lines.by_ref().take_while(|line| *line != fence).map(repeated).collect::<String>());
+        let repeated = |line: &str| {
+            line.strip_suffix(']')
+                .and_then(|line| line.split_once(" [×"))
+                .map_or(format!("{line}\n"), |(line, times)| format!("{line}\n").repeat(times.parse().unwrap()))
+        };
+        scratch.write(
+            path.trim_matches('`'),
+            lines.by_ref().take_while(|line| *line != fence).map(repeated).collect::<String>(),
+        );
     }
     scratch
 }
@@ -26,9 +33,17 @@ fn every_page_is_true() {
         assert_eq!(example(rule.page, "## Passes\n").rules(""), NONE, "{} is noisy", rule.id);
         let failing = example(rule.page, "## Fails\n");
         let findings = failing.findings("");
-        assert!(!findings.is_empty() && findings.iter().all(|finding| finding["rule"] == rule.id), "{} missed, or is not alone: {findings:?}", rule.id);
+        assert!(
+            !findings.is_empty() && findings.iter().all(|finding| finding["rule"] == rule.id),
+            "{} missed, or is not alone: {findings:?}",
+            rule.id
+        );
         let claims = rule.page.lines().nth(6).unwrap();
-        assert!(claims.contains(findings[0]["severity"].as_str().unwrap()) || claims.starts_with("| off"), "{}: {claims}", rule.id);
+        assert!(
+            claims.contains(findings[0]["severity"].as_str().unwrap()) || claims.starts_with("| off"),
+            "{}: {claims}",
+            rule.id
+        );
         assert_eq!(findings[0]["fix"].is_null(), claims.ends_with("| none |"), "{}: {claims}", rule.id);
         if !findings[0]["fix"].is_null() {
             assert_eq!(failing.rules("--fix --unsafe-fixes"), NONE, "{} is not fixed", rule.id);
@@ -39,7 +54,13 @@ fn every_page_is_true() {
 
 #[test]
 fn limits_are_inclusive() {
-    let with = |length, lines| Scratch::with([(at("a"), format!("---\ndescription: {}\n---\n{}", "x".repeat(length), "Line.\n".repeat(lines)))]).rules("");
+    let with = |length, lines| {
+        Scratch::with([(
+            at("a"),
+            format!("---\ndescription: {}\n---\n{}", "x".repeat(length), "Line.\n".repeat(lines)),
+        )])
+        .rules("")
+    };
     assert_eq!(with(1536, 500), NONE);
     assert_eq!(with(1537, 500), ["description-too-long"]);
     assert_eq!(with(1536, 501), ["body-too-long"]);
@@ -53,7 +74,8 @@ fn the_lost_text_is_marked_where_the_host_cuts() {
 
 #[test]
 fn one_cause_is_one_finding_with_all_its_hosts_and_copies() {
-    let scratch = Scratch::with([".claude", ".agents", ".github"].map(|host| (format!("{host}/skills/ship/SKILL.md"), DEPLOY)));
+    let scratch =
+        Scratch::with([".claude", ".agents", ".github"].map(|host| (format!("{host}/skills/ship/SKILL.md"), DEPLOY)));
     let findings = scratch.findings("--host claude-code,codex,copilot");
     assert_eq!(findings.len(), 1);
     assert_eq!(findings[0]["hosts"], json!(["claude-code", "codex", "copilot"]));
@@ -64,12 +86,16 @@ fn one_cause_is_one_finding_with_all_its_hosts_and_copies() {
 
 #[test]
 fn hosts_are_detected_by_their_own_markers() {
-    let hosts = |paths: &[&str]| Scratch::with(paths.iter().map(|path| (path, ""))).run("--json").json()["hosts"].clone();
+    let hosts =
+        |paths: &[&str]| Scratch::with(paths.iter().map(|path| (path, ""))).run("--json").json()["hosts"].clone();
     assert_eq!(hosts(&["skills/a/SKILL.md"]), json!(["claude-code"]));
     assert_eq!(hosts(&[".agents/skills/a/SKILL.md"]), json!(["codex"]));
     assert_eq!(hosts(&[".agents/skills/a/SKILL.md", ".pi/settings.json"]), json!(["pi"]));
     assert_eq!(hosts(&[".agents/skills/a/SKILL.md", ".claude/settings.json"]), json!(["claude-code", "codex"]));
-    assert_eq!(hosts(&["opencode.json", ".github/copilot-instructions.md", ".cursor/rules/a.md"]), json!(["copilot", "cursor", "opencode"]));
+    assert_eq!(
+        hosts(&["opencode.json", ".github/copilot-instructions.md", ".cursor/rules/a.md"]),
+        json!(["copilot", "cursor", "opencode"])
+    );
 }
 
 #[test]
@@ -80,16 +106,41 @@ fn a_host_without_a_guard_gets_advice_and_no_fix() {
 
 #[test]
 fn a_skill_that_is_called_is_not_guarded() {
-    let finding = &Scratch::with([(at("ship"), DEPLOY), ("CLAUDE.md".into(), "When the tests pass, use the `ship` skill.\n")]).findings("")[0];
-    assert!(finding["severity"] == "warning" && finding["fix"].is_null() && finding["message"].as_str().unwrap().contains("CLAUDE.md"));
+    let finding =
+        &Scratch::with([(at("ship"), DEPLOY), ("CLAUDE.md".into(), "When the tests pass, use the `ship` skill.\n")])
+            .findings("")[0];
+    assert!(
+        finding["severity"] == "warning"
+            && finding["fix"].is_null()
+            && finding["message"].as_str().unwrap().contains("CLAUDE.md")
+    );
 }
 
 #[test]
 fn nested_folders_and_plugins_have_listings_of_their_own_and_a_collection_has_no_budget() {
-    let crowd = |root: &str| (0..25).map(|number| (format!("{root}/s{number}/SKILL.md"), skill(&format!("{number}x").repeat(500)))).collect::<Vec<_>>();
+    let crowd = |root: &str| {
+        (0..25)
+            .map(|number| (format!("{root}/s{number}/SKILL.md"), skill(&format!("{number}x").repeat(500))))
+            .collect::<Vec<_>>()
+    };
     let manifest = vec![("kit/.claude-plugin/plugin.json".to_owned(), r#"{"name": "kit"}"#.to_owned())];
-    let scratch = Scratch::with([crowd("app/.claude/skills"), crowd("kit/skills"), crowd("library"), crowd("tests/fixtures"), crowd("node_modules/x"), manifest].concat());
-    let targets: Vec<_> = scratch.run("budget --json").json()["listings"].as_array().unwrap().iter().map(|listing| listing["target"].clone()).collect();
+    let scratch = Scratch::with(
+        [
+            crowd("app/.claude/skills"),
+            crowd("kit/skills"),
+            crowd("library"),
+            crowd("tests/fixtures"),
+            crowd("node_modules/x"),
+            manifest,
+        ]
+        .concat(),
+    );
+    let targets: Vec<_> = scratch.run("budget --json").json()["listings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|listing| listing["target"].clone())
+        .collect();
     assert_eq!(targets, [".", "app", "plugin:kit", "collection"]);
     assert_eq!(scratch.run("--json").json()["summary"]["skills"], 75);
     let fixes: Vec<_> = scratch.findings("").iter().map(|finding| finding["fix"]["title"].clone()).collect();
@@ -98,7 +149,11 @@ fn nested_folders_and_plugins_have_listings_of_their_own_and_a_collection_has_no
 
 #[test]
 fn generated_skills_are_never_edited() {
-    let scratch = Scratch::with([(at("a"), LOSES_TEXT.to_owned()), (".rulesync/skills/a/SKILL.md".into(), LOSES_TEXT.into()), (at("b"), format!("{LOSES_TEXT}<!-- Generated by make. -->\n"))]);
+    let scratch = Scratch::with([
+        (at("a"), LOSES_TEXT.to_owned()),
+        (".rulesync/skills/a/SKILL.md".into(), LOSES_TEXT.into()),
+        (at("b"), format!("{LOSES_TEXT}<!-- Generated by make. -->\n")),
+    ]);
     let places: Vec<_> = scratch.findings("").iter().map(|finding| finding["path"].clone()).collect();
     assert_eq!(places, [at("b").as_str(), ".rulesync/skills/a/SKILL.md"]);
     scratch.run("--fix --unsafe-fixes");
@@ -111,8 +166,18 @@ fn the_config_sets_severities_options_and_rules_of_its_own() {
     let config = "exclude = ['**/c']\n[rules]\nlost-description-text = 'note'\n[[overrides]]\npaths = ['.claude/skills/b/**']\nrules = { lost-description-text = 'off', owner = 'off' }\n\
                   [[custom]]\nid = 'owner'\nfield = 'metadata.owner'\nmatches = '^@'\nmessage = 'Name the team'\n";
     let owned = "---\ndescription: Fine.\nmetadata:\n  owner: '@tools'\n---\n";
-    let scratch = Scratch::with([(at("a"), LOSES_TEXT), (at("b"), LOSES_TEXT), (at("c"), LOSES_TEXT), (at("d"), owned), ("skillfit.toml".into(), config)]);
-    let found: Vec<_> = scratch.findings("").iter().map(|finding| json!([finding["path"], finding["rule"], finding["severity"]])).collect();
+    let scratch = Scratch::with([
+        (at("a"), LOSES_TEXT),
+        (at("b"), LOSES_TEXT),
+        (at("c"), LOSES_TEXT),
+        (at("d"), owned),
+        ("skillfit.toml".into(), config),
+    ]);
+    let found: Vec<_> = scratch
+        .findings("")
+        .iter()
+        .map(|finding| json!([finding["path"], finding["rule"], finding["severity"]]))
+        .collect();
     assert_eq!(found, [json!([at("a"), "owner", "error"]), json!([at("a"), "lost-description-text", "note"])]);
     assert_eq!(scratch.rules("--select owner"), ["owner"]);
     assert_eq!(scratch.rules("--ignore owner"), ["lost-description-text"]);
@@ -120,8 +185,13 @@ fn the_config_sets_severities_options_and_rules_of_its_own() {
 
 #[test]
 fn a_fraction_or_a_reserve_lowers_the_limit() {
-    for (options, expected) in [("fraction = 0.002", 1), ("fraction = 0.003", 0), ("reserve = 24000", 1), ("reserve = 23000", 0)] {
-        let scratch = Scratch::with([(at("a"), skill("Fine.")), ("skillfit.toml".into(), format!("rules.listing-over-budget = {{ {options} }}"))]);
+    for (options, expected) in
+        [("fraction = 0.002", 1), ("fraction = 0.003", 0), ("reserve = 24000", 1), ("reserve = 23000", 0)]
+    {
+        let scratch = Scratch::with([
+            (at("a"), skill("Fine.")),
+            ("skillfit.toml".into(), format!("rules.listing-over-budget = {{ {options} }}")),
+        ]);
         assert_eq!(scratch.rules("").len(), expected, "{options}");
     }
 }
@@ -131,13 +201,19 @@ fn a_suppression_counts_only_as_a_comment() {
     let with = |text: String| Scratch::with([(at("ship"), text)]).rules("");
     assert_eq!(with(format!("{DEPLOY}<!-- skillfit: ignore[unguarded-side-effect] a sandbox -->\n")), NONE);
     assert_eq!(with(DEPLOY.replace("production.", "production. # skillfit: ignore[unguarded-side-effect]")), NONE);
-    assert_eq!(with(format!("{DEPLOY}Write `<!-- skillfit: ignore[unguarded-side-effect] -->`.\n")), ["unguarded-side-effect"]);
+    assert_eq!(
+        with(format!("{DEPLOY}Write `<!-- skillfit: ignore[unguarded-side-effect] -->`.\n")),
+        ["unguarded-side-effect"]
+    );
 }
 
 #[test]
 fn a_trigger_fails_when_its_words_are_cut() {
     let config = "[[triggers]]\nprompt = 'Check the migration'\nskill = 'a'\n";
-    let with = |description: String| Scratch::with([(at("a"), skill(&description)), ("skillfit.toml".into(), config.into())]).rules("--select trigger-not-listed");
+    let with = |description: String| {
+        Scratch::with([(at("a"), skill(&description)), ("skillfit.toml".into(), config.into())])
+            .rules("--select trigger-not-listed")
+    };
     assert_eq!(with(format!("{} Migrate tables.", "word ".repeat(320))), ["trigger-not-listed"]);
     assert_eq!(with(format!("Migrate tables. {}", "word ".repeat(320))), NONE);
 }
@@ -155,11 +231,20 @@ fn what_git_ignores_is_left_out_unless_it_is_tracked() {
 
 #[test]
 fn files_as_people_save_them_give_the_same_findings_or_name_the_cause() {
-    for text in [DEPLOY.replace('\n', "\r\n"), format!("\u{feff}{DEPLOY}"), DEPLOY.trim_end().to_owned(), DEPLOY.replace('\n', " \n")] {
+    for text in [
+        DEPLOY.replace('\n', "\r\n"),
+        format!("\u{feff}{DEPLOY}"),
+        DEPLOY.trim_end().to_owned(),
+        DEPLOY.replace('\n', " \n"),
+    ] {
         assert_eq!(Scratch::with([(at("ship"), &text)]).rules(""), ["unguarded-side-effect"], "{text:?}");
     }
     let utf16: Vec<_> = format!("\u{feff}{DEPLOY}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for (bytes, cause) in [(utf16, "UTF-16"), (DEPLOY.replace('\n', "\r").into_bytes(), "carriage return"), (b"---\ndescription: Caf\xe9 menus.\n---\n".to_vec(), "UTF-8")] {
+    for (bytes, cause) in [
+        (utf16, "UTF-16"),
+        (DEPLOY.replace('\n', "\r").into_bytes(), "carriage return"),
+        (b"---\ndescription: Caf\xe9 menus.\n---\n".to_vec(), "UTF-8"),
+    ] {
         assert!(Scratch::with([(at("ship"), bytes)]).run("").out.contains(cause), "{cause}");
     }
 }

@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-pub const DEPLOY: &str = "---\nname: ship\ndescription: Deploy the shop to production.\n---\n\n1. Run `kubectl apply -f k8s/`.\n";
+pub const DEPLOY: &str =
+    "---\nname: ship\ndescription: Deploy the shop to production.\n---\n\n1. Run `kubectl apply -f k8s/`.\n";
 pub const LOSES_TEXT: &str = "---\ndescription: Explain code #4012 in a log.\n---\nAnswer.\n";
 
 pub fn skill(description: &str) -> String {
@@ -65,7 +66,10 @@ impl Scratch {
     }
 
     pub fn make_room(&self, path: impl AsRef<Path>) -> PathBuf {
-        let path = path.as_ref().strip_prefix("..").map_or_else(|_| self.project.join(&path), |outside| self.root.join(outside));
+        let path = path
+            .as_ref()
+            .strip_prefix("..")
+            .map_or_else(|_| self.project.join(&path), |outside| self.root.join(outside));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         path
     }
@@ -83,7 +87,10 @@ impl Scratch {
         let mut command = Command::new(program);
         let inherited = ["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         command.current_dir(&self.project).env_clear().envs(inherited).stdin(Stdio::null());
-        command.env("HOME", self.root.join("home")).env("USERPROFILE", self.root.join("home")).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .env("HOME", self.root.join("home"))
+            .env("USERPROFILE", self.root.join("home"))
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         command
     }
 
@@ -106,7 +113,8 @@ impl Scratch {
     }
 
     pub fn git(&self, arguments: &str) -> String {
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"];
+        let identity =
+            ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"];
         let run = Run::of(self.command("git").args(identity).args(shlex::split(arguments).unwrap()));
         assert_eq!(run.status, 0, "git {arguments}: {}", run.err);
         run.out.trim().to_owned()
@@ -121,8 +129,16 @@ impl Scratch {
 
     /// The bytes and mode of everything but git's files and skillfit's own state.
     pub fn snapshot(&self) -> BTreeMap<PathBuf, (Vec<u8>, String)> {
-        let entries = ignore::WalkBuilder::new(&self.root).standard_filters(false).filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".local").build();
-        let describe = |path: PathBuf| (path.strip_prefix(&self.root).unwrap().to_owned(), (fs::read(&path).unwrap_or_default(), format!("{:?}", path.symlink_metadata().unwrap().permissions())));
+        let entries = ignore::WalkBuilder::new(&self.root)
+            .standard_filters(false)
+            .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".local")
+            .build();
+        let describe = |path: PathBuf| {
+            (
+                path.strip_prefix(&self.root).unwrap().to_owned(),
+                (fs::read(&path).unwrap_or_default(), format!("{:?}", path.symlink_metadata().unwrap().permissions())),
+            )
+        };
         entries.skip(1).map(|entry| describe(entry.unwrap().into_path())).collect()
     }
 }

@@ -4,11 +4,15 @@ use crate::scratch::{Scratch, at};
 
 /// The severity and the fix's safety for each description and body; "quiet" for no finding.
 fn assert_verdicts(cases: &[(&str, &str, &str)]) {
-    let file = |(number, (description, body, _)): (usize, &(&str, &str, &str))| (at(&format!("s{number}")), format!("---\ndescription: {description}\n---\n# Title\n\n{body}\n"));
+    let file = |(number, (description, body, _)): (usize, &(&str, &str, &str))| {
+        (at(&format!("s{number}")), format!("---\ndescription: {description}\n---\n# Title\n\n{body}\n"))
+    };
     let findings = Scratch::with(cases.iter().enumerate().map(file)).findings("--select unguarded-side-effect");
     for (number, (description, body, expected)) in cases.iter().enumerate() {
         let finding = findings.iter().find(|finding| finding["path"] == at(&format!("s{number}")));
-        let verdict = finding.map_or("quiet".to_owned(), |finding| format!("{} {}", finding["severity"], finding["fix"]["safety"]).replace('"', ""));
+        let verdict = finding.map_or("quiet".to_owned(), |finding| {
+            format!("{} {}", finding["severity"], finding["fix"]["safety"]).replace('"', "")
+        });
         assert_eq!(verdict, *expected, "{description} {body}");
     }
 }
@@ -61,8 +65,14 @@ fn other_languages() {
 
 #[test]
 fn the_config_extends_the_lexicon() {
-    let scratch = Scratch::with([(at("a"), "---\ndescription: Finish up.\n---\nThen `shipit go`.\n"), (at("b"), "---\ndescription: Page on-call.\n---\n")]);
+    let scratch = Scratch::with([
+        (at("a"), "---\ndescription: Finish up.\n---\nThen `shipit go`.\n"),
+        (at("b"), "---\ndescription: Page on-call.\n---\n"),
+    ]);
     assert!(scratch.rules("").is_empty());
-    scratch.write("skillfit.toml", "[rules.unguarded-side-effect]\ncommands.deploy = ['shipit go']\nphrases.message = ['page on-call']\n");
+    scratch.write(
+        "skillfit.toml",
+        "[rules.unguarded-side-effect]\ncommands.deploy = ['shipit go']\nphrases.message = ['page on-call']\n",
+    );
     assert_eq!(scratch.rules(""), ["unguarded-side-effect"; 2]);
 }

@@ -7,16 +7,31 @@ use crate::scratch::{Scratch, in_repository, skill};
 /// The recording, as if it had been made in this scratch folder.
 fn recording(scratch: &Scratch, name: &str) -> String {
     let root = skillfit::paths::from_native(&scratch.root);
-    std::fs::read_to_string(in_repository(&format!("tests/transcripts/{name}"))).unwrap().replace("/home/user", &root).replace("/home/dev", &root)
+    std::fs::read_to_string(in_repository(&format!("tests/transcripts/{name}")))
+        .unwrap()
+        .replace("/home/user", &root)
+        .replace("/home/dev", &root)
 }
 
 fn project(root: &str, names: &str) -> Scratch {
-    Scratch::with(names.split(' ').map(|name| (format!("{root}/skills/{name}/SKILL.md"), skill(&format!("The {name} skill.\nname: {name}")))))
+    Scratch::with(
+        names
+            .split(' ')
+            .map(|name| (format!("{root}/skills/{name}/SKILL.md"), skill(&format!("The {name} skill.\nname: {name}")))),
+    )
 }
 
 /// Each skill's typed, model and read uses, as "alpha 100", by name.
 fn uses(audit: &Value) -> String {
-    let row = |skill: &Value| format!("{} {}{}{}", skill["name"].as_str().unwrap(), skill["uses"]["typed"], skill["uses"]["model"], skill["uses"]["read"]);
+    let row = |skill: &Value| {
+        format!(
+            "{} {}{}{}",
+            skill["name"].as_str().unwrap(),
+            skill["uses"]["typed"],
+            skill["uses"]["model"],
+            skill["uses"]["read"]
+        )
+    };
     let mut rows: Vec<_> = audit["skills"].as_array().unwrap().iter().map(row).collect();
     rows.sort();
     rows.join(", ")
@@ -29,10 +44,16 @@ fn claude_code_with_a_fork_and_a_torn_line() {
     let scratch = project(".claude", GREEK);
     let text = recording(&scratch, "claude-code.jsonl");
     scratch.write("../home/.claude/projects/p/one.jsonl", &text);
-    scratch.write("../home/.claude/projects/p/fork.jsonl", text.replace("ad74ea2c", "00000000") + "{\"type\":\"novel\",\"x\":\"SKILL.md\"}\n{\"type\":\"user\",\"mess");
+    scratch.write(
+        "../home/.claude/projects/p/fork.jsonl",
+        text.replace("ad74ea2c", "00000000") + "{\"type\":\"novel\",\"x\":\"SKILL.md\"}\n{\"type\":\"user\",\"mess",
+    );
     let run = scratch.run("audit --json");
     assert_eq!(uses(&run.json()), "alpha 100, beta 010, delta 001, epsilon 000, gamma 001");
-    assert_eq!(run.json()["history"][0]["passed_over"], json!({"torn_lines": 1, "unknown_records": 1, "unreadable_files": 0}));
+    assert_eq!(
+        run.json()["history"][0]["passed_over"],
+        json!({"torn_lines": 1, "unknown_records": 1, "unreadable_files": 0})
+    );
     assert_eq!(run.json()["history"][0]["sessions"], 2);
     assert!(!run.out.contains("Follow the") && !run.out.contains("not needed"));
 }
@@ -40,7 +61,10 @@ fn claude_code_with_a_fork_and_a_torn_line() {
 #[test]
 fn a_refused_call_is_no_use() {
     let scratch = project(".claude", "beta");
-    scratch.write("../home/.claude/projects/p/one.jsonl", recording(&scratch, "claude-code.jsonl").replace("\"content\":\"Launching skill: beta\"", "\"is_error\":true"));
+    scratch.write(
+        "../home/.claude/projects/p/one.jsonl",
+        recording(&scratch, "claude-code.jsonl").replace("\"content\":\"Launching skill: beta\"", "\"is_error\":true"),
+    );
     assert_eq!(uses(&scratch.run("audit --json").json()), "beta 000");
 }
 
@@ -51,15 +75,27 @@ fn codex_with_a_fork() {
     let text = recording(&scratch, "codex.jsonl");
     scratch.write("../home/.codex/sessions/2027/01/02/rollout-a.jsonl", &text);
     let fork = json!({"timestamp": "2027-01-02T03:00:00Z", "type": "session_meta", "payload": {"id": "fork", "cwd": scratch.project}});
-    scratch.write("../home/.codex/archived_sessions/rollout-b.jsonl", format!("{fork}\n{}", text.replace("T02:", "T03:")));
-    assert_eq!(uses(&scratch.run("audit --json").json()), "changelog 001, deploy 200, lint-docs 000, migrate 001, rollback 100, triage 000");
+    scratch
+        .write("../home/.codex/archived_sessions/rollout-b.jsonl", format!("{fork}\n{}", text.replace("T02:", "T03:")));
+    assert_eq!(
+        uses(&scratch.run("audit --json").json()),
+        "changelog 001, deploy 200, lint-docs 000, migrate 001, rollback 100, triage 000"
+    );
 }
 
 #[test]
 fn pi_and_copilot() {
     for (name, place, expected) in [
-        ("pi.jsonl", ".pi/agent/sessions/p/one.jsonl", "alpha 100, beta 001, delta 001, epsilon 000, gamma 001, gone 000"),
-        ("copilot.jsonl", ".copilot/session-state/one/events.jsonl", "alpha 000, beta 010, delta 001, epsilon 000, gamma 001, gone 000"),
+        (
+            "pi.jsonl",
+            ".pi/agent/sessions/p/one.jsonl",
+            "alpha 100, beta 001, delta 001, epsilon 000, gamma 001, gone 000",
+        ),
+        (
+            "copilot.jsonl",
+            ".copilot/session-state/one/events.jsonl",
+            "alpha 000, beta 010, delta 001, epsilon 000, gamma 001, gone 000",
+        ),
     ] {
         let scratch = project(".agents", &format!("{GREEK} gone"));
         scratch.write(format!("../home/{place}"), recording(&scratch, name));
@@ -71,9 +107,14 @@ fn pi_and_copilot() {
 fn both_opencodes_and_a_locked_database() {
     for (name, typed) in [("opencode.sql", 0), ("opencode-v1.sql", 1)] {
         let scratch = project(".agents", &format!("{GREEK} gone"));
-        let database = rusqlite::Connection::open(scratch.make_room("../home/.local/share/opencode/opencode.db")).unwrap();
+        let database =
+            rusqlite::Connection::open(scratch.make_room("../home/.local/share/opencode/opencode.db")).unwrap();
         database.execute_batch(&recording(&scratch, name)).unwrap();
-        assert_eq!(uses(&scratch.run("audit --json").json()), format!("alpha {typed}00, beta 010, delta 001, epsilon 000, gamma 001, gone 000"), "{name}");
+        assert_eq!(
+            uses(&scratch.run("audit --json").json()),
+            format!("alpha {typed}00, beta 010, delta 001, epsilon 000, gamma 001, gone 000"),
+            "{name}"
+        );
         database.execute_batch("BEGIN EXCLUSIVE").unwrap();
         assert_eq!(scratch.run("audit --json").json()["history"][0]["passed_over"]["unreadable_files"], 1);
     }
@@ -83,8 +124,16 @@ fn both_opencodes_and_a_locked_database() {
 fn cursor_as_users_report_it() {
     let scratch = project(".cursor", "alpha beta gamma");
     let path = |name| scratch.project.join(format!(".cursor/skills/{name}/SKILL.md"));
-    let typed = format!("<manually_attached_skills>\nSkill Name: alpha\nPath: {}\n</manually_attached_skills> {}", path("alpha").display(), path("gamma").display());
-    let lines = [json!({"role": "user", "message": {"content": [{"type": "text", "text": typed}]}}), json!({"role": "assistant", "message": {"content": [{"type": "tool_use", "name": "Read", "input": {"path": path("beta")}}]}})];
-    scratch.write("../home/.cursor/projects/p/agent-transcripts/one/one.jsonl", format!("{}\n{}\n", lines[0], lines[1]));
+    let typed = format!(
+        "<manually_attached_skills>\nSkill Name: alpha\nPath: {}\n</manually_attached_skills> {}",
+        path("alpha").display(),
+        path("gamma").display()
+    );
+    let lines = [
+        json!({"role": "user", "message": {"content": [{"type": "text", "text": typed}]}}),
+        json!({"role": "assistant", "message": {"content": [{"type": "tool_use", "name": "Read", "input": {"path": path("beta")}}]}}),
+    ];
+    scratch
+        .write("../home/.cursor/projects/p/agent-transcripts/one/one.jsonl", format!("{}\n{}\n", lines[0], lines[1]));
     assert_eq!(uses(&scratch.run("audit --json").json()), "alpha 100, beta 001, gamma 000");
 }

@@ -19,7 +19,10 @@ pub(super) fn fit(entries: &mut [Entry], scene: &Scene, settings: &Settings) -> 
     let (model, window) = model_and_window(scene.model, settings);
     let limit_at = |fraction: f64| ((window * fraction).floor() as usize).max(1);
     let fixed_limit = number(settings, facts::BUDGET_VARIABLE);
-    let limit = fixed_limit.map_or_else(|| limit_at(settings.merged[facts::FRACTION_KEY].as_f64().unwrap_or(facts::FRACTION)), |limit| limit as usize);
+    let limit = fixed_limit.map_or_else(
+        || limit_at(settings.merged[facts::FRACTION_KEY].as_f64().unwrap_or(facts::FRACTION)),
+        |limit| limit as usize,
+    );
 
     if let Some(last) = entries.iter_mut().rfind(|entry| entry.is_listed()) {
         // The last line has no line end.
@@ -32,7 +35,13 @@ pub(super) fn fit(entries: &mut [Entry], scene: &Scene, settings: &Settings) -> 
         drop_descriptions(entries, needed - limit, settings);
         let (keys, value): (&'static [&'static str], _) = match fixed_limit {
             Some(_) => (&["env", facts::BUDGET_VARIABLE], Some(needed.to_string().into())),
-            None => (&[facts::FRACTION_KEY], (1..=FRACTION_STEPS as u32).map(|steps| f64::from(steps) / FRACTION_STEPS).find(|fraction| limit_at(*fraction) >= needed).map(Into::into)),
+            None => (
+                &[facts::FRACTION_KEY],
+                (1..=FRACTION_STEPS as u32)
+                    .map(|steps| f64::from(steps) / FRACTION_STEPS)
+                    .find(|fraction| limit_at(*fraction) >= needed)
+                    .map(Into::into),
+            ),
         };
         raise = value.map(|value| Raise { file: settings.file_for(keys), keys, value });
     }
@@ -49,7 +58,8 @@ fn name_cost(entry: &Entry) -> usize {
 }
 
 fn price(entry: &mut Entry, cap: usize) {
-    let mut text = std::borrow::Cow::from(entry.reading.and_then(|reading| reading.description.as_deref()).unwrap_or_default());
+    let mut text =
+        std::borrow::Cow::from(entry.reading.and_then(|reading| reading.description.as_deref()).unwrap_or_default());
     if entry.reading.is_some_and(|reading| reading.from_body) && (text.is_empty() || text.starts_with(" - ")) {
         text = format!("{}{text}", if entry.is_command { "Custom command" } else { "Skill" }).into();
     }
@@ -79,8 +89,18 @@ fn drop_descriptions(entries: &mut [Entry], overflow: usize, settings: &Settings
         Some(usage["usageCount"].as_f64()? * 0.5f64.powf(days / 7.0).max(0.1))
     };
     let last = entries.iter().rfind(|entry| entry.is_listed()).map(|entry| entry.label.clone());
-    let exposed = entries.iter_mut().filter(|entry| entry.state <= State::Cut && !builtin(entry).is_some_and(|builtin| builtin.protected));
-    let mut exposed: Vec<_> = exposed.map(|entry| (score(entry).unwrap_or(0.0), entry.cost + usize::from(Some(&entry.label) == last.as_ref()) - name_cost(entry), entry)).collect();
+    let exposed = entries
+        .iter_mut()
+        .filter(|entry| entry.state <= State::Cut && !builtin(entry).is_some_and(|builtin| builtin.protected));
+    let mut exposed: Vec<_> = exposed
+        .map(|entry| {
+            (
+                score(entry).unwrap_or(0.0),
+                entry.cost + usize::from(Some(&entry.label) == last.as_ref()) - name_cost(entry),
+                entry,
+            )
+        })
+        .collect();
     exposed.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut left = exposed.iter().map(|(_, extra, _)| extra).sum::<usize>().saturating_sub(overflow);
     for (_, extra, entry) in exposed {
@@ -97,7 +117,12 @@ fn drop_descriptions(entries: &mut [Entry], overflow: usize, settings: &Settings
 /// The model's id, and its context window in characters.
 fn model_and_window(chosen: Option<&str>, settings: &Settings) -> (String, f64) {
     let from_variable = settings.variable("ANTHROPIC_MODEL");
-    let written = chosen.or(from_variable.as_deref()).or(settings.merged["model"].as_str()).map(str::trim).filter(|name| !name.is_empty()).unwrap_or("default");
+    let written = chosen
+        .or(from_variable.as_deref())
+        .or(settings.merged["model"].as_str())
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .unwrap_or("default");
     let lower = written.to_ascii_lowercase();
     let (bare, asks_long) = lower.strip_suffix("[1m]").map_or((lower.as_str(), false), |bare| (bare, true));
     let alias = facts::MODEL_ALIASES.iter().find(|(alias, _)| *alias == bare).map(|(_, model)| *model);
@@ -105,7 +130,11 @@ fn model_and_window(chosen: Option<&str>, settings: &Settings) -> (String, f64) 
     let is_older = facts::OLDER_MODELS.iter().any(|family| id.contains(family));
     let is_long = (asks_long || !is_older) && !settings.is_on("CLAUDE_CODE_DISABLE_1M_CONTEXT");
     let may_be_set = settings.is_on("DISABLE_COMPACT") || (!id.contains("claude-") && !asks_long);
-    let tokens = number(settings, "CLAUDE_CODE_MAX_CONTEXT_TOKENS").filter(|_| may_be_set).unwrap_or(if is_long { facts::LONG_WINDOW } else { facts::SHORT_WINDOW });
+    let tokens = number(settings, "CLAUDE_CODE_MAX_CONTEXT_TOKENS").filter(|_| may_be_set).unwrap_or(if is_long {
+        facts::LONG_WINDOW
+    } else {
+        facts::SHORT_WINDOW
+    });
     let shown = [alias.unwrap_or(&written[..bare.len()]), if asks_long && is_older { "[1m]" } else { "" }].concat();
     (shown, tokens * if is_older { 4.0 } else { 3.0 })
 }
@@ -116,9 +145,14 @@ fn number(settings: &Settings, variable: &str) -> Option<f64> {
     let value = value.trim();
     let is_grouped = |separator: &char| {
         let mut groups = value.trim_start_matches(['+', '-']).split(*separator);
-        value.contains(*separator) && groups.next().is_some_and(|first| (1..=3).contains(&first.len())) && groups.all(|group| group.len() == 3)
+        value.contains(*separator)
+            && groups.next().is_some_and(|first| (1..=3).contains(&first.len()))
+            && groups.all(|group| group.len() == 3)
     };
-    let digits = ['_', ',', ' '].into_iter().find(is_grouped).map_or_else(|| value.to_owned(), |separator| value.replace(separator, ""));
+    let digits = ['_', ',', ' ']
+        .into_iter()
+        .find(is_grouped)
+        .map_or_else(|| value.to_owned(), |separator| value.replace(separator, ""));
     let number = match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
         Some(hex) => u64::from_str_radix(hex, 16).ok()? as f64,
         None => digits.parse().ok().filter(|number: &f64| number.is_finite() || digits.ends_with("Infinity"))?,

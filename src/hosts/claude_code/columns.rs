@@ -20,7 +20,9 @@ struct Tables {
 static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let tables: HashMap<&str, &str> = serde_json::from_str(include_str!("unicode.json")).expect("the tables are JSON");
     let code = |hex| u32::from_str_radix(hex, 16).expect("the tables hold hexadecimal ranges");
-    let range = |range: &'static str| range.split_once('-').map_or_else(|| (code(range), code(range)), |(first, last)| (code(first), code(last)));
+    let range = |range: &'static str| {
+        range.split_once('-').map_or_else(|| (code(range), code(range)), |(first, last)| (code(first), code(last)))
+    };
     let table = |name| Ranges(tables[name].split(' ').map(range).collect());
     Tables {
         blank: table("blank"),
@@ -56,7 +58,12 @@ pub(super) fn clean(text: &str) -> String {
         cleaned.push_str(plain);
         let Some(first) = tail.chars().next() else { return cleaned };
         let (piece, tail) = tail.split_at(emoji_len(tail).unwrap_or(first.len_utf8()));
-        let is_dropped = is_blank(first) && !joins_letters(text[..text.len() - tail.len() - piece.len()].chars().next_back(), first, tail.chars().next());
+        let is_dropped = is_blank(first)
+            && !joins_letters(
+                text[..text.len() - tail.len() - piece.len()].chars().next_back(),
+                first,
+                tail.chars().next(),
+            );
         cleaned.push_str(match piece {
             "<" => "&lt;",
             ">" => "&gt;",
@@ -85,7 +92,12 @@ pub(super) fn width(text: &str) -> usize {
 
 /// Splits off the leading ASCII that needs no table, but for a last digit that may start a keycap emoji.
 fn split_plain(text: &str, is_plain: impl Fn(u8) -> bool) -> (&str, &str) {
-    let whole_chunks = text.as_bytes().chunks_exact(16).take_while(|chunk| chunk.iter().fold(true, |all, byte| all & is_plain(*byte))).count() * 16;
+    let whole_chunks = text
+        .as_bytes()
+        .chunks_exact(16)
+        .take_while(|chunk| chunk.iter().fold(true, |all, byte| all & is_plain(*byte)))
+        .count()
+        * 16;
     let end = whole_chunks + text.as_bytes()[whole_chunks..].iter().take_while(|byte| is_plain(**byte)).count();
     text.split_at(end - usize::from(end > 0 && text[end..].starts_with('\u{fe0f}')))
 }
@@ -104,7 +116,9 @@ fn emoji_len(text: &str) -> Option<usize> {
     match (characters.next()?, characters.next()) {
         (first, second) if first.is_ascii() && second != Some('\u{fe0f}') => None,
         ('\u{1f1e6}'..='\u{1f1ff}', Some('\u{1f1e6}'..='\u{1f1ff}')) => Some(8),
-        ('\u{1f3f4}', Some('\u{e0020}'..='\u{e007f}')) => Some(8 + 4 * characters.take_while(|tag| matches!(tag, '\u{e0020}'..='\u{e007f}')).count()),
+        ('\u{1f3f4}', Some('\u{e0020}'..='\u{e007f}')) => {
+            Some(8 + 4 * characters.take_while(|tag| matches!(tag, '\u{e0020}'..='\u{e007f}')).count())
+        }
         _ => {
             let mut end = emoji_part_len(text)?;
             while let Some(more) = text[end..].strip_prefix(JOINER).and_then(emoji_part_len) {

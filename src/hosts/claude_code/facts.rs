@@ -35,7 +35,8 @@ pub const MODEL_ALIASES: &[(&str, &str)] = &[
     ("claude-opus-4-1-20250805", DEFAULT_MODEL),
 ];
 /// These have the short window and count four characters a token; all others, the long one and three.
-pub const OLDER_MODELS: &[&str] = &["claude-3-", "claude-sonnet-4", "claude-haiku-4", "claude-opus-4-5", "claude-opus-4-6"];
+pub const OLDER_MODELS: &[&str] =
+    &["claude-3-", "claude-sonnet-4", "claude-haiku-4", "claude-opus-4-5", "claude-opus-4-6"];
 
 pub const RESERVED_NAMES: &[&str] = &["synced", "anthropic-skills"];
 pub const RESERVED_IN_PROJECTS: &[&str] = &["claude-api", "workflow-authoring"];
@@ -78,7 +79,11 @@ pub const BUILT_INS: &[BuiltIn] = &[
     protected("simplify", 176),
     protected("fewer-permission-prompts", 163),
     BuiltIn { switch: Some("CLAUDE_CODE_DISABLE_CRON"), ..protected("loop", 336) },
-    BuiltIn { newlines: &[104, 817], switch: Some("CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL"), ..protected("claude-api", 1172) },
+    BuiltIn {
+        newlines: &[104, 817],
+        switch: Some("CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL"),
+        ..protected("claude-api", 1172)
+    },
     BuiltIn { switch: Some("CLAUDE_CODE_DISABLE_WORKFLOWS"), ..protected("workflow-authoring", 230) },
     protected("run", 361),
     BuiltIn { plugin: Some("cc-plugin-plugin-authoring@builtin"), ..protected("plugin-authoring", 255) },

@@ -20,10 +20,13 @@ pub(super) fn all<'t>(scene: &Scene<'t, '_>, settings: &Settings, listing: &mut 
     for (root, scope) in &skill_roots {
         entries.extend(skills(scene, root, *scope));
         let mut misplaced = scene.search(&ONE_FOLDER_DOWN, root.trim_end_matches('s'), *scope);
-        misplaced.iter_mut().for_each(|entry| entry.refuse("it lies in `skill`, and the folder must be named `skills`"));
+        misplaced
+            .iter_mut()
+            .for_each(|entry| entry.refuse("it lies in `skill`, and the folder must be named `skills`"));
         entries.extend(misplaced);
     }
-    let mut all_commands: Vec<_> = roots(scene, settings, "commands").iter().flat_map(|(root, scope)| commands(scene, root, *scope)).collect();
+    let mut all_commands: Vec<_> =
+        roots(scene, settings, "commands").iter().flat_map(|(root, scope)| commands(scene, root, *scope)).collect();
     collate(&mut all_commands, |entry| &entry.name);
     entries.extend(all_commands);
     entries.iter_mut().for_each(|entry| admit(scene.tree, entry));
@@ -62,21 +65,32 @@ pub(super) fn skills<'t>(scene: &Scene<'t, '_>, root: &str, scope: Scope) -> Vec
 pub(super) fn commands<'t>(scene: &Scene<'t, '_>, root: &str, scope: Scope) -> Vec<Entry<'t>> {
     let mut found = Vec::new();
     match scene.tree.get(root) {
-        Some(folder) if folder.is_folder() => command_files(scene.tree, folder, root, &mut FxHashSet::default(), &mut found),
+        Some(folder) if folder.is_folder() => {
+            command_files(scene.tree, folder, root, &mut FxHashSet::default(), &mut found)
+        }
         Some(file) => found.push(Found { file, path: root.to_owned(), miss: None }),
         None => {}
     }
     let mut entries = scene.entries(found, scope);
     for entry in &mut entries {
         let is_skill = paths::name(&entry.path).eq_ignore_ascii_case(SKILL_FILE);
-        let named = if is_skill { paths::parent(&entry.path) } else { entry.path.strip_suffix(".md").unwrap_or(&entry.path) };
-        entry.rename(paths::within(named, root).filter(|name| !name.is_empty()).unwrap_or(paths::name(named)).replace('/', ":"));
+        let named =
+            if is_skill { paths::parent(&entry.path) } else { entry.path.strip_suffix(".md").unwrap_or(&entry.path) };
+        entry.rename(
+            paths::within(named, root).filter(|name| !name.is_empty()).unwrap_or(paths::name(named)).replace('/', ":"),
+        );
         entry.is_command = true;
     }
     entries
 }
 
-fn command_files<'t>(tree: &'t Tree, folder: &'t Node, path: &str, seen: &mut FxHashSet<&'t str>, found: &mut Vec<Found<'t>>) {
+fn command_files<'t>(
+    tree: &'t Tree,
+    folder: &'t Node,
+    path: &str,
+    seen: &mut FxHashSet<&'t str>,
+    found: &mut Vec<Found<'t>>,
+) {
     if !seen.insert(&folder.path) || path.matches('/').count() > MAX_FOLDER_DEPTH {
         return;
     }
@@ -86,7 +100,9 @@ fn command_files<'t>(tree: &'t Tree, folder: &'t Node, path: &str, seen: &mut Fx
         let path = paths::join(path, entry.name());
         match tree.follow(entry) {
             Ok(real) if real.is_folder() => command_files(tree, real, &path, seen, found),
-            Ok(file) if path.ends_with(".md") && is_skill(entry) == holds_skill => found.push(Found { file, path, miss: None }),
+            Ok(file) if path.ends_with(".md") && is_skill(entry) == holds_skill => {
+                found.push(Found { file, path, miss: None })
+            }
             _ => {}
         }
     }
@@ -96,16 +112,24 @@ fn admit(tree: &Tree, entry: &mut Entry) {
     refuse_if_large(tree, entry);
     let declared = entry.reading.and_then(|reading| reading.name.as_deref()).filter(|_| !entry.is_command);
     let is_reserved = |name: &&str| entry.scope == Scope::Project && facts::RESERVED_IN_PROJECTS.contains(name);
-    let reserved = Some(entry.name.as_str()).filter(|name| facts::RESERVED_NAMES.contains(name) || is_reserved(name)).or(declared.filter(is_reserved));
+    let reserved = Some(entry.name.as_str())
+        .filter(|name| facts::RESERVED_NAMES.contains(name) || is_reserved(name))
+        .or(declared.filter(is_reserved));
     if let Some(name) = reserved {
         entry.refuse(format!("the name `{name}` is reserved"));
-    } else if js_trim(&entry.name) != entry.name || entry.name.contains(|character| matches!(character, '<' | '>') || columns::is_blank(character)) {
+    } else if js_trim(&entry.name) != entry.name
+        || entry.name.contains(|character| matches!(character, '<' | '>') || columns::is_blank(character))
+    {
         entry.refuse("its folder's name has `<`, `>`, an invisible character or a space at one end");
     }
 }
 
 pub(super) fn refuse_if_large(tree: &Tree, entry: &mut Entry) {
-    let most = if entry.is_command || entry.scope == Scope::Plugin { facts::MAX_COMMAND_BYTES } else { facts::MAX_SKILL_BYTES };
+    let most = if entry.is_command || entry.scope == Scope::Plugin {
+        facts::MAX_COMMAND_BYTES
+    } else {
+        facts::MAX_SKILL_BYTES
+    };
     if entry.file.is_some_and(|file| tree.document(file).size > most) {
         entry.refuse(format!("it is larger than {} bytes", thousands(most as usize)));
     }

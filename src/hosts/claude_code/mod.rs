@@ -12,8 +12,8 @@ mod validation;
 use rustc_hash::FxHashSet;
 
 pub use facts::{COMPACTION_TOKENS, IGNORED_CAP_KEY};
-pub use settings::{SWITCHED_OFF, state_file};
 use settings::Settings;
+pub use settings::{SWITCHED_OFF, state_file};
 
 use super::listing::shadow;
 use super::{Entry, Guard, Host, Install, Listing, Reason, Scene, Scope, State};
@@ -29,7 +29,9 @@ pub static HOST: Host = Host {
     guard: Guard::Frontmatter,
     listed_keys: &["description", "when_to_use"],
     measure: |text| utf16_len(&columns::clean(text)),
-    knows_model: |model| model.contains("claude") || facts::MODEL_ALIASES[1..].iter().any(|(alias, _)| model.starts_with(alias)),
+    knows_model: |model| {
+        model.contains("claude") || facts::MODEL_ALIASES[1..].iter().any(|(alias, _)| model.starts_with(alias))
+    },
     read: read::read,
     list,
     plugins: plugins::offered,
@@ -47,8 +49,15 @@ fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
         Some(Install::Collection(_)) => scene.collection().unwrap_or_default(),
         None => find::all(scene, &settings, &mut listing),
     };
-    entries.extend(facts::BUILT_INS.iter().filter(|builtin| settings.enables(builtin)).map(|builtin| Entry::builtin(builtin.name, 0)));
-    for entry in entries.iter_mut().filter(|entry| entry.scope != Scope::Plugin && !entry.is_command && entry.reading.is_some_and(|reading| reading.waits_on_paths)) {
+    entries.extend(
+        facts::BUILT_INS
+            .iter()
+            .filter(|builtin| settings.enables(builtin))
+            .map(|builtin| Entry::builtin(builtin.name, 0)),
+    );
+    for entry in entries.iter_mut().filter(|entry| {
+        entry.scope != Scope::Plugin && !entry.is_command && entry.reading.is_some_and(|reading| reading.waits_on_paths)
+    }) {
         entry.demote(State::Hidden, Reason::Paths);
     }
     show_aliases(&mut entries, settings.bundles_skills());
@@ -56,7 +65,14 @@ fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
     entries.iter_mut().filter(|entry| entry.scope != Scope::Plugin).for_each(|entry| settings.apply_override(entry));
     shadow(&mut entries, Entry::is_listed);
     let (model, budget) = budget::fit(&mut entries, scene, &settings);
-    Listing { entries, model: Some(model), budget: Some(budget), cap: Some(settings.cap()), team_cap: settings.team_cap(), ..listing }
+    Listing {
+        entries,
+        model: Some(model),
+        budget: Some(budget),
+        cap: Some(settings.cap()),
+        team_cap: settings.team_cap(),
+        ..listing
+    }
 }
 
 /// Adds a differing `name` to the label, unless something else already answers to it.
@@ -69,12 +85,15 @@ fn show_aliases(entries: &mut [Entry], bundles_skills: bool) {
             _ => (!entry.is_command).then(|| name.clone()),
         }
     };
-    let mut aliases: Vec<_> = entries.iter().enumerate().filter_map(|(at, entry)| Some((at, alias_of(entry)?))).collect();
+    let mut aliases: Vec<_> =
+        entries.iter().enumerate().filter_map(|(at, entry)| Some((at, alias_of(entry)?))).collect();
     if aliases.is_empty() {
         return;
     }
-    let built_in = facts::COMMANDS.split_whitespace().filter(|name| bundles_skills || !facts::BUNDLED_COMMANDS.contains(name));
-    let names: FxHashSet<_> = entries.iter().filter(|entry| is_known(entry)).map(|entry| entry.name.as_str()).chain(built_in).collect();
+    let built_in =
+        facts::COMMANDS.split_whitespace().filter(|name| bundles_skills || !facts::BUNDLED_COMMANDS.contains(name));
+    let names: FxHashSet<_> =
+        entries.iter().filter(|entry| is_known(entry)).map(|entry| entry.name.as_str()).chain(built_in).collect();
     let mut given = FxHashSet::default();
     aliases.retain(|(_, alias)| is_showable(alias) && !names.contains(alias.as_str()) && given.insert(alias.clone()));
     for (at, alias) in aliases {
@@ -83,5 +102,8 @@ fn show_aliases(entries: &mut [Entry], bundles_skills: bool) {
 }
 
 fn is_showable(alias: &str) -> bool {
-    (1..=facts::MAX_ALIAS).contains(&utf16_len(alias)) && alias.chars().all(|character| character.is_alphanumeric() || columns::is_mark(character) || "_.:-".contains(character))
+    (1..=facts::MAX_ALIAS).contains(&utf16_len(alias))
+        && alias
+            .chars()
+            .all(|character| character.is_alphanumeric() || columns::is_mark(character) || "_.:-".contains(character))
 }

@@ -14,7 +14,8 @@ pub(super) fn read(document: &Document) -> Reading {
     let text = &document.text;
     let survivable = |fault| Some(Fault { drops_skill: false, ..fault });
     let Some(span) = block(text) else {
-        let fault = Some(fences::unseen(document)).filter(|fault| fault.kind == FaultKind::Frontmatter).and_then(survivable);
+        let fault =
+            Some(fences::unseen(document)).filter(|fault| fault.kind == FaultKind::Frontmatter).and_then(survivable);
         return Reading { fault, ..take_fields(&Value::NULL, text::without_bom(text)) };
     };
     let (source, body) = (&text[span.clone()], &text[span.end + 3..]);
@@ -22,17 +23,33 @@ pub(super) fn read(document: &Document) -> Reading {
         let cause = format!("its frontmatter is longer than {} characters", thousands(facts::MAX_FRONTMATTER));
         return Fault::new(FaultKind::File, cause, span.start..span.start).into();
     }
-    let closed_early = document.frontmatter().span.as_ref().is_some_and(|meant| !text[span.end.min(meant.end)..meant.end].trim().is_empty());
-    let early = || closed_early.then(|| Fault::frontmatter("three dashes end the frontmatter, even in the middle of a line", span.end..span.end + 3));
+    let closed_early = document
+        .frontmatter()
+        .span
+        .as_ref()
+        .is_some_and(|meant| !text[span.end.min(meant.end)..meant.end].trim().is_empty());
+    let early = || {
+        closed_early.then(|| {
+            Fault::frontmatter("three dashes end the frontmatter, even in the middle of a line", span.end..span.end + 3)
+        })
+    };
     match document.yaml(span.clone()).as_ref() {
         Ok(yaml) => {
-            let not_a_map = || (!matches!(yaml.root.data, Data::Map(_) | Data::Null)).then(|| Fault::frontmatter("the frontmatter is not a mapping", text::line_at(text, span.start)));
+            let not_a_map = || {
+                (!matches!(yaml.root.data, Data::Map(_) | Data::Null))
+                    .then(|| Fault::frontmatter("the frontmatter is not a mapping", text::line_at(text, span.start)))
+            };
             Reading { fault: early().or_else(not_a_map).and_then(survivable), ..take_fields(&yaml.root, body) }
         }
         Err(error) if error.past_limit => fences::fault_of(error).into(),
         Err(error) => match second_try(source) {
-            Some(yaml) => Reading { repaired: true, fault: early().and_then(survivable), ..take_fields(&yaml.root, body) },
-            None => Reading { fault: survivable(early().unwrap_or_else(|| fences::fault_of(error))), ..take_fields(&Value::NULL, body) },
+            Some(yaml) => {
+                Reading { repaired: true, fault: early().and_then(survivable), ..take_fields(&yaml.root, body) }
+            }
+            None => Reading {
+                fault: survivable(early().unwrap_or_else(|| fences::fault_of(error))),
+                ..take_fields(&Value::NULL, body)
+            },
         },
     }
 }
@@ -53,10 +70,13 @@ fn second_try(source: &str) -> Option<Yaml> {
 /// The host's parser also takes a comma at the start of a plain value.
 fn parse_as_host(source: &str) -> Option<Yaml> {
     let quote_comma = |line: &str| match key_and_value(line.trim_end()) {
-        Some((key, value)) if value.starts_with(',') && !value.contains(": ") => format!("{key}: {}\n", yaml::quote(value.split(" #").next().unwrap_or(value))),
+        Some((key, value)) if value.starts_with(',') && !value.contains(": ") => {
+            format!("{key}: {}\n", yaml::quote(value.split(" #").next().unwrap_or(value)))
+        }
         _ => line.to_owned(),
     };
-    yaml::parse_with_controls(&text::lines_with_ends(source).map(quote_comma).collect::<String>()).filter(|_| !source.contains('\0'))
+    yaml::parse_with_controls(&text::lines_with_ends(source).map(quote_comma).collect::<String>())
+        .filter(|_| !source.contains('\0'))
 }
 
 /// Quotes every top-level value that looks risky. Lines that end in CRLF get their turn only in a warier last try.
@@ -80,12 +100,16 @@ fn key_and_value(line: &str) -> Option<(&str, &str)> {
     let (key, rest) = line.split_once(':')?;
     let value = rest.trim_start_matches(is_js_space);
     let is_key = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_' || byte == b'-');
-    (is_key && value.len() < rest.len() && !value.is_empty() && !value.contains(['\r', '\u{2028}', '\u{2029}'])).then_some((key, value))
+    (is_key && value.len() < rest.len() && !value.is_empty() && !value.contains(['\r', '\u{2028}', '\u{2029}']))
+        .then_some((key, value))
 }
 
 fn needs_quotes(value: &str) -> bool {
     let is_wrapped = ['"', '\''].into_iter().any(|quote| value.starts_with(quote) && value.ends_with(quote));
-    let is_valid = || value.starts_with(['"', '\'', '[']) && yaml::parse(value, 0).is_ok_and(|yaml| matches!(yaml.root.data, Data::Text(_) | Data::List(_)));
+    let is_valid = || {
+        value.starts_with(['"', '\'', '['])
+            && yaml::parse(value, 0).is_ok_and(|yaml| matches!(yaml.root.data, Data::Text(_) | Data::List(_)))
+    };
     (value.contains(": ") || value.contains(NEEDS_QUOTES)) && !is_wrapped && !is_valid()
 }
 
@@ -102,7 +126,8 @@ fn take_fields(fields: &Value, body: &str) -> Reading {
     let is_true = |value: &Value| value.as_loose_bool() == Some(true);
     let written = set("description").filter(|value| !value.is_collection()).map(Value::to_js_string);
     let written = written.as_deref().map(js_trim).filter(|description| !description.is_empty());
-    let mut description = columns::clean(&without_escape_sequences(&written.map_or_else(|| first_line(body), Cow::Borrowed)));
+    let mut description =
+        columns::clean(&without_escape_sequences(&written.map_or_else(|| first_line(body), Cow::Borrowed)));
     if let Some(when) = set("when_to_use").map(Value::to_js_string).filter(|when| !when.is_empty()) {
         description = format!("{description} - {}", columns::clean(&without_escape_sequences(&when)));
     }

@@ -36,20 +36,41 @@ impl<'t> Settings<'t> {
     pub fn load(scene: &Scene<'t, '_>, problems: &mut Vec<Problem<'t>>) -> Self {
         let place = scene.place();
         let home = place.user_folder("CLAUDE_CONFIG_DIR", ".claude");
-        let [shared, local] = [".claude/settings.json", ".claude/settings.local.json"].map(|path| paths::join(&scene.cwd.path, path));
+        let [shared, local] =
+            [".claude/settings.json", ".claude/settings.local.json"].map(|path| paths::join(&scene.cwd.path, path));
         let user = home.as_ref().map(|home| (Scope::User, paths::join(home, "settings.json")));
         let (mut layers, mut merged) = (Vec::new(), Value::Null);
         for (scope, path) in user.into_iter().chain([(Scope::Project, shared.clone()), (Scope::Project, local)]) {
-            let Some((file, layer)) = scene.settings(&path, validation::parse, "discards this whole file", problems) else { continue };
+            let Some((file, layer)) = scene.settings(&path, validation::parse, "discards this whole file", problems)
+            else {
+                continue;
+            };
             json::merge(&mut merged, layer.clone());
             layers.push((scope, file, layer));
         }
-        problems.iter_mut().for_each(|problem| problem.kind = ProblemKind::Discarded(validation::mend(&scene.tree.document(problem.file).text)));
-        let is_discarded = scene.tree.file(&shared).is_some_and(|file| problems.iter().any(|problem| problem.file.path == file.path));
-        problems.extend(layers.iter().flat_map(|(_, file, layer)| json::members(layer).filter_map(|(key, _)| idle_key(scene, file, key))));
+        problems.iter_mut().for_each(|problem| {
+            problem.kind = ProblemKind::Discarded(validation::mend(&scene.tree.document(problem.file).text))
+        });
+        let is_discarded =
+            scene.tree.file(&shared).is_some_and(|file| problems.iter().any(|problem| problem.file.path == file.path));
+        problems.extend(
+            layers
+                .iter()
+                .flat_map(|(_, file, layer)| json::members(layer).filter_map(|(key, _)| idle_key(scene, file, key))),
+        );
         let state = scene.state_file(state_file(place));
-        let is_trusted = !place.is_personal() || paths::ancestors(&scene.cwd.path).any(|folder| state["projects"][folder]["hasTrustDialogAccepted"] == true);
-        Self { place, home, state, is_trusted, merged, layers, shared_file: (scene.install.is_none() && !is_discarded).then_some(shared) }
+        let is_trusted = !place.is_personal()
+            || paths::ancestors(&scene.cwd.path)
+                .any(|folder| state["projects"][folder]["hasTrustDialogAccepted"] == true);
+        Self {
+            place,
+            home,
+            state,
+            is_trusted,
+            merged,
+            layers,
+            shared_file: (scene.install.is_none() && !is_discarded).then_some(shared),
+        }
     }
 
     pub fn variable(&self, name: &str) -> Option<Cow<'_, str>> {
@@ -61,7 +82,8 @@ impl<'t> Settings<'t> {
     }
 
     pub fn is_on(&self, variable: &str) -> bool {
-        self.variable(variable).is_some_and(|value| matches!(value.trim().to_lowercase().as_str(), "1" | "true" | "yes" | "on"))
+        self.variable(variable)
+            .is_some_and(|value| matches!(value.trim().to_lowercase().as_str(), "1" | "true" | "yes" | "on"))
     }
 
     pub fn cap(&self) -> usize {
@@ -77,7 +99,8 @@ impl<'t> Settings<'t> {
     }
 
     pub fn enables(&self, builtin: &BuiltIn) -> bool {
-        builtin.plugin.map_or_else(|| self.bundles_skills(), |key| self.merged["enabledPlugins"][key] != false) && !builtin.switch.is_some_and(|switch| self.is_on(switch))
+        builtin.plugin.map_or_else(|| self.bundles_skills(), |key| self.merged["enabledPlugins"][key] != false)
+            && !builtin.switch.is_some_and(|switch| self.is_on(switch))
     }
 
     pub fn marketplace(&self, name: &str) -> Option<&Value> {
@@ -87,7 +110,8 @@ impl<'t> Settings<'t> {
 
     /// The project's file in which a new value for `keys` would win.
     pub fn file_for(&self, keys: &[&str]) -> Option<String> {
-        let setter = self.layers.iter().rfind(|(scope, _, layer)| *scope == Scope::Project && json::at(layer, keys).is_some());
+        let setter =
+            self.layers.iter().rfind(|(scope, _, layer)| *scope == Scope::Project && json::at(layer, keys).is_some());
         setter.map(|(_, file, _)| file.path.to_string()).or_else(|| self.shared_file.clone())
     }
 
@@ -108,18 +132,36 @@ impl<'t> Settings<'t> {
             return;
         }
         let scopes: FxHashMap<_, _> = entries.iter().map(|entry| (entry.name.as_str(), entry.scope)).collect();
-        let is_built_in = |key: &str| facts::BUILT_INS.iter().any(|builtin| builtin.name == key) || facts::COMMANDS.split_whitespace().any(|name| name == key);
-        let is_of_plugin = |key: &str| key.split_once(':').is_some_and(|(plugin, _)| json::members(&self.merged["enabledPlugins"]).any(|(id, _)| id.split('@').next() == Some(plugin)));
+        let is_built_in = |key: &str| {
+            facts::BUILT_INS.iter().any(|builtin| builtin.name == key)
+                || facts::COMMANDS.split_whitespace().any(|name| name == key)
+        };
+        let is_of_plugin = |key: &str| {
+            key.split_once(':').is_some_and(|(plugin, _)| {
+                json::members(&self.merged["enabledPlugins"]).any(|(id, _)| id.split('@').next() == Some(plugin))
+            })
+        };
         // The user's own file also serves other projects, so only the project's are judged.
         for (_, file, layer) in self.layers.iter().filter(|(scope, ..)| *scope == Scope::Project) {
-            for (key, _) in json::members(&layer["skillOverrides"]).filter(|(key, _)| !is_built_in(key) && scopes.get(key.as_str()).is_none_or(|scope| *scope == Scope::Plugin)) {
+            for (key, _) in json::members(&layer["skillOverrides"]).filter(|(key, _)| {
+                !is_built_in(key) && scopes.get(key.as_str()).is_none_or(|scope| *scope == Scope::Plugin)
+            }) {
                 let overridable = || entries.iter().filter(|entry| entry.scope != Scope::Plugin);
-                let by_alias = overridable().find(|entry| entry.reading.is_some_and(|reading| reading.name.as_ref() == Some(key)));
-                let meant = by_alias.map(|entry| entry.name.as_str()).or_else(|| overridable().map(|entry| entry.name.as_str()).find(|name| strsim::osa_distance(key, name) == 1));
+                let by_alias =
+                    overridable().find(|entry| entry.reading.is_some_and(|reading| reading.name.as_ref() == Some(key)));
+                let meant = by_alias.map(|entry| entry.name.as_str()).or_else(|| {
+                    overridable().map(|entry| entry.name.as_str()).find(|name| strsim::osa_distance(key, name) == 1)
+                });
                 let (cause, help) = match meant {
-                    _ if scopes.contains_key(key.as_str()) || is_of_plugin(key) => ("it does not reach a plugin's skills", "disable the plugin, or set `disable-model-invocation` in the skill".into()),
+                    _ if scopes.contains_key(key.as_str()) || is_of_plugin(key) => (
+                        "it does not reach a plugin's skills",
+                        "disable the plugin, or set `disable-model-invocation` in the skill".into(),
+                    ),
                     Some(folder) => ("no skill's folder has that name", format!("did you mean `{folder}`?")),
-                    None => ("no skill's folder has that name", "remove it; an override for a personal skill belongs in ~/.claude/settings.json".into()),
+                    None => (
+                        "no skill's folder has that name",
+                        "remove it; an override for a personal skill belongs in ~/.claude/settings.json".into(),
+                    ),
                 };
                 problems.push(Problem {
                     kind: ProblemKind::IdleOverride { key: key.clone(), meant: meant.map(str::to_owned) },
@@ -135,13 +177,30 @@ impl<'t> Settings<'t> {
 
 /// A key that looks like one about skills, but that the host does not read.
 fn idle_key<'t>(scene: &Scene<'t, '_>, file: &'t Node, key: &str) -> Option<Problem<'t>> {
-    let is_near = |known: &&str| *known != key && key.len().abs_diff(known.len()) <= 3 && strsim::osa_distance(&key.replace(['_', '-'], "").to_lowercase(), &known.to_lowercase()) <= 2;
-    let (kind, help) = match [facts::CAP_KEY, facts::FRACTION_KEY, "skillOverrides", "disableBundledSkills"].into_iter().find(is_near) {
+    let is_near = |known: &&str| {
+        *known != key
+            && key.len().abs_diff(known.len()) <= 3
+            && strsim::osa_distance(&key.replace(['_', '-'], "").to_lowercase(), &known.to_lowercase()) <= 2
+    };
+    let (kind, help) = match [facts::CAP_KEY, facts::FRACTION_KEY, "skillOverrides", "disableBundledSkills"]
+        .into_iter()
+        .find(is_near)
+    {
         Some(known) => (ProblemKind::Misspelled { meant: Some(known.to_owned()) }, format!("did you mean `{known}`?")),
-        None if key == facts::IGNORED_CAP_KEY => {
-            (ProblemKind::IgnoredCap, format!("keep the limit as `max-chars` in skillfit.toml; the host's own key, `{}`, would cut descriptions", facts::CAP_KEY))
-        }
+        None if key == facts::IGNORED_CAP_KEY => (
+            ProblemKind::IgnoredCap,
+            format!(
+                "keep the limit as `max-chars` in skillfit.toml; the host's own key, `{}`, would cut descriptions",
+                facts::CAP_KEY
+            ),
+        ),
         None => return None,
     };
-    Some(Problem { kind, file, span: json::key_span(&scene.tree.document(file).text, &[key]), message: format!("Claude Code ignores `{key}`"), help })
+    Some(Problem {
+        kind,
+        file,
+        span: json::key_span(&scene.tree.document(file).text, &[key]),
+        message: format!("Claude Code ignores `{key}`"),
+        help,
+    })
 }

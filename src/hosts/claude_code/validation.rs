@@ -26,7 +26,10 @@ enum Wanted {
 const CHECKS: &[(Wanted, &str)] = &[
     (Wanted::Object, "skillOverrides env enabledPlugins permissions sandbox statusLine worktree"),
     (Wanted::ObjectOrFlag, "attribution"),
-    (Wanted::Text, "model $schema outputStyle apiKeyHelper language agent plansDirectory attribution.commit attribution.pr"),
+    (
+        Wanted::Text,
+        "model $schema outputStyle apiKeyHelper language agent plansDirectory attribution.commit attribution.pr",
+    ),
     (
         Wanted::Flag,
         "disableBundledSkills includeCoAuthoredBy enableAllProjectMcpServers disableAllHooks alwaysThinkingEnabled \
@@ -43,7 +46,10 @@ const CHECKS: &[(Wanted, &str)] = &[
     (Wanted::Count, "cleanupPeriodDays"),
     (Wanted::Fraction, facts::FRACTION_KEY),
     (Wanted::OneOf(OVERRIDE_STATES), "skillOverrides.*"),
-    (Wanted::OneOf(&["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]), "permissions.defaultMode"),
+    (
+        Wanted::OneOf(&["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]),
+        "permissions.defaultMode",
+    ),
     (Wanted::OneOf(&["latest", "stable", "rc"]), "autoUpdatesChannel"),
 ];
 
@@ -56,7 +62,9 @@ impl Wanted {
             Self::Object => value.is_object(),
             Self::ObjectOrFlag => value.is_object() || value.is_boolean(),
             Self::FlagOrList => value.is_boolean() || value.is_array(),
-            Self::Count => value.as_f64().is_some_and(|number| number.fract() == 0.0 && (1.0..2f64.powi(53)).contains(&number)),
+            Self::Count => {
+                value.as_f64().is_some_and(|number| number.fract() == 0.0 && (1.0..2f64.powi(53)).contains(&number))
+            }
             Self::Fraction => value.as_f64().is_some_and(|number| number > 0.0 && number <= 1.0),
             Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
         }
@@ -77,7 +85,9 @@ impl Wanted {
 
 pub(super) fn parse(source: &str) -> Result<Value, SyntaxError> {
     let settings = json::parse(source)?;
-    let error = |keys: &[&str], demand: String| Err(SyntaxError { message: format!("`{}` {demand}", keys.join(".")), span: json::key_span(source, keys) });
+    let error = |keys: &[&str], demand: String| {
+        Err(SyntaxError { message: format!("`{}` {demand}", keys.join(".")), span: json::key_span(source, keys) })
+    };
     if let Some((keys, wanted, _)) = bad_values(&settings).next() {
         return error(&keys, format!("must be {}", wanted.in_words()));
     }
@@ -85,7 +95,10 @@ pub(super) fn parse(source: &str) -> Result<Value, SyntaxError> {
         return error(&["statusLine"], "needs a `type`".into());
     }
     // The host forgives other broken hooks, but not one that was meant to stop a tool.
-    if settings["hooks"]["PreToolUse"].as_array().is_some_and(|matchers| matchers.iter().any(|matcher| !matcher["hooks"].is_array())) {
+    if settings["hooks"]["PreToolUse"]
+        .as_array()
+        .is_some_and(|matchers| matchers.iter().any(|matcher| !matcher["hooks"].is_array()))
+    {
         return error(&["hooks", "PreToolUse"], "has an entry without a `hooks` list".into());
     }
     Ok(settings)
@@ -109,6 +122,9 @@ fn bad_values(settings: &Value) -> impl Iterator<Item = (Vec<&str>, Wanted, &Val
             [object, "*"] => json::members(&settings[object]).map(|(key, value)| (vec![object, key], value)).collect(),
             _ => Vec::from_iter(json::at(settings, &keys).map(|value| (keys, value))),
         };
-        values.into_iter().filter(move |(_, value)| !wanted.accepts(value)).map(move |(keys, value)| (keys, wanted, value))
+        values
+            .into_iter()
+            .filter(move |(_, value)| !wanted.accepts(value))
+            .map(move |(keys, value)| (keys, wanted, value))
     })
 }

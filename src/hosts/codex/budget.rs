@@ -50,21 +50,42 @@ struct Outcome {
     used: usize,
 }
 
-pub(super) fn fit(skills: &mut [Skill], limit: &Limit, shows_descriptions: bool, config_file: Option<String>) -> Budget {
+pub(super) fn fit(
+    skills: &mut [Skill],
+    limit: &Limit,
+    shows_descriptions: bool,
+    config_file: Option<String>,
+) -> Budget {
     let mut listed: Vec<_> = skills.iter_mut().filter(|skill| skill.entry.is_listed()).collect();
     let texts: Vec<_> = listed.iter_mut().map(|skill| capped_text(skill, shows_descriptions)).collect();
     let absolute = listed.iter().map(|skill| skill.entry.location.clone()).collect();
-    let layouts = [(absolute, 0), aliased(&listed, limit, shows_descriptions)].map(|(locations, overhead): (Vec<String>, _)| {
-        let bare = listed.iter().zip(&locations).map(|(skill, location)| FRAME + limit.size(&skill.entry.label) + limit.size(location)).collect();
-        Layout { locations, overhead, bare }
-    });
-    let whole = |layout: &Layout| layout.overhead + layout.bare.iter().zip(&texts).map(|(bare, text)| limit.line_cost(*bare, limit.size(text))).sum::<usize>();
+    let layouts =
+        [(absolute, 0), aliased(&listed, limit, shows_descriptions)].map(|(locations, overhead): (Vec<String>, _)| {
+            let bare = listed
+                .iter()
+                .zip(&locations)
+                .map(|(skill, location)| FRAME + limit.size(&skill.entry.label) + limit.size(location))
+                .collect();
+            Layout { locations, overhead, bare }
+        });
+    let whole = |layout: &Layout| {
+        layout.overhead
+            + layout.bare.iter().zip(&texts).map(|(bare, text)| limit.line_cost(*bare, limit.size(text))).sum::<usize>()
+    };
     let needed = layouts.iter().map(whole).min().unwrap_or(0);
 
-    let tried = layouts.into_iter().filter(|layout| layout.overhead < limit.amount).map(|layout| (fill(&layout, &texts, limit), layout));
-    let merit = |outcome: &Outcome| (outcome.kept.iter().flatten().count(), outcome.characters, std::cmp::Reverse(outcome.used));
-    let (outcome, layout) = tried.rev().max_by_key(|(outcome, _)| merit(outcome)).expect("absolute paths have no overhead");
-    for (((skill, text), kept), (location, bare)) in listed.into_iter().zip(texts).zip(outcome.kept).zip(layout.locations.into_iter().zip(layout.bare)) {
+    let tried = layouts
+        .into_iter()
+        .filter(|layout| layout.overhead < limit.amount)
+        .map(|layout| (fill(&layout, &texts, limit), layout));
+    let merit = |outcome: &Outcome| {
+        (outcome.kept.iter().flatten().count(), outcome.characters, std::cmp::Reverse(outcome.used))
+    };
+    let (outcome, layout) =
+        tried.rev().max_by_key(|(outcome, _)| merit(outcome)).expect("absolute paths have no overhead");
+    for (((skill, text), kept), (location, bare)) in
+        listed.into_iter().zip(texts).zip(outcome.kept).zip(layout.locations.into_iter().zip(layout.bare))
+    {
         let entry = &mut skill.entry;
         entry.location = location;
         entry.price(limit.line_cost(bare, limit.size(&text)));
@@ -88,7 +109,11 @@ pub(super) fn fit(skills: &mut [Skill], limit: &Limit, shows_descriptions: bool,
         needed,
         used: outcome.used,
         window: limit.window.map(|window| window as f64),
-        raise: can_raise.then(|| Raise { file: config_file, keys: &["skills", "max_context_tokens"], value: needed.into() }),
+        raise: can_raise.then(|| Raise {
+            file: config_file,
+            keys: &["skills", "max_context_tokens"],
+            value: needed.into(),
+        }),
     }
 }
 
@@ -109,7 +134,11 @@ fn fill(layout: &Layout, texts: &[Cow<str>], limit: &Limit) -> Outcome {
     let mut left = limit.amount - layout.overhead;
     let mut pay = |price: usize| left.checked_sub(price).map(|rest| left = rest).is_some();
     let mut kept: Vec<_> = layout.bare.iter().map(|bare| pay(limit.cost(*bare)).then_some(0)).collect();
-    let mut growing: Vec<_> = if kept.contains(&None) { Vec::new() } else { texts.iter().enumerate().map(|(line, text)| (line, text.char_indices(), 0)).collect() };
+    let mut growing: Vec<_> = if kept.contains(&None) {
+        Vec::new()
+    } else {
+        texts.iter().enumerate().map(|(line, text)| (line, text.char_indices(), 0)).collect()
+    };
     let mut characters = 0;
     while !growing.is_empty() {
         growing.retain_mut(|(line, rest, size)| {
@@ -131,22 +160,33 @@ fn aliased(skills: &[&mut Skill], limit: &Limit, shows_descriptions: bool) -> (V
     let mut roots: Vec<_> = skills.iter().map(|skill| (skill.root_order, &*skill.root)).collect();
     roots.sort_unstable();
     let mut skills_in_plugin = FxHashMap::<_, usize>::default();
-    roots.iter().filter_map(|(_, root)| cached_plugin(root)).for_each(|(_, plugin)| *skills_in_plugin.entry(plugin).or_default() += 1);
+    roots
+        .iter()
+        .filter_map(|(_, root)| cached_plugin(root))
+        .for_each(|(_, plugin)| *skills_in_plugin.entry(plugin).or_default() += 1);
     roots.dedup();
     let mut table = Vec::new();
     for (_, root) in roots {
-        let folder = cached_plugin(root).filter(|(_, plugin)| skills_in_plugin[plugin] == 1).map_or(root, |(market, _)| market);
+        let folder =
+            cached_plugin(root).filter(|(_, plugin)| skills_in_plugin[plugin] == 1).map_or(root, |(market, _)| market);
         if !table.contains(&folder) {
             table.push(folder);
         }
     }
     let shorten = |location: &str| {
-        let below = table.iter().enumerate().filter_map(|(number, folder)| Some((number, paths::within(location, folder)?)));
-        below.min_by_key(|(_, rest)| rest.len()).map_or_else(|| location.to_owned(), |(number, rest)| format!("r{number}/{rest}"))
+        let below =
+            table.iter().enumerate().filter_map(|(number, folder)| Some((number, paths::within(location, folder)?)));
+        below
+            .min_by_key(|(_, rest)| rest.len())
+            .map_or_else(|| location.to_owned(), |(number, rest)| format!("r{number}/{rest}"))
     };
-    let rows: usize = table.iter().enumerate().map(|(number, folder)| limit.size(&format!("- `r{number}` = `{folder}`\n"))).sum();
+    let rows: usize =
+        table.iter().enumerate().map(|(number, folder)| limit.size(&format!("- `r{number}` = `{folder}`\n"))).sum();
     let (plain, with_table) = facts::introduction(shows_descriptions);
-    (skills.iter().map(|skill| shorten(&skill.entry.location)).collect(), limit.cost(with_table + rows).saturating_sub(limit.cost(plain)))
+    (
+        skills.iter().map(|skill| shorten(&skill.entry.location)).collect(),
+        limit.cost(with_table + rows).saturating_sub(limit.cost(plain)),
+    )
 }
 
 /// For a root in the plugin cache, the folders of its marketplace and of the plugin's version.

@@ -21,10 +21,16 @@ pub(super) struct Config<'t> {
 
 impl<'t> Config<'t> {
     pub fn load(scene: &Scene<'t, '_>, problems: &mut Vec<Problem<'t>>) -> Self {
-        let read = |path: &str, problems: &mut _| scene.settings(path, parse, "refuses to start with this file", problems);
+        let read =
+            |path: &str, problems: &mut _| scene.settings(path, parse, "refuses to start with this file", problems);
         let home = scene.place().user_folder("CODEX_HOME", ".codex");
-        let user = home.as_ref().and_then(|home| read(&paths::join(home, "config.toml"), problems)).map(|(_, user)| user).unwrap_or_default();
-        let markers: Vec<_> = user.get("project_root_markers").map_or(vec![".git"], |markers| json::strings(markers).collect());
+        let user = home
+            .as_ref()
+            .and_then(|home| read(&paths::join(home, "config.toml"), problems))
+            .map(|(_, user)| user)
+            .unwrap_or_default();
+        let markers: Vec<_> =
+            user.get("project_root_markers").map_or(vec![".git"], |markers| json::strings(markers).collect());
         let chain = scene.up_to(&markers).unwrap_or_else(|| vec![&scene.cwd.path]);
         let top = chain[chain.len() - 1];
         let (mut merged, mut limit_file) = (user.clone(), paths::join(top, ".codex/config.toml"));
@@ -62,20 +68,47 @@ impl<'t> Config<'t> {
 
     pub fn model_and_limit(&self, scene: &Scene) -> (String, Limit) {
         let number = |value: &Value| value.as_u64().map(|number| number as usize).filter(|number| *number > 0);
-        let catalog = self.merged["model_catalog_json"].as_str().and_then(|path| scene.place().expand(path, self.home.as_deref().unwrap_or(&scene.cwd.path)));
+        let catalog = self.merged["model_catalog_json"]
+            .as_str()
+            .and_then(|path| scene.place().expand(path, self.home.as_deref().unwrap_or(&scene.cwd.path)));
         let catalog = scene.state_file(catalog);
         let models: Vec<_> = match catalog["models"].as_array() {
-            Some(models) => models.iter().filter_map(|model| Some((model["slug"].as_str()?, number(&model["context_window"]), number(&model["max_context_window"])))).collect(),
+            Some(models) => models
+                .iter()
+                .filter_map(|model| {
+                    Some((
+                        model["slug"].as_str()?,
+                        number(&model["context_window"]),
+                        number(&model["max_context_window"]),
+                    ))
+                })
+                .collect(),
             None => facts::MODELS.iter().map(|&(slug, window, most)| (slug, Some(window), Some(most))).collect(),
         };
-        let model = scene.model.or(self.merged["model"].as_str()).or(models.first().map(|first| first.0)).unwrap_or(facts::MODELS[0].0);
+        let model = scene
+            .model
+            .or(self.merged["model"].as_str())
+            .or(models.first().map(|first| first.0))
+            .unwrap_or(facts::MODELS[0].0);
         let bare = model.split_once('/').map(|(_, bare)| bare).filter(|bare| !bare.contains('/')).unwrap_or(model);
-        let known = models.iter().filter(|(slug, ..)| model.starts_with(slug) || bare.starts_with(slug)).max_by_key(|(slug, ..)| slug.len());
-        let (window, most) = known.map_or((Some(facts::UNKNOWN_MODEL_WINDOW), Some(facts::UNKNOWN_MODEL_WINDOW)), |&(_, window, most)| (window, most));
-        let window = number(&self.merged["model_context_window"]).map(|asked| asked.min(most.unwrap_or(asked))).or(window).or(most);
+        let known = models
+            .iter()
+            .filter(|(slug, ..)| model.starts_with(slug) || bare.starts_with(slug))
+            .max_by_key(|(slug, ..)| slug.len());
+        let (window, most) = known
+            .map_or((Some(facts::UNKNOWN_MODEL_WINDOW), Some(facts::UNKNOWN_MODEL_WINDOW)), |&(_, window, most)| {
+                (window, most)
+            });
+        let window = number(&self.merged["model_context_window"])
+            .map(|asked| asked.min(most.unwrap_or(asked)))
+            .or(window)
+            .or(most);
         let set = number(&self.merged["skills"]["max_context_tokens"]).map(|tokens| tokens.min(facts::MAX_TOKENS));
         let tokens = set.or(window.map(|window| (window.saturating_mul(facts::WINDOW_PERCENT) / 100).max(1)));
-        (model.to_owned(), Limit { amount: tokens.unwrap_or(facts::CHARACTERS_WITHOUT_WINDOW), in_tokens: tokens.is_some(), window })
+        (
+            model.to_owned(),
+            Limit { amount: tokens.unwrap_or(facts::CHARACTERS_WITHOUT_WINDOW), in_tokens: tokens.is_some(), window },
+        )
     }
 }
 

@@ -53,7 +53,10 @@ pub(super) fn skills<'t>(scene: &Scene<'t, '_>, config: &Config, listing: &mut L
         entries.sort_by_cached_key(|entry| entry.path.matches('/').count());
         for mut entry in entries {
             let Some(file) = entry.file.filter(|file| !entry.is_loaded() || seen.insert(&file.path)) else { continue };
-            let prefix = root.prefix.clone().or_else(|| prefixes.above(tree, paths::parent(&file.path)).filter(|_| scene.install.is_none()));
+            let prefix = root
+                .prefix
+                .clone()
+                .or_else(|| prefixes.above(tree, paths::parent(&file.path)).filter(|_| scene.install.is_none()));
             name(&mut entry, file, prefix);
             entry.location = place.as_host_sees(&entry.path);
             apply_sidecar(tree, &mut entry, file, &mut listing.problems);
@@ -61,18 +64,26 @@ pub(super) fn skills<'t>(scene: &Scene<'t, '_>, config: &Config, listing: &mut L
         }
     }
     skills.iter_mut().for_each(|skill| apply_rules(scene, config, &mut skill.entry));
-    let rank = |entry: &Entry| [Scope::Builtin, Scope::Project].iter().position(|scope| *scope == entry.scope).unwrap_or(2);
-    skills.sort_by(|Skill { entry: a, .. }, Skill { entry: b, .. }| (rank(a), &a.label, a.file.map(|file| &file.path)).cmp(&(rank(b), &b.label, b.file.map(|file| &file.path))));
+    let rank =
+        |entry: &Entry| [Scope::Builtin, Scope::Project].iter().position(|scope| *scope == entry.scope).unwrap_or(2);
+    skills.sort_by(|Skill { entry: a, .. }, Skill { entry: b, .. }| {
+        (rank(a), &a.label, a.file.map(|file| &file.path)).cmp(&(rank(b), &b.label, b.file.map(|file| &file.path)))
+    });
     skills
 }
 
 fn roots(scene: &Scene, config: &Config, listing: &mut Listing) -> Vec<Root> {
     let root = |folder: &str, path, scope| Root { path: paths::join(folder, path), scope, prefix: None };
     let home = config.home.clone().unwrap_or_else(|| paths::join(scene.place().home_as_host_sees(), ".codex"));
-    let built_in = (config.merged["skills"]["bundled"]["enabled"] != false).then(|| root(&home, "skills/.system", Scope::Builtin));
+    let built_in =
+        (config.merged["skills"]["bundled"]["enabled"] != false).then(|| root(&home, "skills/.system", Scope::Builtin));
     match scene.install {
-        Some(Install::Plugin(plugin)) => return built_in.into_iter().chain(plugin_roots(scene.tree, plugin.folder)).collect(),
-        Some(Install::Collection(_)) => return built_in.into_iter().chain([root(&scene.cwd.path, ".agents/skills", Scope::Project)]).collect(),
+        Some(Install::Plugin(plugin)) => {
+            return built_in.into_iter().chain(plugin_roots(scene.tree, plugin.folder)).collect();
+        }
+        Some(Install::Collection(_)) => {
+            return built_in.into_iter().chain([root(&scene.cwd.path, ".agents/skills", Scope::Project)]).collect();
+        }
         None => {}
     }
     let own = config.chain.iter().filter(|folder| paths::join(folder, ".codex") != home);
@@ -82,7 +93,8 @@ fn roots(scene: &Scene, config: &Config, listing: &mut Listing) -> Vec<Root> {
     }
     roots.extend(built_in);
     let mut from_plugins = Vec::new();
-    let enabled = json::members(&config.merged["plugins"]).filter(|(_, plugin)| plugin["enabled"] != false && config.merged["features"]["plugins"] != false);
+    let enabled = json::members(&config.merged["plugins"])
+        .filter(|(_, plugin)| plugin["enabled"] != false && config.merged["features"]["plugins"] != false);
     for (key, _) in enabled {
         match config.home.as_ref().and_then(|home| installed_version(scene.tree, home, key)) {
             Some(folder) => from_plugins.extend(plugin_roots(scene.tree, folder)),
@@ -99,15 +111,24 @@ fn roots(scene: &Scene, config: &Config, listing: &mut Listing) -> Vec<Root> {
 /// `local`, else the highest version in the cache.
 fn installed_version<'t>(tree: &'t Tree, home: &str, key: &str) -> Option<&'t Node> {
     let (name, market) = key.rsplit_once('@')?;
-    let versions = tree.entries(tree.get(&format!("{home}/plugins/cache/{market}/{name}"))?).iter().filter(|version| version.is_folder());
-    versions.max_by_key(|version| (version.name() == "local", semver::Version::parse(version.name()).ok(), version.name()))
+    let versions = tree
+        .entries(tree.get(&format!("{home}/plugins/cache/{market}/{name}"))?)
+        .iter()
+        .filter(|version| version.is_folder());
+    versions
+        .max_by_key(|version| (version.name() == "local", semver::Version::parse(version.name()).ok(), version.name()))
 }
 
 fn plugin_roots(tree: &Tree, folder: &Node) -> Vec<Root> {
     let Some((name, manifest)) = manifest(tree, folder) else { return Vec::new() };
-    let mut declared: Vec<_> = json::strings(&manifest["skills"]).filter(|path| path.starts_with("./") && !path.contains("..")).collect();
+    let mut declared: Vec<_> =
+        json::strings(&manifest["skills"]).filter(|path| path.starts_with("./") && !path.contains("..")).collect();
     declared.extend(declared.is_empty().then_some("skills"));
-    let root = |path| Root { path: paths::normalize(&paths::join(&folder.path, path)), scope: Scope::Plugin, prefix: Some(name.clone()) };
+    let root = |path| Root {
+        path: paths::normalize(&paths::join(&folder.path, path)),
+        scope: Scope::Plugin,
+        prefix: Some(name.clone()),
+    };
     declared.into_iter().map(root).collect()
 }
 
@@ -115,7 +136,10 @@ fn plugin_roots(tree: &Tree, folder: &Node) -> Vec<Root> {
 fn manifest(tree: &Tree, folder: &Node) -> Option<(String, Value)> {
     let path = MANIFESTS.into_iter().find(|path| tree.join(folder, path).is_some())?;
     let manifest = scene::manifest(tree, folder, path).filter(Value::is_object)?;
-    Some((manifest["name"].as_str().filter(|name| !name.trim().is_empty()).unwrap_or(folder.name()).to_owned(), manifest))
+    Some((
+        manifest["name"].as_str().filter(|name| !name.trim().is_empty()).unwrap_or(folder.name()).to_owned(),
+        manifest,
+    ))
 }
 
 /// The plugin name that the nearest manifest gives to everything below it.
@@ -141,7 +165,8 @@ fn name(entry: &mut Entry, file: &Node, prefix: Option<String>) {
     }
     entry.rename(prefix.map(|prefix| format!("{prefix}:{name}")).unwrap_or(name));
     if entry.name.chars().count() > facts::MAX_PREFIXED_NAME {
-        entry.refuse(format!("with its plugin's name, its name is longer than {} characters", facts::MAX_PREFIXED_NAME));
+        entry
+            .refuse(format!("with its plugin's name, its name is longer than {} characters", facts::MAX_PREFIXED_NAME));
     }
 }
 
@@ -169,15 +194,23 @@ fn apply_sidecar<'t>(tree: &'t Tree, entry: &mut Entry, skill: &Node, problems: 
 fn apply_rules(scene: &Scene, config: &Config, entry: &mut Entry) {
     let selects = |rule: &&Value| match (rule["name"].as_str(), rule["path"].as_str()) {
         (Some(name), None) => name.trim() == entry.name,
-        (None, Some(path)) => config.home.as_ref().and_then(|home| scene.place().expand(path, home)).is_some_and(|path| match entry.file {
-            Some(file) => scene.tree.get(&path).is_some_and(|selected| selected.path == file.path),
-            None => path == entry.location,
-        }),
+        (None, Some(path)) => {
+            config.home.as_ref().and_then(|home| scene.place().expand(path, home)).is_some_and(|path| {
+                match entry.file {
+                    Some(file) => scene.tree.get(&path).is_some_and(|selected| selected.path == file.path),
+                    None => path == entry.location,
+                }
+            })
+        }
         _ => false,
     };
     if config.merged["skills"]["include_instructions"] == false {
         entry.switch_off("`skills.include_instructions`");
-    } else if config.user["skills"]["config"].as_array().and_then(|rules| rules.iter().rfind(selects)).is_some_and(|rule| rule["enabled"] == false) {
+    } else if config.user["skills"]["config"]
+        .as_array()
+        .and_then(|rules| rules.iter().rfind(selects))
+        .is_some_and(|rule| rule["enabled"] == false)
+    {
         entry.switch_off("`skills.config`");
     }
 }

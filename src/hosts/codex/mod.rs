@@ -35,7 +35,14 @@ fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
     let shows_descriptions = config.shows_descriptions();
     let budget = budget::fit(&mut skills, &limit, shows_descriptions, config.editable_file(scene));
     let entries = skills.into_iter().map(|skill| skill.entry).collect();
-    Listing { entries, model: Some(model), budget: Some(budget), cap: shows_descriptions.then_some(facts::CAP), shows_descriptions, ..listing }
+    Listing {
+        entries,
+        model: Some(model),
+        budget: Some(budget),
+        cap: shows_descriptions.then_some(facts::CAP),
+        shows_descriptions,
+        ..listing
+    }
 }
 
 fn render(entry: &Entry) -> String {

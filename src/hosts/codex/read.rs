@@ -38,13 +38,28 @@ pub(super) fn read(document: &Document) -> Reading {
         return fences::fault_of(error).into();
     }
     let source = &text[block.yaml.clone()];
-    let (fields, repaired) = match parse::<Fields>(source).map(|fields| (fields, false)).or_else(|error| parse(&repair(source)).map(|fields| (fields, true)).map_err(|_| error)) {
+    let (fields, repaired) = match parse::<Fields>(source)
+        .map(|fields| (fields, false))
+        .or_else(|error| parse(&repair(source)).map(|fields| (fields, true)).map_err(|_| error))
+    {
         Ok(parsed) => parsed,
-        Err(error) => return Fault::frontmatter(format!("invalid YAML: {}", error.message), block.yaml.start + error.span.start..block.yaml.start + error.span.end).into(),
+        Err(error) => {
+            return Fault::frontmatter(
+                format!("invalid YAML: {}", error.message),
+                block.yaml.start + error.span.start..block.yaml.start + error.span.end,
+            )
+            .into();
+        }
     };
     let tidy = |text: Option<String>| text.map(|text| collapse_spaces(&text)).filter(|text| !text.is_empty());
     let (name, description) = (tidy(fields.name), tidy(fields.description));
-    Reading { name, fault: description.is_none().then(Fault::no_description), description, repaired, ..Reading::default() }
+    Reading {
+        name,
+        fault: description.is_none().then(Fault::no_description),
+        description,
+        repaired,
+        ..Reading::default()
+    }
 }
 
 /// Single-quotes each one-line value that holds a colon, or that starts oddly and is not YAML on its own.
@@ -56,16 +71,20 @@ fn repair(source: &str) -> String {
             return None;
         }
         block_indent = None;
-        let (_, rest) = line.split_once(':').filter(|(key, rest)| !key.trim().is_empty() && rest.starts_with(char::is_whitespace))?;
+        let (_, rest) = line
+            .split_once(':')
+            .filter(|(key, rest)| !key.trim().is_empty() && rest.starts_with(char::is_whitespace))?;
         let comment = rest.match_indices('#').find(|(at, _)| rest[..*at].ends_with(char::is_whitespace));
         let value = rest[..comment.map_or(rest.len(), |(at, _)| at)].trim();
         if value.starts_with(['|', '>']) {
             block_indent = Some(indent);
         }
         let has_colon = value.match_indices(':').any(|(at, _)| value[at + 1..].starts_with(char::is_whitespace));
-        let needs_quotes = has_colon || (value.starts_with(['[', '{', '@', '`']) && parse::<IgnoredAny>(value).is_err());
+        let needs_quotes =
+            has_colon || (value.starts_with(['[', '{', '@', '`']) && parse::<IgnoredAny>(value).is_err());
         let span = text::span_in(line, value);
-        (needs_quotes && !value.starts_with(['|', '>', '"', '\''])).then(|| format!("{}'{}'{}", &line[..span.start], value.replace('\'', "''"), &line[span.end..]))
+        (needs_quotes && !value.starts_with(['|', '>', '"', '\'']))
+            .then(|| format!("{}'{}'{}", &line[..span.start], value.replace('\'', "''"), &line[span.end..]))
     };
     source.lines().map(|line| mend(line).unwrap_or_else(|| line.to_owned()) + "\n").collect()
 }
@@ -142,10 +161,12 @@ impl Sidecar {
             (Some(cause), _) => refusal(cause),
             _ if document.invalid_utf8.is_some() => refusal("it is not valid UTF-8"),
             (_, Err(error)) if error.past_limit => Err(error.syntax.clone()),
-            _ => parse(&document.text).or_else(|error| match document.text.strip_prefix(text::BOM).map(parse::<Self>) {
-                Some(Ok(_)) => refusal("it starts with a byte order mark"),
-                _ => Err(error),
-            }),
+            _ => {
+                parse(&document.text).or_else(|error| match document.text.strip_prefix(text::BOM).map(parse::<Self>) {
+                    Some(Ok(_)) => refusal("it starts with a byte order mark"),
+                    _ => Err(error),
+                })
+            }
         }
     }
 
@@ -154,7 +175,9 @@ impl Sidecar {
     }
 
     pub(super) fn is_for_codex(&self) -> bool {
-        self.policy.as_ref().is_none_or(|policy| policy.products.is_empty() || policy.products.contains(&Product::Codex))
+        self.policy
+            .as_ref()
+            .is_none_or(|policy| policy.products.is_empty() || policy.products.contains(&Product::Codex))
     }
 
     /// The text without a byte order mark and with a bare boolean for its guard, if Codex would then accept it.
@@ -175,11 +198,21 @@ impl Sidecar {
         let root = yaml::parse(&source[offset..], offset).ok()?.root;
         let line_end = |end: usize| if source[..end].ends_with('\n') || end == 0 { "" } else { newline };
         let (span, inserted) = match root.entries().iter().find(|(key, _)| key.as_str() == Some("policy")) {
-            None => (source.len()..source.len(), format!("{}policy:{newline}  {GUARD}{newline}", line_end(source.len()))),
+            None => {
+                (source.len()..source.len(), format!("{}policy:{newline}  {GUARD}{newline}", line_end(source.len())))
+            }
             Some((key, policy)) => match (policy.get("allow_implicit_invocation"), policy.entries().first()) {
                 (Some(value), _) => (value.span.clone(), "false".to_owned()),
-                (None, Some((first, _))) if policy.style == yaml::Style::Enclosed => (first.span.start..first.span.start, format!("{GUARD}, ")),
-                (None, Some((first, _))) => (first.span.start..first.span.start, format!("{GUARD}{newline}{}", &source[text::line_start(source, first.span.start)..first.span.start])),
+                (None, Some((first, _))) if policy.style == yaml::Style::Enclosed => {
+                    (first.span.start..first.span.start, format!("{GUARD}, "))
+                }
+                (None, Some((first, _))) => (
+                    first.span.start..first.span.start,
+                    format!(
+                        "{GUARD}{newline}{}",
+                        &source[text::line_start(source, first.span.start)..first.span.start]
+                    ),
+                ),
                 (None, None) if policy.style == yaml::Style::Enclosed => (policy.span.clone(), format!("{{{GUARD}}}")),
                 (None, None) => {
                     let at = text::next_line(source, key.span.end);

@@ -17,7 +17,12 @@ pub(super) struct Config {
 }
 
 impl Config {
-    pub fn load<'t>(scene: &Scene<'t, '_>, version: Version, folders: &[&str], problems: &mut Vec<Problem<'t>>) -> Self {
+    pub fn load<'t>(
+        scene: &Scene<'t, '_>,
+        version: Version,
+        folders: &[&str],
+        problems: &mut Vec<Problem<'t>>,
+    ) -> Self {
         let place = scene.place();
         let usual = place.user_folder("XDG_CONFIG_HOME", ".config").map(|folder| paths::join(&folder, "opencode"));
         let custom = place.variable("OPENCODE_CONFIG_DIR").map(|folder| paths::join(&place.cwd, folder));
@@ -31,9 +36,15 @@ impl Config {
         let mut agent_rules = Vec::new();
         for (folder, scope) in layers {
             for name in ["opencode.json", "opencode.jsonc"] {
-                let Some((_, layer)) = scene.settings(&paths::join(&folder, name), json::parse_with_comments, reaction, problems) else { continue };
+                let Some((_, layer)) =
+                    scene.settings(&paths::join(&folder, name), json::parse_with_comments, reaction, problems)
+                else {
+                    continue;
+                };
                 let skills = &layer["skills"];
-                if let Some(added) = skills.get("paths").or(Some(skills).filter(|skills| skills.is_array() && version == Version::Two)) {
+                if let Some(added) =
+                    skills.get("paths").or(Some(skills).filter(|skills| skills.is_array() && version == Version::Two))
+                {
                     if version == Version::One {
                         config.skill_paths.clear();
                     }
@@ -55,7 +66,8 @@ impl Config {
 
 fn rules(layer: &Value, version: Version) -> Vec<(String, bool)> {
     let mut rules = Vec::from_iter(layer["tools"]["skill"].as_bool().map(|is_on| ("*".to_owned(), !is_on)));
-    let for_skills = json::members(&layer["permission"]).filter(|(action, _)| is_match(action, "skill")).map(|(_, rule)| rule);
+    let for_skills =
+        json::members(&layer["permission"]).filter(|(action, _)| is_match(action, "skill")).map(|(_, rule)| rule);
     for rule in for_skills.chain(Some(&layer["permission"]).filter(|all| all.is_string())) {
         rules.extend(rule.as_str().map(|effect| ("*".to_owned(), effect == "deny")));
         rules.extend(json::members(rule).map(|(pattern, effect)| (pattern.clone(), effect == "deny")));

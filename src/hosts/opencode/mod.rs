@@ -31,7 +31,16 @@ pub(super) static HOST: Host = Host {
     read: |document| read::read(document, Version::Two),
     list: |scene| list(scene, Version::Two),
     plugins: super::no_plugins,
-    render: |entry| skill_element("  ", [("id", &entry.name), ("name", &entry.label), ("description", entry.description.as_deref().unwrap_or_default())]),
+    render: |entry| {
+        skill_element(
+            "  ",
+            [
+                ("id", &entry.name),
+                ("name", &entry.label),
+                ("description", entry.description.as_deref().unwrap_or_default()),
+            ],
+        )
+    },
 };
 
 pub(super) static HOST_V1: Host = Host {
@@ -43,7 +52,16 @@ pub(super) static HOST_V1: Host = Host {
     guard: Guard::Elsewhere(r#"set "permission": {"skill": {"NAME": "deny"}} in opencode.json"#),
     read: |document| read::read(document, Version::One),
     list: |scene| list(scene, Version::One),
-    render: |entry| skill_element("  ", [("name", &entry.label), ("description", entry.description.as_deref().unwrap_or_default()), ("location", &entry.location)]),
+    render: |entry| {
+        skill_element(
+            "  ",
+            [
+                ("name", &entry.label),
+                ("description", entry.description.as_deref().unwrap_or_default()),
+                ("location", &entry.location),
+            ],
+        )
+    },
     ..HOST
 };
 
@@ -71,7 +89,12 @@ impl Version {
         match self {
             Self::One if is_own_root => Walk { inside_skills: true, ..Walk::DEFAULT },
             Self::One => Walk { inside_skills: true, enters: |_| true, ..Walk::DEFAULT },
-            Self::Two => Walk { depth: 0..=6, enters: |name| is_visible(name) && !["node_modules", "venv", "__pycache__"].contains(&name), loose: Some(0..=0), ..Walk::DEFAULT },
+            Self::Two => Walk {
+                depth: 0..=6,
+                enters: |name| is_visible(name) && !["node_modules", "venv", "__pycache__"].contains(&name),
+                loose: Some(0..=0),
+                ..Walk::DEFAULT
+            },
         }
     }
 }
@@ -88,7 +111,8 @@ fn list<'t>(scene: &Scene<'t, '_>, version: Version) -> Listing<'t> {
     }));
     shadow(&mut entries, Entry::is_loaded);
     // Version 1 loads files concurrently, and whichever comes last wins.
-    listing.exact = version == Version::Two || !entries.iter().any(|entry| matches!(entry.reason, Some(Reason::Shadowed(_))));
+    listing.exact =
+        version == Version::Two || !entries.iter().any(|entry| matches!(entry.reason, Some(Reason::Shadowed(_))));
     collate(&mut entries, |entry| &entry.name);
     for entry in entries.iter_mut().filter(|entry| config.denies(&entry.name)) {
         entry.switch_off("a `deny` rule");
@@ -105,11 +129,16 @@ fn find<'t>(scene: &Scene<'t, '_>, version: Version, folders: &[&str], config: &
     own.extend(config.user_folders.iter().rev().map(|folder| (folder.clone(), Scope::User)));
 
     let mut roots: Vec<_> = config.skill_paths.iter().rev().map(|(root, scope)| (root.clone(), *scope, true)).collect();
-    roots.extend(own.iter().flat_map(|(folder, scope)| ["skills", "skill"].map(|name| (paths::join(folder, name), *scope, true))));
+    roots.extend(
+        own.iter()
+            .flat_map(|(folder, scope)| ["skills", "skill"].map(|name| (paths::join(folder, name), *scope, true))),
+    );
     let is_on = |variable| matches!(place.variable(variable), Some("1" | "true"));
     let no_shared = version == Version::One && is_on("OPENCODE_DISABLE_EXTERNAL_SKILLS");
     let no_claude = no_shared || is_on("OPENCODE_DISABLE_CLAUDE_CODE_SKILLS");
-    for (root, _) in [(".agents/skills", no_shared), (".claude/skills", no_claude)].into_iter().filter(|(_, is_off)| !is_off) {
+    for (root, _) in
+        [(".agents/skills", no_shared), (".claude/skills", no_claude)].into_iter().filter(|(_, is_off)| !is_off)
+    {
         let projects = folders.iter().copied().filter(|folder| scope_of(folder) == Scope::Project);
         roots.extend(projects.chain(place.home()).map(|folder| (paths::join(folder, root), scope_of(folder), false)));
     }
@@ -126,7 +155,9 @@ fn identify(entry: &mut Entry, version: Version, scene: &Scene) {
         scene::use_declared_names(std::slice::from_mut(entry));
         entry.location = scene.place().as_host_sees(&entry.path);
     } else {
-        if let Some(stem) = Some(paths::name(&entry.path)).filter(|name| *name != SKILL_FILE).and_then(|name| name.strip_suffix(".md")) {
+        if let Some(stem) =
+            Some(paths::name(&entry.path)).filter(|name| *name != SKILL_FILE).and_then(|name| name.strip_suffix(".md"))
+        {
             entry.rename(stem.to_owned());
         }
         if entry.name == RESERVED_ID {
@@ -137,7 +168,12 @@ fn identify(entry: &mut Entry, version: Version, scene: &Scene) {
         }
     }
     let third = if version == Version::One { &entry.location } else { &entry.name };
-    entry.price(version.frame() + utf16_len(&entry.label) + utf16_len(third) + entry.description.as_deref().map_or(0, utf16_len));
+    entry.price(
+        version.frame()
+            + utf16_len(&entry.label)
+            + utf16_len(third)
+            + entry.description.as_deref().map_or(0, utf16_len),
+    );
     if entry.description.is_none() {
         entry.demote(State::Hidden, Reason::Undescribed);
     }

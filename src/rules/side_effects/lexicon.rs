@@ -1,6 +1,6 @@
 //! The words and commands that show a side effect: `rules/side-effects.txt`, and what the config adds to it.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
@@ -12,13 +12,48 @@ type Text = &'static str;
 
 #[derive(Default)]
 pub struct Lexicon {
-    /// By program; `*` is any program.
+    /// By program, and for any program by its first argument.
     pub(super) commands: FxHashMap<Text, Vec<Pattern>>,
-    /// By verb.
-    pub(super) phrases: FxHashMap<Text, Vec<Pattern>>,
-    /// For scripts that do not set their words apart: the verbs, and what must come with one.
+    pub(super) subcommands: FxHashMap<Text, Pattern>,
+    /// By word, so that one look-up says all there is to know of it.
+    words: FxHashMap<&'static [u8], Word>,
+    /// For scripts that do not set their words apart: the verbs and what must come with one, and the cues.
     pub(super) unspaced: Vec<(Text, Pattern)>,
-    cues: FxHashMap<Text, FxHashSet<Text>>,
+    unspaced_cues: Vec<(Text, Cue)>,
+}
+
+#[derive(Default)]
+pub(super) struct Word {
+    /// What it means as a verb.
+    pub patterns: Vec<Pattern>,
+    cues: u32,
+}
+
+/// The `[words …]` sections, each of which says there what it is for.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Cue {
+    Leads,
+    Conditions,
+    Stops,
+    Breaks,
+    Topics,
+    TeachingVerbs,
+    Teaching,
+    Local,
+    ReadOnly,
+    HandOffs,
+    Checkouts,
+    Orders,
+    StepHeadings,
+    Asides,
+    AsideHeadings,
+}
+
+impl Word {
+    pub fn is(&self, cue: Cue) -> bool {
+        self.cues & 1 << cue as u32 != 0
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -32,20 +67,27 @@ pub(super) struct Pattern {
 
 impl Lexicon {
     pub fn extended_by<'a>(options: impl Iterator<Item = &'a Options>) -> Self {
-        let mut lexicon = Self::default();
+        let mut lexicon =
+            Self { words: FxHashMap::with_capacity_and_hasher(512, Default::default()), ..Self::default() };
         for section in BUILT_IN.split("\n[").skip(1) {
             let (header, lines) = section.split_once(']').expect("a section has a header");
             let lines = lines.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
             match header.split_once(' ').expect("a header has two words") {
-                ("words", name) => drop(lexicon.cues.insert(name, lines.flat_map(str::split_ascii_whitespace).collect())),
+                ("words", cue) => {
+                    let cue = Cue::deserialize(StrDeserializer::<Error>::new(cue)).expect("a header names a cue");
+                    lines.flat_map(str::split_ascii_whitespace).for_each(|word| lexicon.add_cue(word, cue));
+                }
                 (table, effect) => {
-                    let effect = Effect::deserialize(StrDeserializer::<Error>::new(effect)).expect("a header names a kind of effect");
+                    let effect = Effect::deserialize(StrDeserializer::<Error>::new(effect))
+                        .expect("a header names a kind of effect");
                     lines.for_each(|line| lexicon.add(table == "commands", effect, line, false));
                 }
             }
         }
         for (is_command, added) in options.flat_map(|options| [(true, &options.commands), (false, &options.phrases)]) {
-            for (effect, line) in added.iter().flatten().flat_map(|(effect, lines)| lines.iter().map(move |line| (*effect, line.trim()))) {
+            for (effect, line) in
+                added.iter().flatten().flat_map(|(effect, lines)| lines.iter().map(move |line| (*effect, line.trim())))
+            {
                 // A run has one lexicon, so its few added lines may live as long as the built-in ones.
                 let line = if is_command { line.to_owned() } else { line.to_lowercase() }.leak();
                 lexicon.add(is_command, effect, line, true);
@@ -58,28 +100,56 @@ impl Lexicon {
         let (heads, rest) = line.split_once(' ').unwrap_or((line, ""));
         let pattern = Pattern { effect, rest: rest.trim(), is_configured };
         match is_command {
-            false if heads.contains(|character| character >= '\u{2e80}') => self.unspaced.push((heads, pattern)),
-            false => heads.split('|').for_each(|verb| self.phrases.entry(verb).or_default().push(pattern)),
-            true => heads.split('|').for_each(|program| self.commands.entry(crate::paths::name(program)).or_default().push(pattern)),
+            false if is_unspaced(heads) => self.unspaced.push((heads, pattern)),
+            false => {
+                choices(heads).for_each(|verb| self.words.entry(verb.as_bytes()).or_default().patterns.push(pattern))
+            }
+            true if heads == "*" => {
+                self.subcommands.extend(choices(pattern.rest).map(|subcommand| (subcommand, pattern)))
+            }
+            true => choices(heads)
+                .for_each(|program| self.commands.entry(crate::paths::name(program)).or_default().push(pattern)),
         }
     }
 
-    pub(super) fn words(&self, list: &str) -> &FxHashSet<Text> {
-        &self.cues[list]
+    fn add_cue(&mut self, word: Text, cue: Cue) {
+        if is_unspaced(word) {
+            self.unspaced_cues.push((word, cue));
+        } else {
+            self.words.entry(word.as_bytes()).or_default().cues |= 1 << cue as u32;
+        }
     }
 
-    pub(super) fn is(&self, word: &str, list: &str) -> bool {
-        with_lowercase(word, |word| self.words(list).contains(word))
+    pub(super) fn word(&self, word: &str) -> Option<&Word> {
+        match word.as_bytes() {
+            bytes if bytes.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'-')) => self.words.get(bytes),
+            bytes if bytes.is_ascii() => self.words.get(&*bytes.to_ascii_lowercase()),
+            _ => self.words.get(word.to_lowercase().replace('’', "'").as_bytes()),
+        }
     }
 
-    /// Whether `text` has a word of `list`. Words of scripts without spaces may stand anywhere.
-    pub(super) fn mentions(&self, text: &str, list: &str) -> bool {
-        let words = self.words(list);
-        let has_unspaced = || text.contains(|character| character >= '\u{2700}') && words.iter().any(|word| word.starts_with(|first| first >= '\u{2700}') && text.contains(word));
-        crate::skill::prose::words(text).any(|word| with_lowercase(word, |word| words.contains(word))) || has_unspaced()
+    pub(super) fn is(&self, word: &str, cue: Cue) -> bool {
+        self.word(word).is_some_and(|word| word.is(cue))
+    }
+
+    pub(super) fn unspaced_cues(&self, wanted: Cue) -> impl Iterator<Item = Text> {
+        self.unspaced_cues.iter().filter(move |(_, cue)| *cue == wanted).map(|(word, _)| *word)
+    }
+
+    pub(super) fn mentions(&self, text: &str, cue: Cue) -> bool {
+        crate::skill::prose::words(text).any(|word| self.is(word, cue))
+            || (is_unspaced(text) && self.unspaced_cues(cue).any(|word| text.contains(word)))
     }
 }
 
-pub(super) fn with_lowercase<T>(word: &str, read: impl FnOnce(&str) -> T) -> T {
-    if word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) { read(word) } else { read(&word.to_lowercase().replace('’', "'")) }
+/// Whether the text has Chinese, Japanese, Korean or a symbol, any of which may stand in the middle of a word.
+pub(super) fn is_unspaced(text: &str) -> bool {
+    !text.is_ascii() && text.contains(|character| character >= '\u{2700}')
+}
+
+/// The parts of `a|b|c`.
+pub(super) fn choices(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = text.bytes().enumerate().filter(|(_, byte)| *byte == b'|').map(|(at, _)| at).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }

@@ -12,7 +12,9 @@ static FINDER: OnceLock<aho_corasick::AhoCorasick> = OnceLock::new();
 
 pub(super) static FORMAT: Format = Format {
     host: "claude-code",
-    folders: |place| Vec::from_iter(place.user_folder("CLAUDE_CONFIG_DIR", ".claude").map(|home| paths::join(&home, "projects"))),
+    folders: |place| {
+        Vec::from_iter(place.user_folder("CLAUDE_CONFIG_DIR", ".claude").map(|home| paths::join(&home, "projects")))
+    },
     is_transcript: |_| true,
     needles: &["SKILL.md", "\"Skill\"", "<command-name>", "Base directory for this skill", "skill_listing"],
     finder: &FINDER,
@@ -21,7 +23,25 @@ pub(super) static FORMAT: Format = Format {
 };
 
 /// Records that repeat or surround a use without being one.
-const ECHOES: &[&str] = &["call-started", "queue-operation", "api-request-blob", "api-request-route", "api-request", "api-request-shape", "summary", "system", "progress", "last-prompt", "file-history-snapshot", "permission-mode", "custom-title", "ai-title"];
+const ECHOES: &[&str] = &[
+    "call-started",
+    "queue-operation",
+    "api-request-blob",
+    "api-request-route",
+    "api-request",
+    "api-request-shape",
+    "tools-used",
+    "atis-latch",
+    "cost-state",
+    "summary",
+    "system",
+    "progress",
+    "last-prompt",
+    "file-history-snapshot",
+    "permission-mode",
+    "custom-title",
+    "ai-title",
+];
 
 fn take(record: &Value, session: &mut Session) -> bool {
     let (at, content) = (time_of(record), blocks(&record["message"]["content"]));
@@ -30,15 +50,20 @@ fn take(record: &Value, session: &mut Session) -> bool {
     }
     match text(&record["type"]) {
         "user" if record["isMeta"] == true => {
-            let loaded = content.iter().map(text_of).filter(|text| text.starts_with("Base directory")).find_map(base_directory);
-            let caller = session.uses.iter_mut().rev().take(8).find(|call| call.how != How::Read && record["sourceToolUseID"].as_str().is_none_or(|id| id == call.id));
+            let loaded =
+                content.iter().map(text_of).filter(|text| text.starts_with("Base directory")).find_map(base_directory);
+            let caller = session.uses.iter_mut().rev().take(8).find(|call| {
+                call.how != How::Read && record["sourceToolUseID"].as_str().is_none_or(|id| id == call.id)
+            });
             if let Some(call) = caller.filter(|call| call.path.is_none()) {
                 call.path = loaded;
             }
         }
         "user" => {
             for block in content {
-                let typed = Some(text_of(block)).filter(|text| text.trim_start().starts_with("<command-")).and_then(|text| between(text, "<command-name>", "</command-name>"));
+                let typed = Some(text_of(block))
+                    .filter(|text| text.trim_start().starts_with("<command-"))
+                    .and_then(|text| between(text, "<command-name>", "</command-name>"));
                 if let Some(name) = typed {
                     session.used(How::Typed, name.trim_start_matches('/'), None, at, text(&record["uuid"]));
                 } else if block["is_error"] == true {
@@ -47,16 +72,26 @@ fn take(record: &Value, session: &mut Session) -> bool {
             }
         }
         "assistant" => {
-            for (call, input) in content.iter().filter(|block| block["type"] == "tool_use").map(|call| (call, &call["input"])) {
+            for (call, input) in
+                content.iter().filter(|block| block["type"] == "tool_use").map(|call| (call, &call["input"]))
+            {
                 match text(&call["name"]) {
-                    "Skill" => session.used(How::Model, text(&input["skill"]).trim_start_matches('/'), None, at, text(&call["id"])),
+                    "Skill" => session.used(
+                        How::Model,
+                        text(&input["skill"]).trim_start_matches('/'),
+                        None,
+                        at,
+                        text(&call["id"]),
+                    ),
                     "Read" => session.read(text(&input["file_path"]), at, text(&call["id"])),
                     "Bash" => session.ran(text(&input["command"]), at, text(&call["id"])),
                     _ => {}
                 }
             }
         }
-        "attachment" if record["attachment"]["type"] == "skill_listing" => session.saw_listed(json::strings(&record["attachment"]["names"]), at),
+        "attachment" if record["attachment"]["type"] == "skill_listing" => {
+            session.saw_listed(json::strings(&record["attachment"]["names"]), at)
+        }
         other => return other == "attachment" || ECHOES.contains(&other),
     }
     true

@@ -12,9 +12,15 @@ static FINDER: OnceLock<aho_corasick::AhoCorasick> = OnceLock::new();
 
 pub(super) static FORMAT: Format = Format {
     host: "codex",
-    folders: |place| place.user_folder("CODEX_HOME", ".codex").iter().flat_map(|home| ["sessions", "archived_sessions"].map(|name| paths::join(home, name))).collect(),
+    folders: |place| {
+        place
+            .user_folder("CODEX_HOME", ".codex")
+            .iter()
+            .flat_map(|home| ["sessions", "archived_sessions"].map(|name| paths::join(home, name)))
+            .collect()
+    },
     is_transcript: |_| true,
-    needles: &["SKILL.md"],
+    needles: &["SKILL.md", "\"session_meta\""],
     finder: &FINDER,
     failure: None,
     take,
@@ -34,13 +40,17 @@ fn take(record: &Value, session: &mut Session) -> bool {
                 if payload["role"] == "user" && message.starts_with("<skill>\n<name>") {
                     let name = between(message, "<name>", "</name>").unwrap_or_default();
                     session.used(How::Typed, name, between(message, "<path>", "</path>"), at, text(&payload["id"]));
-                } else if let Some((_, listing)) = message.split_once("### Available skills\n").filter(|_| payload["role"] == "developer") {
+                } else if let Some((_, listing)) =
+                    message.split_once("### Available skills\n").filter(|_| payload["role"] == "developer")
+                {
                     session.saw_listed(listing.lines().filter_map(|line| between(line, "- ", ": ")), at);
                 }
             }
         }
         // The call that precedes this item holds the same command, so only the item counts.
-        ("event_msg", "item_completed") if payload["item"]["type"] == "CommandExecution" && payload["item"]["exit_code"] == 0 => {
+        ("event_msg", "item_completed")
+            if payload["item"]["type"] == "CommandExecution" && payload["item"]["exit_code"] == 0 =>
+        {
             let item = &payload["item"];
             let folder = percent_decode_str(text(&item["cwd"]).trim_start_matches("file://")).decode_utf8_lossy();
             let id = format!("{} {}", text(&item["id"]), payload["started_at_ms"]);
@@ -50,7 +60,13 @@ fn take(record: &Value, session: &mut Session) -> bool {
                     "unknown" => shell::files_read(text(&command["cmd"])),
                     _ => Vec::new(),
                 };
-                read.iter().for_each(|path| session.read(&if path.starts_with('~') { path.clone() } else { paths::join(&folder, path) }, at, &id));
+                read.iter().for_each(|path| {
+                    session.read(
+                        &if path.starts_with('~') { path.clone() } else { paths::join(&folder, path) },
+                        at,
+                        &id,
+                    )
+                });
             }
         }
         (kind, _) => return ["response_item", "event_msg", "compacted", "turn_context", "world_state"].contains(&kind),

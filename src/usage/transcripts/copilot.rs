@@ -11,7 +11,9 @@ static FINDER: OnceLock<aho_corasick::AhoCorasick> = OnceLock::new();
 
 pub(super) static FORMAT: Format = Format {
     host: "copilot",
-    folders: |place| Vec::from_iter(place.user_folder("COPILOT_HOME", ".copilot").map(|home| paths::join(&home, "session-state"))),
+    folders: |place| {
+        Vec::from_iter(place.user_folder("COPILOT_HOME", ".copilot").map(|home| paths::join(&home, "session-state")))
+    },
     is_transcript: |path| path.ends_with("events.jsonl"),
     needles: &["SKILL.md", "skill.invoked", "<available_skills>"],
     finder: &FINDER,
@@ -23,7 +25,10 @@ fn take(record: &Value, session: &mut Session) -> bool {
     let (data, at) = (&record["data"], time_of(record));
     let call = text(&data["toolCallId"]);
     match (text(&record["type"]), text(&data["toolName"])) {
-        ("session.start", _) => (session.id, session.cwd) = (text(&data["sessionId"]).to_owned(), text(&data["context"]["cwd"]).replace('\\', "/")),
+        ("session.start", _) => {
+            (session.id, session.cwd) =
+                (text(&data["sessionId"]).to_owned(), text(&data["context"]["cwd"]).replace('\\', "/"))
+        }
         ("skill.invoked", _) => {
             let how = if data["trigger"] == "agent-invoked" { How::Model } else { How::Typed };
             session.used(how, text(&data["name"]), data["path"].as_str(), at, text(&record["id"]));

@@ -59,7 +59,8 @@ pub fn scan(format: &Format, mut input: impl Read, session: &mut Session) -> io:
     loop {
         let kept = buffer.len();
         let at_end = input.by_ref().take(BLOCK as u64).read_to_end(&mut buffer)? < BLOCK;
-        let whole = if at_end { buffer.len() } else { memchr::memrchr(b'\n', &buffer[kept..]).map_or(0, |at| kept + at + 1) };
+        let whole =
+            if at_end { buffer.len() } else { memchr::memrchr(b'\n', &buffer[kept..]).map_or(0, |at| kept + at + 1) };
         let lines = &buffer[..whole];
         let (mut start, mut next_hit) = (0, finder.find(lines).map(|hit| hit.start()));
         for end in memchr::memchr_iter(b'\n', lines).chain(at_end.then_some(whole)) {
@@ -72,7 +73,8 @@ pub fn scan(format: &Format, mut input: impl Read, session: &mut Session) -> io:
             }
             start = end + 1;
         }
-        scanner.session.last = scanner.session.last.max(memmem::rfind(lines, TIMESTAMP).and_then(|at| time_at(lines, at)));
+        scanner.session.last =
+            scanner.session.last.max(memmem::rfind(lines, TIMESTAMP).and_then(|at| time_at(lines, at)));
         if at_end {
             scanner.session.last = scanner.session.last.max(scanner.session.first);
             return Ok(scanner.records > 0);
@@ -114,14 +116,19 @@ impl Scanner<'_> {
         if self.session.first.is_none() {
             self.session.first = memmem::find(line, TIMESTAMP).and_then(|at| time_at(line, at));
         }
-        let is_failure = |(key, value): (&str, &str)| memmem::find_iter(line, key).any(|at| line[at + key.len()..].trim_ascii_start().starts_with(value.as_bytes()));
+        let is_failure = |(key, value): (&str, &str)| {
+            memmem::find_iter(line, key)
+                .any(|at| line[at + key.len()..].trim_ascii_start().starts_with(value.as_bytes()))
+        };
         let is_head = self.session.cwd.is_empty() && self.records <= HEAD;
         if !is_hit && !is_head && !(self.waiting > 0 && self.format.failure.is_some_and(is_failure)) {
             return;
         }
         let uses = self.session.uses.len();
         match serde_json::from_slice(line) {
-            Ok(record) => self.session.passed_over.unknown_records += usize::from(!(self.format.take)(&record, self.session)),
+            Ok(record) => {
+                self.session.passed_over.unknown_records += usize::from(!(self.format.take)(&record, self.session))
+            }
             Err(_) => self.session.passed_over.torn_lines += 1,
         }
         if self.session.uses.len() > uses {

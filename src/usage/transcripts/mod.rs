@@ -22,7 +22,8 @@ use crate::paths;
 use crate::skill::SKILL_FILE;
 use crate::workspace::Place;
 
-pub static FORMATS: &[&Format] = &[&claude_code::FORMAT, &codex::FORMAT, &pi::FORMAT, &copilot::FORMAT, &cursor::FORMAT];
+pub static FORMATS: &[&Format] =
+    &[&claude_code::FORMAT, &codex::FORMAT, &pi::FORMAT, &copilot::FORMAT, &cursor::FORMAT];
 
 #[derive(Default)]
 pub struct Session {
@@ -74,7 +75,13 @@ pub struct History {
 
 impl Session {
     fn used(&mut self, how: How, name: &str, path: Option<&str>, at: Option<Timestamp>, id: &str) {
-        let path = path.map(|path| if path.starts_with("~/") { path.to_owned() } else { paths::normalize(&paths::join(&self.cwd, &path.replace('\\', "/"))) });
+        let path = path.map(|path| {
+            if path.starts_with("~/") {
+                path.to_owned()
+            } else {
+                paths::normalize(&paths::join(&self.cwd, &path.replace('\\', "/")))
+            }
+        });
         self.uses.push(Use { how, name: name.to_owned(), path, at, id: id.to_owned() });
     }
 
@@ -102,15 +109,31 @@ impl Session {
 
     /// Takes back the uses of a call that failed or was refused.
     fn failed(&mut self, id: &str) {
-        let kept = self.uses.iter().rposition(|earlier| earlier.id == id).map_or(0..0, |last| self.uses[..last].iter().rposition(|earlier| earlier.id != id).map_or(0, |at| at + 1)..last + 1);
+        let kept = self.uses.iter().rposition(|earlier| earlier.id == id).map_or(0..0, |last| {
+            self.uses[..last].iter().rposition(|earlier| earlier.id != id).map_or(0, |at| at + 1)..last + 1
+        });
         self.uses.drain(kept);
     }
 }
 
 impl History {
     /// Reads every host's transcripts. `start` gets their size in bytes, and `progress` that of each as it is done.
-    pub fn read(place: &Place, hosts: &[&'static Host], start: impl FnOnce(u64), progress: impl Fn(u64) + Sync) -> Self {
-        let mut files: Vec<_> = FORMATS.iter().flat_map(|format| (format.folders)(place).into_iter().flat_map(jsonl_files).filter(|(path, _)| (format.is_transcript)(path)).map(move |file| (*format, file))).collect();
+    pub fn read(
+        place: &Place,
+        hosts: &[&'static Host],
+        start: impl FnOnce(u64),
+        progress: impl Fn(u64) + Sync,
+    ) -> Self {
+        let mut files: Vec<_> = FORMATS
+            .iter()
+            .flat_map(|format| {
+                (format.folders)(place)
+                    .into_iter()
+                    .flat_map(jsonl_files)
+                    .filter(|(path, _)| (format.is_transcript)(path))
+                    .map(move |file| (*format, file))
+            })
+            .collect();
         files.sort_by_key(|(_, (_, size))| std::cmp::Reverse(*size));
         start(files.iter().map(|(_, (_, size))| size).sum());
 
@@ -130,7 +153,11 @@ impl History {
 
     fn add(&mut self, mut session: Session) {
         let (total, own) = (self.passed_over.entry(session.host).or_default(), session.passed_over);
-        *total = PassedOver { torn_lines: total.torn_lines + own.torn_lines, unknown_records: total.unknown_records + own.unknown_records, unreadable_files: total.unreadable_files + own.unreadable_files };
+        *total = PassedOver {
+            torn_lines: total.torn_lines + own.torn_lines,
+            unknown_records: total.unknown_records + own.unknown_records,
+            unreadable_files: total.unreadable_files + own.unreadable_files,
+        };
         for (name, at) in std::mem::take(&mut session.listed) {
             self.first_listed.entry(name).and_modify(|first| *first = at.min(*first)).or_insert(at);
         }

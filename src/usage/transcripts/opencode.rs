@@ -16,7 +16,8 @@ use crate::workspace::Place;
 const TABLES: [(&str, &str); 2] = [("session_v2", "session_message"), ("session", "part")];
 
 pub(super) fn sessions(place: &Place, host: &'static str) -> Vec<Session> {
-    let path = place.user_folder("XDG_DATA_HOME", ".local/share").map(|data| paths::join(&data, "opencode/opencode.db"));
+    let path =
+        place.user_folder("XDG_DATA_HOME", ".local/share").map(|data| paths::join(&data, "opencode/opencode.db"));
     let Some(path) = path.filter(|path| std::path::Path::new(path).is_file()) else { return Vec::new() };
     read(&path, host).unwrap_or_else(|_| {
         let mut unread = Session { host, ..Session::default() };
@@ -35,19 +36,32 @@ fn read(path: &str, host: &'static str) -> rusqlite::Result<Vec<Session>> {
             continue;
         }
         let mut query = database.prepare(&format!("SELECT id, directory, time_created FROM {session_table}"))?;
-        for row in query.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?, time(row.get(2)?))))? {
+        for row in
+            query.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?, time(row.get(2)?))))?
+        {
             let (id, cwd, created) = row?;
             // A fork copies its parent's calls with their ids, but as new rows.
-            sessions.entry(id.clone()).or_insert(Session { host, id, cwd: cwd.replace('\\', "/"), first: created, last: created, is_fork: true, ..Session::default() });
+            sessions.entry(id.clone()).or_insert(Session {
+                host,
+                id,
+                cwd: cwd.replace('\\', "/"),
+                first: created,
+                last: created,
+                is_fork: true,
+                ..Session::default()
+            });
         }
-        let mut query = database.prepare(&format!("SELECT session_id, time_created, data FROM {call_table} WHERE data LIKE '%skill%'"))?;
+        let mut query = database
+            .prepare(&format!("SELECT session_id, time_created, data FROM {call_table} WHERE data LIKE '%skill%'"))?;
         let mut rows = query.query([])?;
         while let Some(row) = rows.next()? {
             let Some(session) = sessions.get_mut(&row.get::<_, String>(0)?) else { continue };
             let at = time(row.get(1)?);
             session.last = session.last.max(at);
             match row.get_ref(2)?.as_bytes().ok().and_then(|data| serde_json::from_slice::<Value>(data).ok()) {
-                Some(data) => blocks(data.get("content").unwrap_or(&data)).iter().for_each(|part| take(part, session, at, call_table == "part")),
+                Some(data) => blocks(data.get("content").unwrap_or(&data))
+                    .iter()
+                    .for_each(|part| take(part, session, at, call_table == "part")),
                 None => session.passed_over.torn_lines += 1,
             }
         }
@@ -59,7 +73,11 @@ fn take(part: &Value, session: &mut Session, at: Option<Timestamp>, may_be_typed
     let first = |values: [&Value; 2]| values.into_iter().find_map(Value::as_str).unwrap_or_default().to_owned();
     let (state, input) = (&part["state"], &part["state"]["input"]);
     let started = [&state["time"]["start"], &part["time"]["created"]].into_iter().find_map(Value::as_i64);
-    let id = format!("{} {}", first([&part["callID"], &part["id"]]), started.or(at.map(|at| at.as_millisecond())).unwrap_or(0));
+    let id = format!(
+        "{} {}",
+        first([&part["callID"], &part["id"]]),
+        started.or(at.map(|at| at.as_millisecond())).unwrap_or(0)
+    );
     match (text(&part["type"]), first([&part["tool"], &part["name"]]).as_str()) {
         ("text", _) if may_be_typed && part.get("time").is_none() => {
             if let Some(path) = base_directory(text(&part["text"])) {

@@ -10,22 +10,46 @@ use crate::workspace::Place;
 
 static FINDER: OnceLock<aho_corasick::AhoCorasick> = OnceLock::new();
 
-pub(super) static FORMAT: Format = Format { host: "pi", folders, is_transcript: |_| true, needles: &["SKILL.md", "<skill name="], finder: &FINDER, failure: Some(("\"isError\":", "true")), take };
+pub(super) static FORMAT: Format = Format {
+    host: "pi",
+    folders,
+    is_transcript: |_| true,
+    needles: &["SKILL.md", "<skill name="],
+    finder: &FINDER,
+    failure: Some(("\"isError\":", "true")),
+    take,
+};
 
 fn folders(place: &Place) -> Vec<String> {
     let Some(agent) = place.user_folder("PI_CODING_AGENT_DIR", ".pi/agent") else { return Vec::new() };
-    let settings = std::fs::read_to_string(paths::join(&agent, "settings.json")).ok().and_then(|text| crate::syntax::json::parse(&text).ok()).unwrap_or_default();
-    let moved = place.variable("PI_CODING_AGENT_SESSION_DIR").or(settings["sessionDir"].as_str()).and_then(|folder| place.expand(folder, &place.cwd));
+    let settings = std::fs::read_to_string(paths::join(&agent, "settings.json"))
+        .ok()
+        .and_then(|text| crate::syntax::json::parse(&text).ok())
+        .unwrap_or_default();
+    let moved = place
+        .variable("PI_CODING_AGENT_SESSION_DIR")
+        .or(settings["sessionDir"].as_str())
+        .and_then(|folder| place.expand(folder, &place.cwd));
     [paths::join(&agent, "sessions")].into_iter().chain(moved).collect()
 }
 
 fn take(record: &Value, session: &mut Session) -> bool {
     let (message, at) = (&record["message"], time_of(record));
     match (text(&record["type"]), text(&message["role"])) {
-        ("session", _) => (session.id, session.cwd) = (text(&record["id"]).to_owned(), text(&record["cwd"]).replace('\\', "/")),
+        ("session", _) => {
+            (session.id, session.cwd) = (text(&record["id"]).to_owned(), text(&record["cwd"]).replace('\\', "/"))
+        }
         ("message", "user") => {
-            for typed in blocks(&message["content"]).iter().map(text_of).filter(|text| text.starts_with("<skill name=\"")) {
-                session.used(How::Typed, between(typed, "name=\"", "\"").unwrap_or_default(), between(typed, "location=\"", "\""), at, text(&record["id"]));
+            for typed in
+                blocks(&message["content"]).iter().map(text_of).filter(|text| text.starts_with("<skill name=\""))
+            {
+                session.used(
+                    How::Typed,
+                    between(typed, "name=\"", "\"").unwrap_or_default(),
+                    between(typed, "location=\"", "\""),
+                    at,
+                    text(&record["id"]),
+                );
             }
         }
         ("message", "assistant") => {
@@ -39,7 +63,20 @@ fn take(record: &Value, session: &mut Session) -> bool {
         }
         ("message", "toolResult") if message["isError"] == true => session.failed(text(&message["toolCallId"])),
         ("message", "system") => session.saw_listed_in_xml(text(&message["sections"]["skills"]), at),
-        (kind, _) => return ["message", "compaction", "branch_summary", "model_change", "thinking_level_change", "custom", "custom_message", "label", "session_info"].contains(&kind),
+        (kind, _) => {
+            return [
+                "message",
+                "compaction",
+                "branch_summary",
+                "model_change",
+                "thinking_level_change",
+                "custom",
+                "custom_message",
+                "label",
+                "session_info",
+            ]
+            .contains(&kind);
+        }
     }
     true
 }

@@ -9,14 +9,30 @@ pub(super) fn files_read(line: &str) -> Vec<String> {
         let words = shlex::split(command).unwrap_or_default();
         let Some((program, arguments)) = words.split_first() else { continue };
         let arguments = arguments.iter().map(|word| word.replace("${HOME}", "~").replace("$HOME", "~"));
-        let is_in_place = || arguments.clone().any(|word| word.starts_with("--in-place") || (word.starts_with('-') && !word.starts_with("--") && word.contains('i')));
+        let is_in_place = || {
+            arguments.clone().any(|word| {
+                word.starts_with("--in-place")
+                    || (word.starts_with('-') && !word.starts_with("--") && word.contains('i'))
+            })
+        };
         let in_folder = |path: String| if path.starts_with('~') { path } else { paths::join(&folder, &path) };
         match paths::name(program) {
             "cd" => folder = arguments.map(in_folder).next().unwrap_or_default(),
-            "bash" | "sh" | "zsh" => files.extend(arguments.skip(1).take(1).filter(|script| script.len() < line.len()).flat_map(|script| files_read(&script))),
+            "bash" | "sh" | "zsh" => files.extend(
+                arguments
+                    .skip(1)
+                    .take(1)
+                    .filter(|script| script.len() < line.len())
+                    .flat_map(|script| files_read(&script)),
+            ),
             "sed" if is_in_place() => {}
             // What follows `>` is written, and what follows `<<` is text.
-            "cat" | "head" | "sed" => files.extend(arguments.take_while(|word| !word.contains('>') && !word.starts_with("<<")).filter(|word| !word.starts_with('-')).map(in_folder)),
+            "cat" | "head" | "sed" => files.extend(
+                arguments
+                    .take_while(|word| !word.contains('>') && !word.starts_with("<<"))
+                    .filter(|word| !word.starts_with('-'))
+                    .map(in_folder),
+            ),
             _ => {}
         }
     }
@@ -51,7 +67,14 @@ mod tests {
 
     #[test]
     fn searches_and_edits_do_not() {
-        for line in ["rg x a/SKILL.md", "ls a/SKILL.md", "sed -i s/a/b/ a/SKILL.md", "cat > a/SKILL.md <<E\ncat b/SKILL.md\nE", "cat x >> a/SKILL.md", "echo 'x; cat a/SKILL.md'"] {
+        for line in [
+            "rg x a/SKILL.md",
+            "ls a/SKILL.md",
+            "sed -i s/a/b/ a/SKILL.md",
+            "cat > a/SKILL.md <<E\ncat b/SKILL.md\nE",
+            "cat x >> a/SKILL.md",
+            "echo 'x; cat a/SKILL.md'",
+        ] {
             assert_eq!(files_read(line), [""; 0], "{line}");
         }
     }
