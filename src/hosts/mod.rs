@@ -2,14 +2,8 @@
 //!
 //! `docs/hosts.md` says the same in words, and `tests/cases` holds what the real programs answered.
 
-pub mod claude_code;
-pub mod codex;
-mod copilot;
-mod cursor;
 mod fences;
 mod listing;
-mod opencode;
-mod pi;
 mod scene;
 mod walk;
 
@@ -19,8 +13,22 @@ pub use scene::{Install, Plugin, Scene};
 use crate::skill::{Document, Fault, FaultKind, Reading};
 use crate::workspace::{Node, Place, Tree};
 
-pub static HOSTS: &[&Host] =
-    &[&claude_code::HOST, &codex::HOST, &copilot::HOST, &cursor::HOST, &opencode::HOST, &opencode::HOST_V1, &pi::HOST];
+/// Declares each module and lists its hosts, so that a new host takes one line.
+macro_rules! hosts {
+    ($($module:ident: $($host:ident)+,)*) => {
+        $(pub mod $module;)*
+        pub static HOSTS: &[&Host] = &[$($(&$module::$host),+),*];
+    };
+}
+
+hosts! {
+    claude_code: HOST,
+    codex: HOST,
+    copilot: HOST,
+    cursor: HOST,
+    opencode: HOST HOST_V1,
+    pi: HOST,
+}
 
 pub struct Host {
     pub id: &'static str,

@@ -11,7 +11,9 @@ const BYTES_PER_TOKEN: usize = 4;
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
     let (document, body) = (skill.document, skill.document.body());
     let kept = COMPACTION_TOKENS * BYTES_PER_TOKEN;
-    if body.len() <= kept || !cx.sights(skill).any(|sight| *sight.listing.host == claude_code::HOST && sight.entry.is_loaded()) {
+    if body.len() <= kept
+        || !cx.sights(skill).any(|sight| *sight.listing.host == claude_code::HOST && sight.entry.is_loaded())
+    {
         return;
     }
     // A checkout with CRLF must mark the same line.
@@ -19,7 +21,13 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let cut = kept + returns.clone().enumerate().take_while(|(earlier, at)| at - earlier < kept).count();
     let Some(cut) = (cut < body.len()).then(|| body.floor_char_boundary(cut)) else { return };
     let (line, tokens) = (&body[text::line_at(body, cut)], (body.len() - returns.by_ref().count()) / BYTES_PER_TOKEN);
-    let title = format!("The body has about {} tokens, and only the first {} come back after compaction", thousands(tokens.next_multiple_of(100)), thousands(COMPACTION_TOKENS));
-    let finding = Finding::new(skill.file, text::span_in(&document.text, line), title).label("lost from about here").hosts([&claude_code::HOST]);
+    let title = format!(
+        "The body has about {} tokens, and only the first {} come back after compaction",
+        thousands(tokens.next_multiple_of(100)),
+        thousands(COMPACTION_TOKENS)
+    );
+    let finding = Finding::new(skill.file, text::span_in(&document.text, line), title)
+        .label("lost from about here")
+        .hosts([&claude_code::HOST]);
     out.push(finding.help("put what must hold for a whole session first, and move the rest to `references/`"));
 }

@@ -14,13 +14,26 @@ const POWERS: [&str; 2] = ["allowed-tools", "hooks"];
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
     let faults = faults(cx, skill);
     let Some((_, first)) = faults.iter().min_by_key(|(host, _)| host.version.is_none()) else { return };
-    let hosts_that = |drops| hosts::distinct(faults.iter().filter(|(host, fault)| fault.drops_skill == drops && host.version.is_some()).map(|(host, _)| *host));
+    let hosts_that = |drops| {
+        hosts::distinct(
+            faults
+                .iter()
+                .filter(|(host, fault)| fault.drops_skill == drops && host.version.is_some())
+                .map(|(host, _)| *host),
+        )
+    };
     let (skipping, misreading) = (hosts_that(true), hosts_that(false));
     let hosts = hosts::distinct(faults.iter().map(|(host, _)| *host));
     let is_certain = !skipping.is_empty() || !misreading.is_empty();
-    let title = format!("{} {} the frontmatter: {}", hosts::names(&hosts), if is_certain { "cannot read" } else { "may not read" }, first.cause);
+    let title = format!(
+        "{} {} the frontmatter: {}",
+        hosts::names(&hosts),
+        if is_certain { "cannot read" } else { "may not read" },
+        first.cause
+    );
     let skips = (!skipping.is_empty()).then(|| format!("{} the skill.", hosts::acting(&skipping, "skip")));
-    let finding = Finding::new(skill.file, first.span.clone(), title).details(misreading.iter().flat_map(|host| losses(cx, skill, host)).chain(skips));
+    let finding = Finding::new(skill.file, first.span.clone(), title)
+        .details(misreading.iter().flat_map(|host| losses(cx, skill, host)).chain(skips));
     let had_powers = hosts.iter().all(|host| host.read(skill.document).fault.is_none());
     let brings_powers = !had_powers && POWERS.iter().any(|key| skill.document.text.contains(&format!("\n{key}:")));
     let finding = finding.hosts(hosts).graded(if is_certain { Severity::Error } else { Severity::Warning });
@@ -32,10 +45,15 @@ pub(super) fn faults<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Vec<(&'stat
     let document = skill.document;
     let fault = |Sight { listing, entry, .. }: Sight| {
         let reading = entry.reading?;
-        let quiet_loss = |cause: String, key| Fault { drops_skill: false, ..Fault::frontmatter(cause, document.span_of(key)) };
+        let quiet_loss =
+            |cause: String, key| Fault { drops_skill: false, ..Fault::frontmatter(cause, document.span_of(key)) };
         let fault = match &reading.fault {
             Some(fault) => Some(fault).filter(|fault| fault.kind == FaultKind::Frontmatter)?.clone(),
-            None if reading.repaired && !reading.manual && listing.host.guard == Guard::Frontmatter && document.value(GUARD_KEY)?.as_bool()? => {
+            None if reading.repaired
+                && !reading.manual
+                && listing.host.guard == Guard::Frontmatter
+                && document.value(GUARD_KEY)?.as_bool()? =>
+            {
                 quiet_loss("its repair of invalid YAML turns the guard and its comment into text".into(), GUARD_KEY)
             }
             None if reading.from_body => {
@@ -54,7 +72,8 @@ fn losses(cx: &Context, skill: &Skill, host: &Host) -> Vec<String> {
     let (document, reading) = (skill.document, host.read(skill.document));
     let is_listed = cx.sights(skill).any(|sight| sight.listing.host == host && sight.entry.is_open_to_model());
     let has_guard = document.flag(GUARD_KEY) == Some(true) || document.text.contains(&format!("{GUARD_KEY}: true"));
-    let guard = (has_guard && is_listed).then(|| format!("The guard is lost: {} may start the skill unasked.", host.name));
+    let guard =
+        (has_guard && is_listed).then(|| format!("The guard is lost: {} may start the skill unasked.", host.name));
     let shown = excerpt(reading.description.as_deref().unwrap_or_default(), 60);
     let description = match reading.from_body {
         _ if !is_listed => (!reading.manual).then(|| format!("{} does not list the skill.", host.name)),

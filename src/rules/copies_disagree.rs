@@ -7,7 +7,10 @@ use crate::skill::GUARD_KEY;
 rule!("copies-disagree", Warning, Check::Skill(check));
 
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
-    let is_guarded = |copy: &Skill| copy.document.flag(GUARD_KEY) == Some(true) || cx.sights(copy).any(|sight| matches!(sight.entry.reason, Some(Reason::Guard)));
+    let is_guarded = |copy: &Skill| {
+        copy.document.flag(GUARD_KEY) == Some(true)
+            || cx.sights(copy).any(|sight| matches!(sight.entry.reason, Some(Reason::Guard)))
+    };
     if cx.copies(skill).nth(1).is_none() || is_guarded(skill) {
         return;
     }
@@ -15,7 +18,17 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let mut hosts = exposed_on(cx, skill);
     hosts.retain(|host| cx.sights(skill).any(|sight| sight.listing.host == *host && !sight.target.is_collection()));
     if !hosts.is_empty() {
-        let title = format!("`{}` is manual in {}, but {} it from this copy", skill.name, guarded.path, hosts::acting(&hosts, "list"));
-        out.push(Finding::at_field(skill, "name", title).help(advice(skill, &hosts)).fix(guard_fix(cx, skill, &hosts, Safety::Unsafe)).hosts(hosts));
+        let title = format!(
+            "`{}` is manual in {}, but {} it from this copy",
+            skill.name,
+            guarded.path,
+            hosts::acting(&hosts, "list")
+        );
+        out.push(
+            Finding::at_field(skill, "name", title)
+                .help(advice(skill, &hosts))
+                .fix(guard_fix(cx, skill, &hosts, Safety::Unsafe))
+                .hosts(hosts),
+        );
     }
 }

@@ -17,14 +17,25 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
                 Some(Reason::Shadowed(winner)) => (winner, true),
                 _ if !entry.is_listed() => continue,
                 _ => match listed.insert(bare_name(entry), (entry, file)) {
-                    Some((first, other)) if first.name == entry.name || first.reading.zip(entry.reading).is_some_and(|(a, b)| a.description == b.description) => (other, false),
+                    Some((first, other))
+                        if first.name == entry.name
+                            || first
+                                .reading
+                                .zip(entry.reading)
+                                .is_some_and(|(a, b)| a.description == b.description) =>
+                    {
+                        (other, false)
+                    }
                     _ => continue,
                 },
             };
             let (Some(skill), Some(other)) = (cx.skill_at(file), cx.skill_at(other)) else { continue };
             // A host that reads several folders sees each one's version of a skill. That is no fault.
-            let serves_another_host = cx.sights(skill).any(|sight| sight.listing.host != host && !matches!(sight.entry.reason, Some(Reason::Shadowed(_))));
-            if host.version.is_some() && !(is_shadowed && (skill.first_copy == other.first_copy || serves_another_host)) {
+            let serves_another_host = cx
+                .sights(skill)
+                .any(|sight| sight.listing.host != host && !matches!(sight.entry.reason, Some(Reason::Shadowed(_))));
+            if host.version.is_some() && !(is_shadowed && (skill.first_copy == other.first_copy || serves_another_host))
+            {
                 clashes.entry(skill.path).or_insert((skill, other, is_shadowed, Vec::new())).3.push(host);
             }
         }
@@ -32,8 +43,18 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
     for (skill, other, is_shadowed, hosts) in clashes.into_values() {
         let hosts = hosts::distinct(hosts);
         let (title, help) = match is_shadowed {
-            true => (format!("{} {} in place of this skill, as they have one name", hosts::acting(&hosts, "list"), other.path), "rename one of them, or remove the one that is not wanted"),
-            false => (format!("{} `{}` twice, and the listing pays for both", hosts::acting(&hosts, "list"), skill.name), "keep one; where hosts read different folders, link to it"),
+            true => (
+                format!(
+                    "{} {} in place of this skill, as they have one name",
+                    hosts::acting(&hosts, "list"),
+                    other.path
+                ),
+                "rename one of them, or remove the one that is not wanted",
+            ),
+            false => (
+                format!("{} `{}` twice, and the listing pays for both", hosts::acting(&hosts, "list"), skill.name),
+                "keep one; where hosts read different folders, link to it",
+            ),
         };
         let also = (!is_shadowed && other.path != skill.path).then(|| format!("The other is {}.", other.path));
         out.push(Finding::at_field(skill, "name", title).details(also).hosts(hosts).help(help));

@@ -11,17 +11,39 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
     let mut names = FxHashSet::default();
     for skill in cx.skills.iter().filter(|skill| cx.callers(skill).next().is_some() && names.insert(skill.name)) {
         let sights = || cx.named(skill.name).flat_map(|namesake| cx.sights(namesake));
-        let is_hidden = |sight: &crate::project::Sight| sight.entry.state == State::Hidden && matches!(sight.entry.reason, Some(Reason::Guard | Reason::Setting(_)));
-        let open = hosts::distinct(sights().filter(|sight| sight.entry.is_open_to_model() && !sight.target.is_collection()).map(|sight| sight.listing.host));
-        let hiding = hosts::distinct(sights().filter(is_hidden).map(|sight| sight.listing.host).filter(|host| !open.contains(host)));
+        let is_hidden = |sight: &crate::project::Sight| {
+            sight.entry.state == State::Hidden && matches!(sight.entry.reason, Some(Reason::Guard | Reason::Setting(_)))
+        };
+        let open = hosts::distinct(
+            sights()
+                .filter(|sight| sight.entry.is_open_to_model() && !sight.target.is_collection())
+                .map(|sight| sight.listing.host),
+        );
+        let hiding = hosts::distinct(
+            sights().filter(is_hidden).map(|sight| sight.listing.host).filter(|host| !open.contains(host)),
+        );
         for Caller { file, call } in cx.callers(skill) {
-            let reads_caller = |host: &&hosts::Host| cx.skill_at(file).is_none_or(|caller| cx.sights(caller).any(|sight| sight.listing.host == *host && sight.entry.is_loaded()));
+            let reads_caller = |host: &&hosts::Host| {
+                cx.skill_at(file).is_none_or(|caller| {
+                    cx.sights(caller).any(|sight| sight.listing.host == *host && sight.entry.is_loaded())
+                })
+            };
             // `$name` is Codex's way to write it.
             let is_for_codex = cx.tree.document(file).text[..call.name.start].ends_with('$');
-            let hosts: Vec<_> = hiding.iter().copied().filter(|host| !is_for_codex || **host == hosts::codex::HOST).filter(reads_caller).collect();
+            let hosts: Vec<_> = hiding
+                .iter()
+                .copied()
+                .filter(|host| !is_for_codex || **host == hosts::codex::HOST)
+                .filter(reads_caller)
+                .collect();
             if !hosts.is_empty() && reported.insert((&file.path, skill.name)) {
-                let title = format!("This tells the model to call `{}`, which {} from it", skill.name, hosts::acting(&hosts, "hide"));
-                let help = format!("have the model read {} or ask the user to run it, or let the model start it", skill.path);
+                let title = format!(
+                    "This tells the model to call `{}`, which {} from it",
+                    skill.name,
+                    hosts::acting(&hosts, "hide")
+                );
+                let help =
+                    format!("have the model read {} or ask the user to run it, or let the model start it", skill.path);
                 out.push(Finding::new(file, call.name.clone(), title).key(skill.name).hosts(hosts).help(help));
             }
         }

@@ -19,9 +19,27 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
         match &problem.kind {
             ProblemKind::IgnoredCap => out.push(finding.fix(move_cap(cx, problem))),
             // A skill in a folder further down joins the listing later, and the override then applies.
-            ProblemKind::IdleOverride { key, .. } if cx.named(key).any(|skill| cx.sights(skill).any(|sight| sight.entry.name == *key && sight.target.is_folder() && sight.entry.scope != hosts::Scope::Plugin && sight.listing.host == finding.hosts[0])) => {}
+            ProblemKind::IdleOverride { key, .. }
+                if cx.named(key).any(|skill| {
+                    cx.sights(skill).any(|sight| {
+                        sight.entry.name == *key
+                            && sight.target.is_folder()
+                            && sight.entry.scope != hosts::Scope::Plugin
+                            && sight.listing.host == finding.hosts[0]
+                    })
+                }) => {}
             ProblemKind::IdleOverride { meant, .. } | ProblemKind::Misspelled { meant } => {
-                let rename = |name: &String| Fix::new(Safety::Unsafe, format!("rename it to `{name}`"), vec![Change::replace(problem.file, problem.span.clone(), serde_json::Value::from(&**name).to_string())]);
+                let rename = |name: &String| {
+                    Fix::new(
+                        Safety::Unsafe,
+                        format!("rename it to `{name}`"),
+                        vec![Change::replace(
+                            problem.file,
+                            problem.span.clone(),
+                            serde_json::Value::from(&**name).to_string(),
+                        )],
+                    )
+                };
                 let is_free = |name: &&String| json::key_span(&cx.tree.document(problem.file).text, &[name]).is_empty();
                 out.push(finding.fix(meant.as_ref().filter(is_free).map(rename)));
             }
@@ -30,18 +48,27 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
         }
     }
     if cx.hosts.iter().any(|host| host.guard != Guard::Frontmatter) {
-        out.par_extend(cx.skills.par_iter().flat_map_iter(|skill| [ignored_guard(cx, skill), misnamed_sidecar(cx, skill)]).flatten_iter());
+        out.par_extend(
+            cx.skills
+                .par_iter()
+                .flat_map_iter(|skill| [ignored_guard(cx, skill), misnamed_sidecar(cx, skill)])
+                .flatten_iter(),
+        );
     }
 }
 
 /// The limit moves to `skillfit.toml`. Renaming the key would make the host cut descriptions.
 fn move_cap<'t>(cx: &Context, problem: &Problem) -> Option<Fix<'t>> {
     let text = &cx.tree.document(problem.file).text;
-    let limit = json::parse(text).ok()?[IGNORED_CAP_KEY].as_i64().filter(|limit| *limit > 0 && cx.relative(problem.file) == ".claude/settings.json")?;
+    let limit = json::parse(text).ok()?[IGNORED_CAP_KEY]
+        .as_i64()
+        .filter(|limit| *limit > 0 && cx.relative(problem.file) == ".claude/settings.json")?;
     let rule = description_too_long::RULE.id;
     let mut changes = vec![Change::rewrite(problem.file, text, &json::set(text, &[IGNORED_CAP_KEY], None)?)];
     if cx.policy.option(rule, "", |options| options.max_chars).is_none_or(|set| usize::from(set) > limit as usize) {
-        changes.push(Change::upsert(cx.tree, &cx.policy.config_path, "", |config| toml::set(config, &["rules", rule, "max-chars"], limit, "severity"))?);
+        changes.push(Change::upsert(cx.tree, &cx.policy.config_path, "", |config| {
+            toml::set(config, &["rules", rule, "max-chars"], limit, "severity")
+        })?);
     }
     let mut fix = Fix::new(Safety::Unsafe, "move the limit to `max-chars` in skillfit.toml", changes);
     fix.goes_last = true;
@@ -52,17 +79,28 @@ fn move_cap<'t>(cx: &Context, problem: &Problem) -> Option<Fix<'t>> {
 fn ignored_guard<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Option<Finding<'t>> {
     skill.document.flag(GUARD_KEY).filter(|is_manual| *is_manual)?;
     let mut hosts = exposed_on(cx, skill);
-    hosts.retain(|host| host.guard != Guard::Frontmatter && cx.sights(skill).any(|sight| sight.listing.host == *host && !sight.target.is_collection()));
+    hosts.retain(|host| {
+        host.guard != Guard::Frontmatter
+            && cx.sights(skill).any(|sight| sight.listing.host == *host && !sight.target.is_collection())
+    });
     (!hosts.is_empty() && side_effects::judge(&cx.policy.lexicon, skill.document).is_none()).then(|| {
-        let title = format!("{} `{GUARD_KEY}`, so the model may still start `{}`", hosts::acting(&hosts, "ignore"), skill.name);
-        Finding::new(skill.file, skill.document.field(GUARD_KEY).map_or(0..0, |field| field.span()), title).help(advice(skill, &hosts)).fix(guard_fix(cx, skill, &hosts, Safety::Unsafe)).hosts(hosts)
+        let title =
+            format!("{} `{GUARD_KEY}`, so the model may still start `{}`", hosts::acting(&hosts, "ignore"), skill.name);
+        Finding::new(skill.file, skill.document.field(GUARD_KEY).map_or(0..0, |field| field.span()), title)
+            .help(advice(skill, &hosts))
+            .fix(guard_fix(cx, skill, &hosts, Safety::Unsafe))
+            .hosts(hosts)
     })
 }
 
 fn misnamed_sidecar<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Option<Finding<'t>> {
     let host = cx.sights(skill).find(|sight| sight.listing.host.guard == Guard::Sidecar)?.listing.host;
-    let file = cx.tree.join(cx.tree.parent(skill.file)?, "agents/openai.yml").filter(|_| Sidecar::beside(cx.tree, skill.file).is_none())?;
-    let rename = Change::Rename { path: file.path.to_string(), to: format!("{}/openai.yaml", crate::paths::parent(&file.path)) };
+    let file = cx
+        .tree
+        .join(cx.tree.parent(skill.file)?, "agents/openai.yml")
+        .filter(|_| Sidecar::beside(cx.tree, skill.file).is_none())?;
+    let rename =
+        Change::Rename { path: file.path.to_string(), to: format!("{}/openai.yaml", crate::paths::parent(&file.path)) };
     let fix = skill.is_editable().then(|| Fix::new(Safety::Unsafe, "rename it to openai.yaml", vec![rename]));
     Some(Finding::new(file, 0..0, format!("{} reads only {SIDECAR}, not openai.yml", host.name)).hosts([host]).fix(fix))
 }

@@ -25,25 +25,49 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
         let loaded = with_imports(cx, file);
         seen.extend(loaded.iter().map(|file| &file.path));
         let documents = || loaded.iter().map(|file| &**cx.tree.document(file));
-        let (lines, chars) = documents().map(|document| size(&document.text)).fold((0, 0), |sum, size| (sum.0 + size.0, sum.1 + size.1));
-        let limit = |pick: fn(&crate::workspace::config::Options) -> Option<std::num::NonZeroUsize>, default| cx.option(cx.relative(file), pick).map_or(default, usize::from);
-        if lines <= limit(|options| options.max_lines, MAX_LINES) && chars <= limit(|options| options.max_chars, MAX_CHARS) {
+        let (lines, chars) =
+            documents().map(|document| size(&document.text)).fold((0, 0), |sum, size| (sum.0 + size.0, sum.1 + size.1));
+        let limit = |pick: fn(&crate::workspace::config::Options) -> Option<std::num::NonZeroUsize>, default| {
+            cx.option(cx.relative(file), pick).map_or(default, usize::from)
+        };
+        if lines <= limit(|options| options.max_lines, MAX_LINES)
+            && chars <= limit(|options| options.max_chars, MAX_CHARS)
+        {
             continue;
         }
-        let imports = if loaded.len() > 1 { format!(", with {}", count(loaded.len() - 1, "import")) } else { String::new() };
-        let mut sections: Vec<_> = documents().flat_map(sections).filter(|(lines, _)| *lines >= MIN_SECTION_LINES).collect();
+        let imports =
+            if loaded.len() > 1 { format!(", with {}", count(loaded.len() - 1, "import")) } else { String::new() };
+        let mut sections: Vec<_> =
+            documents().flat_map(sections).filter(|(lines, _)| *lines >= MIN_SECTION_LINES).collect();
         sections.sort_by_key(|(lines, _)| std::cmp::Reverse(*lines));
-        let named = series(sections.iter().take(3).map(|(lines, title)| format!("\"{}\" ({})", excerpt(title, 40), count(*lines, "line"))), 3);
-        let title = format!("{} puts {} and {} characters into every request{imports}", file.name(), count(lines, "line"), thousands(chars));
-        let finding = Finding::new(file, 0..0, title).details((!named.is_empty()).then(|| format!("These could be skills: {named}.")));
+        let named = series(
+            sections
+                .iter()
+                .take(3)
+                .map(|(lines, title)| format!("\"{}\" ({})", excerpt(title, 40), count(*lines, "line"))),
+            3,
+        );
+        let title = format!(
+            "{} puts {} and {} characters into every request{imports}",
+            file.name(),
+            count(lines, "line"),
+            thousands(chars)
+        );
+        let finding = Finding::new(file, 0..0, title)
+            .details((!named.is_empty()).then(|| format!("These could be skills: {named}.")));
         out.push(finding.help("move what only some tasks need into skills, which load on demand"));
     }
 }
 
 /// Lines and characters, less the HTML comments that hosts drop.
 fn size(text: &str) -> (usize, usize) {
-    let kept = text.split("<!--").enumerate().map(|(at, piece)| piece.split_once("-->").filter(|_| at > 0).map_or(piece, |(_, after)| after));
-    kept.fold((0, 0), |(lines, chars), piece| (lines + piece.matches('\n').count(), chars + piece.chars().filter(|character| *character != '\r').count()))
+    let kept = text
+        .split("<!--")
+        .enumerate()
+        .map(|(at, piece)| piece.split_once("-->").filter(|_| at > 0).map_or(piece, |(_, after)| after));
+    kept.fold((0, 0), |(lines, chars), piece| {
+        (lines + piece.matches('\n').count(), chars + piece.chars().filter(|character| *character != '\r').count())
+    })
 }
 
 fn with_imports<'t>(cx: &Context<'_, 't>, file: &'t Node) -> Vec<&'t Node> {
@@ -54,7 +78,8 @@ fn with_imports<'t>(cx: &Context<'_, 't>, file: &'t Node) -> Vec<&'t Node> {
             let document = cx.tree.document(importer);
             let prose = document.outline().prose().flat_map(|prose| document.text[prose].split('`').step_by(2));
             let named = prose.flat_map(str::split_whitespace).filter_map(|word| word.strip_prefix('@'));
-            let imported = named.filter_map(|path| cx.tree.file(&cx.tree.place.expand(path, crate::paths::parent(&importer.path))?));
+            let imported = named
+                .filter_map(|path| cx.tree.file(&cx.tree.place.expand(path, crate::paths::parent(&importer.path))?));
             loaded.extend(imported.filter(|file| seen.insert(&file.path)));
         }
     }
@@ -65,5 +90,11 @@ fn with_imports<'t>(cx: &Context<'_, 't>, file: &'t Node) -> Vec<&'t Node> {
 fn sections(document: &Document) -> Vec<(usize, &str)> {
     let bounds: Vec<_> = document.outline().headings.iter().filter(|heading| heading.level <= 2).collect();
     let ends = bounds.iter().skip(1).map(|next| next.start).chain([document.text.len()]);
-    bounds.iter().zip(ends).map(|(heading, end)| (text::lines_with_ends(&document.text[heading.start..end]).count(), &document.text[heading.title.clone()])).collect()
+    bounds
+        .iter()
+        .zip(ends)
+        .map(|(heading, end)| {
+            (text::lines_with_ends(&document.text[heading.start..end]).count(), &document.text[heading.title.clone()])
+        })
+        .collect()
 }

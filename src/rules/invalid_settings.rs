@@ -20,12 +20,22 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
 
 /// Each problem that the hosts met in their settings, once, with a finding that words it.
 pub(super) fn problems<'p, 't>(cx: &Context<'p, 't>) -> Vec<(&'p Problem<'t>, Finding<'t>)> {
-    let mut met: Vec<_> = cx.project.views.iter().flat_map(|view| view.listing.problems.iter().map(|problem| (problem, view.listing.host))).collect();
+    let mut met: Vec<_> = cx
+        .project
+        .views
+        .iter()
+        .flat_map(|view| view.listing.problems.iter().map(|problem| (problem, view.listing.host)))
+        .collect();
     let place = |problem: &Problem<'t>| (&problem.file.path, problem.span.start);
     met.sort_by_key(|(problem, _)| place(problem));
     let finding = |same: &[(&'p Problem<'t>, _)]| {
         let problem = same[0].0;
-        (problem, Finding::new(problem.file, problem.span.clone(), &problem.message).help(&problem.help).hosts(same.iter().map(|(_, host)| *host)))
+        (
+            problem,
+            Finding::new(problem.file, problem.span.clone(), &problem.message)
+                .help(&problem.help)
+                .hosts(same.iter().map(|(_, host)| *host)),
+        )
     };
     met.chunk_by(|a, b| place(a.0) == place(b.0)).map(finding).collect()
 }

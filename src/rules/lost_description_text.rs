@@ -10,14 +10,24 @@ rule!("lost-description-text", Error, Check::Skill(check));
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
     let text = &skill.document.text;
     for key in ["description", "when_to_use"] {
-        let garbled = skill.document.invalid_utf8.and_then(|_| text[skill.document.field(key)?.value.clone()].matches(char::REPLACEMENT_CHARACTER).next());
+        let garbled = skill
+            .document
+            .invalid_utf8
+            .and_then(|_| text[skill.document.field(key)?.value.clone()].matches(char::REPLACEMENT_CHARACTER).next());
         let eaten = eaten(skill.document, key);
         if garbled.is_none() && eaten.is_none() {
             continue;
         }
-        let hosts = cx.hosts_where(skill, |sight| sight.listing.host.listed_keys.contains(&key) && (sight.listing.shows_descriptions || !sight.entry.is_loaded()));
+        let hosts = cx.hosts_where(skill, |sight| {
+            sight.listing.host.listed_keys.contains(&key)
+                && (sight.listing.shows_descriptions || !sight.entry.is_loaded())
+        });
         if let Some(mark) = garbled.filter(|_| !hosts.is_empty()) {
-            let finding = Finding::new(skill.file, span_in(text, mark), format!("The file is not UTF-8, so the model gets `{key}` garbled"));
+            let finding = Finding::new(
+                skill.file,
+                span_in(text, mark),
+                format!("The file is not UTF-8, so the model gets `{key}` garbled"),
+            );
             out.push(finding.key(key).hosts(hosts).help("save the file as UTF-8"));
             continue;
         }
@@ -29,7 +39,11 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
             _ => "an anchor",
         };
         let quoted = yaml::quote(&text[written.clone()].lines().map(str::trim).collect::<Vec<_>>().join(" "));
-        let fix = Fix::new(Safety::when(!lost_text.starts_with("# ")), format!("put `{key}` in quotes"), vec![Change::replace(skill.file, written, quoted)]);
+        let fix = Fix::new(
+            Safety::when(!lost_text.starts_with("# ")),
+            format!("put `{key}` in quotes"),
+            vec![Change::replace(skill.file, written, quoted)],
+        );
         let title = format!("YAML takes \"{}\" for {taken_for}, so `{key}` loses it", excerpt(lost_text, 40));
         let finding = Finding::new(skill.file, lost, title).label("the model never sees this").key(key).hosts(hosts);
         out.push(finding.help("put the value in quotes; a real comment belongs on a line of its own").fix(Some(fix)));
@@ -47,7 +61,11 @@ pub(super) fn eaten(document: &Document, key: &str) -> Option<(Span, Span)> {
     }
     let whole = span_in(text, written);
     let first_word = written.split_whitespace().next()?;
-    let is_used_anchor = || first_word.strip_prefix('&').is_some_and(|name| text[..document.frontmatter().body_start].contains(&format!("*{name}")));
+    let is_used_anchor = || {
+        first_word
+            .strip_prefix('&')
+            .is_some_and(|name| text[..document.frontmatter().body_start].contains(&format!("*{name}")))
+    };
     if first_word.starts_with(['!', '&']) && !first_word.starts_with("!!") && !is_used_anchor() {
         return Some((whole, span_in(text, first_word)));
     }

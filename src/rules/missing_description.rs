@@ -13,21 +13,25 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         return;
     }
     let is_skipped = |Sight { entry, .. }: Sight| {
-        let fault = entry.reading.and_then(|reading| reading.dropped()).filter(|_| matches!(entry.reason, Some(Reason::Fault)));
-        matches!(entry.reason, Some(Reason::Undescribed)) || fault.is_some_and(|fault| fault.kind == FaultKind::NoDescription)
+        let fault =
+            entry.reading.and_then(|reading| reading.dropped()).filter(|_| matches!(entry.reason, Some(Reason::Fault)));
+        matches!(entry.reason, Some(Reason::Undescribed))
+            || fault.is_some_and(|fault| fault.kind == FaultKind::NoDescription)
     };
     let skipping = cx.hosts_where(skill, is_skipped);
-    let guessing = cx.hosts_where(skill, |sight| sight.entry.is_open_to_model() && !skipping.contains(&sight.listing.host));
+    let guessing =
+        cx.hosts_where(skill, |sight| sight.entry.is_open_to_model() && !skipping.contains(&sight.listing.host));
     let has_other_cause = !broken_frontmatter::faults(cx, skill).is_empty() && document.frontmatter().span.is_none()
         || lost_description_text::eaten(document, "description").is_some()
         || skipping.is_empty() && misspelled_key::misspelling_of(document, "description").is_some();
     if has_other_cause || (skipping.is_empty() && guessing.is_empty()) {
         return;
     }
-    let guess = |host: &&hosts::Host| match host.read(document).description.as_deref().filter(|text| !text.trim().is_empty()) {
-        Some(text) => format!("{} lists \"{}\" from the body instead.", host.name, excerpt(text, 60)),
-        None => format!("{} lists it with nothing to go by.", host.name),
-    };
+    let guess =
+        |host: &&hosts::Host| match host.read(document).description.as_deref().filter(|text| !text.trim().is_empty()) {
+            Some(text) => format!("{} lists \"{}\" from the body instead.", host.name, excerpt(text, 60)),
+            None => format!("{} lists it with nothing to go by.", host.name),
+        };
     let skips = (!skipping.is_empty()).then(|| format!("{} it from the listing.", hosts::acting(&skipping, "drop")));
     // People type a command, so it does its job without a description.
     let severity = match () {
@@ -35,6 +39,12 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         () if skipping.is_empty() => Severity::Warning,
         () => Severity::Error,
     };
-    let finding = Finding::at_field(skill, "description", format!("`{}` has no description", skill.name)).details(skips.into_iter().chain(guessing.iter().map(guess)));
-    out.push(finding.graded(severity).hosts([skipping, guessing].concat()).help("add a `description` that says what the skill does and when to use it"));
+    let finding = Finding::at_field(skill, "description", format!("`{}` has no description", skill.name))
+        .details(skips.into_iter().chain(guessing.iter().map(guess)));
+    out.push(
+        finding
+            .graded(severity)
+            .hosts([skipping, guessing].concat())
+            .help("add a `description` that says what the skill does and when to use it"),
+    );
 }

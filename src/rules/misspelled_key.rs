@@ -11,7 +11,21 @@ use crate::text::excerpt;
 rule!("misspelled-key", Warning, Check::Skill(check));
 
 /// The keys that change what a host does.
-const KEYS: &[&str] = &["name", "description", "when_to_use", GUARD_KEY, "user-invocable", "allowed-tools", "argument-hint", "paths", "model", "context", "agent", "hooks", "effort"];
+const KEYS: &[&str] = &[
+    "name",
+    "description",
+    "when_to_use",
+    GUARD_KEY,
+    "user-invocable",
+    "allowed-tools",
+    "argument-hint",
+    "paths",
+    "model",
+    "context",
+    "agent",
+    "hooks",
+    "effort",
+];
 const SIDECAR_GUARD: &str = "allow_implicit_invocation";
 
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
@@ -21,7 +35,11 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         let Some(key) = meant_key(written).filter(|key| document.field(key).is_none()) else { continue };
         let loses_guard = key == GUARD_KEY && document.flag(written) != Some(false);
         let title = format!("No host reads `{written}`; the key is `{key}`");
-        let fix = Fix::new(Safety::when(!matches!(key, "allowed-tools" | "hooks")), format!("rename it to `{key}`"), vec![Change::replace(skill.file, field.key.clone(), key)]);
+        let fix = Fix::new(
+            Safety::when(!matches!(key, "allowed-tools" | "hooks")),
+            format!("rename it to `{key}`"),
+            vec![Change::replace(skill.file, field.key.clone(), key)],
+        );
         let is_only_one = misspelling_of(document, key).is_some_and(|first| first.key == field.key);
         let finding = Finding::new(skill.file, field.key.clone(), title).key(key).fix(is_only_one.then_some(fix));
         out.push(if loses_guard { lost_guard(finding) } else { finding });
@@ -32,18 +50,25 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
 }
 
 fn lost_guard(finding: Finding) -> Finding {
-    finding.graded(Severity::Error).details(["The guard does nothing, so the model may start the skill unasked.".into()])
+    finding
+        .graded(Severity::Error)
+        .details(["The guard does nothing, so the model may start the skill unasked.".into()])
 }
 
 fn is_near(written: &str, key: &str) -> bool {
-    let letters = |text: &str| text.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect::<String>();
+    let letters = |text: &str| {
+        text.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect::<String>()
+    };
     // Short keys are too like ordinary words for anything but case to count as a slip.
     let slips = match key.len() {
         0..10 => 0,
         10..14 => 1,
         _ => 2,
     };
-    written != key && written.len().abs_diff(key.len()) <= 3 && strsim::osa_distance(&letters(written), &letters(key)) <= slips && written.is_ascii()
+    written != key
+        && written.len().abs_diff(key.len()) <= 3
+        && strsim::osa_distance(&letters(written), &letters(key)) <= slips
+        && written.is_ascii()
 }
 
 fn meant_key(written: &str) -> Option<&'static str> {
@@ -57,34 +82,64 @@ pub(super) fn misspelling_of<'d>(document: &'d Document, key: &str) -> Option<&'
 
 /// A value that means true or false, spelled so that a host takes it for the opposite.
 fn misread_flag<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, key: &'static str) -> Option<Finding<'t>> {
-    let value = skill.document.value(key).filter(|value| value.as_bool().is_none() && !value.is_null() && !value.is_collection())?;
+    let value = skill
+        .document
+        .value(key)
+        .filter(|value| value.as_bool().is_none() && !value.is_null() && !value.is_collection())?;
     let word = value.to_js_string().trim().to_lowercase();
-    let is_true = value.as_loose_bool() == Some(true) || matches!(&*word, "y" | "t" | "enabled") || strsim::osa_distance(&word, "true") == 1;
+    let is_true = value.as_loose_bool() == Some(true)
+        || matches!(&*word, "y" | "t" | "enabled")
+        || strsim::osa_distance(&word, "true") == 1;
     let hosts = cx.hosts_where(skill, |sight| {
-        let misreads = |reading: &crate::skill::Reading| reading.fault.is_none() && if key == GUARD_KEY { !reading.manual } else { reading.model_only };
+        let misreads = |reading: &crate::skill::Reading| {
+            reading.fault.is_none() && if key == GUARD_KEY { !reading.manual } else { reading.model_only }
+        };
         is_true && sight.listing.host.guard == Guard::Frontmatter && sight.entry.reading.is_some_and(misreads)
     });
     let fix = Fix::new(Safety::Safe, "write `true`", vec![Change::replace(skill.file, value.span.clone(), "true")]);
-    let title = format!("{} `{}` for false; write a bare `true`", hosts::acting(&hosts, "take"), excerpt(&skill.document.text[value.span.clone()], 20));
-    let finding = (!hosts.is_empty()).then(|| Finding::at_field(skill, key, title).key(key).hosts(hosts).fix(Some(fix)))?;
+    let title = format!(
+        "{} `{}` for false; write a bare `true`",
+        hosts::acting(&hosts, "take"),
+        excerpt(&skill.document.text[value.span.clone()], 20)
+    );
+    let finding =
+        (!hosts.is_empty()).then(|| Finding::at_field(skill, key, title).key(key).hosts(hosts).fix(Some(fix)))?;
     Some(if key == GUARD_KEY { lost_guard(finding) } else { finding })
 }
 
 fn nested_guard<'t>(skill: &Skill<'t>) -> Option<Finding<'t>> {
     let document = skill.document;
-    let is_guard = |(key, value): &&(Value, Value)| key.as_str() == Some(GUARD_KEY) && value.as_loose_bool() == Some(true);
-    let (key, _) = document.value("metadata")?.entries().iter().find(is_guard).filter(|_| document.field(GUARD_KEY).is_none())?;
-    let fix = set_guard(document).map(|(span, text)| Fix::new(Safety::Safe, "set it at the top level too", vec![Change::replace(skill.file, span, text)]));
-    Some(lost_guard(Finding::new(skill.file, key.span.clone(), format!("No host reads `{GUARD_KEY}` under `metadata`")).key(GUARD_KEY).fix(fix)))
+    let is_guard =
+        |(key, value): &&(Value, Value)| key.as_str() == Some(GUARD_KEY) && value.as_loose_bool() == Some(true);
+    let (key, _) =
+        document.value("metadata")?.entries().iter().find(is_guard).filter(|_| document.field(GUARD_KEY).is_none())?;
+    let fix = set_guard(document).map(|(span, text)| {
+        Fix::new(Safety::Safe, "set it at the top level too", vec![Change::replace(skill.file, span, text)])
+    });
+    Some(lost_guard(
+        Finding::new(skill.file, key.span.clone(), format!("No host reads `{GUARD_KEY}` under `metadata`"))
+            .key(GUARD_KEY)
+            .fix(fix),
+    ))
 }
 
 fn misspelled_in_sidecar<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Option<Finding<'t>> {
-    let host = cx.sights(skill).find(|sight| sight.listing.host.guard == Guard::Sidecar && sight.entry.is_open_to_model())?.listing.host;
+    let host = cx
+        .sights(skill)
+        .find(|sight| sight.listing.host.guard == Guard::Sidecar && sight.entry.is_open_to_model())?
+        .listing
+        .host;
     let file = Sidecar::beside(cx.tree, skill.file)?;
     let root = yaml::parse(&cx.tree.document(file).text, 0).ok()?.root;
     let policy = root.get("policy").filter(|policy| policy.get(SIDECAR_GUARD).is_none())?;
-    let (key, _) = policy.entries().iter().find(|(key, value)| key.as_str().is_some_and(|key| is_near(key, SIDECAR_GUARD)) && value.as_bool() == Some(false))?;
-    let fix = Fix::new(Safety::Safe, format!("rename it to `{SIDECAR_GUARD}`"), vec![Change::replace(file, key.span.clone(), SIDECAR_GUARD)]);
+    let (key, _) = policy.entries().iter().find(|(key, value)| {
+        key.as_str().is_some_and(|key| is_near(key, SIDECAR_GUARD)) && value.as_bool() == Some(false)
+    })?;
+    let fix = Fix::new(
+        Safety::Safe,
+        format!("rename it to `{SIDECAR_GUARD}`"),
+        vec![Change::replace(file, key.span.clone(), SIDECAR_GUARD)],
+    );
     let title = format!("{} does not read `{}`; the key is `{SIDECAR_GUARD}`", host.name, key.to_js_string());
     Some(lost_guard(Finding::new(file, key.span.clone(), title).hosts([host]).fix(skill.is_editable().then_some(fix))))
 }

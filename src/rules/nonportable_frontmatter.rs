@@ -18,10 +18,22 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     if tolerant.is_empty() || !faults(cx, skill).is_empty() {
         return;
     }
-    let rejects = |host: &&hosts::Host| host.read(skill.document).dropped().is_some_and(|fault| fault.kind == FaultKind::Frontmatter);
+    let rejects = |host: &&hosts::Host| {
+        host.read(skill.document).dropped().is_some_and(|fault| fault.kind == FaultKind::Frontmatter)
+    };
     let strict: Vec<_> = HOSTS.iter().copied().filter(rejects).collect();
     if !strict.is_empty() {
-        let title = format!("{} with this invalid YAML, but {} would skip the skill", hosts::acting(&tolerant, "cope"), hosts::names(&strict));
-        out.push(Finding::new(skill.file, span, title).label(cause).hosts(tolerant).help("put the value in quotes, and give each key once").fix(mend_fix(cx, skill, true)));
+        let title = format!(
+            "{} with this invalid YAML, but {} would skip the skill",
+            hosts::acting(&tolerant, "cope"),
+            hosts::names(&strict)
+        );
+        out.push(
+            Finding::new(skill.file, span, title)
+                .label(cause)
+                .hosts(tolerant)
+                .help("put the value in quotes, and give each key once")
+                .fix(mend_fix(cx, skill, true)),
+        );
     }
 }

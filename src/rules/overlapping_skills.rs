@@ -20,14 +20,35 @@ const COMMON: &str = "the and for use used when user users this that with from i
 fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
     let is_described = |sight: &Sight| sight.entry.state <= State::Cut && !sight.target.is_collection();
     let listed = cx.skills.par_iter().filter(|skill| cx.sights(skill).any(|sight| is_described(&sight)));
-    let sets: Vec<_> = listed.filter_map(|skill| Some((skill, word_set(&skill.document.intended("description")?)?))).map(|(skill, words)| (skill, bands(&words), words)).collect();
+    let sets: Vec<_> = listed
+        .filter_map(|skill| Some((skill, word_set(&skill.document.intended("description")?)?)))
+        .map(|(skill, words)| (skill, bands(&words), words))
+        .collect();
     let mut last_in_band = FxHashMap::<_, usize>::with_capacity_and_hasher(sets.len() * BANDS, FxBuildHasher);
     for (at, (skill, bands, words)) in sets.iter().enumerate() {
         let candidates = bands.map(|band| last_in_band.insert(band, at));
-        let competing = |other: &Skill| cx.hosts_where(skill, |sight| is_described(&sight) && cx.sights(other).any(|theirs| std::ptr::eq(theirs.listing, sight.listing) && is_described(&theirs)));
-        let similar = candidates.into_iter().flatten().map(|other| &sets[other]).filter(|(other, _, theirs)| other.name != skill.name && similarity(words, theirs) >= SIMILARITY);
-        if let Some((other, hosts)) = similar.map(|(other, ..)| (other, competing(other))).find(|(_, hosts)| !hosts.is_empty()) {
-            let finding = Finding::at_field(skill, "description", format!("`{}` and `{}` have nearly the same description", skill.name, other.name)).hosts(hosts);
+        let competing = |other: &Skill| {
+            cx.hosts_where(skill, |sight| {
+                is_described(&sight)
+                    && cx
+                        .sights(other)
+                        .any(|theirs| std::ptr::eq(theirs.listing, sight.listing) && is_described(&theirs))
+            })
+        };
+        let similar = candidates
+            .into_iter()
+            .flatten()
+            .map(|other| &sets[other])
+            .filter(|(other, _, theirs)| other.name != skill.name && similarity(words, theirs) >= SIMILARITY);
+        if let Some((other, hosts)) =
+            similar.map(|(other, ..)| (other, competing(other))).find(|(_, hosts)| !hosts.is_empty())
+        {
+            let finding = Finding::at_field(
+                skill,
+                "description",
+                format!("`{}` and `{}` have nearly the same description", skill.name, other.name),
+            )
+            .hosts(hosts);
             out.push(finding.help("say in each what sets it apart, or merge the skills"));
         }
     }
@@ -45,13 +66,16 @@ fn word_set(text: &str) -> Option<Vec<u64>> {
     }
     hashes.sort_unstable();
     hashes.dedup();
-    static COMMON_HASHES: std::sync::LazyLock<Vec<u64>> = std::sync::LazyLock::new(|| COMMON.split(' ').map(|word| FxBuildHasher.hash_one(word)).collect());
+    static COMMON_HASHES: std::sync::LazyLock<Vec<u64>> =
+        std::sync::LazyLock::new(|| COMMON.split(' ').map(|word| FxBuildHasher.hash_one(word)).collect());
     hashes.retain(|hash| !COMMON_HASHES.contains(hash));
     (hashes.len() >= MIN_WORDS).then_some(hashes)
 }
 
 fn bands(words: &[u64]) -> [u64; BANDS] {
-    let least = |seed: usize| words.iter().map(|word| FxBuildHasher.hash_one((seed, word)).wrapping_mul(0x9E37_79B9_7F4A_7C15)).min();
+    let least = |seed: usize| {
+        words.iter().map(|word| FxBuildHasher.hash_one((seed, word)).wrapping_mul(0x9E37_79B9_7F4A_7C15)).min()
+    };
     std::array::from_fn(|band| FxBuildHasher.hash_one((least(2 * band), least(2 * band + 1))))
 }
 

@@ -27,14 +27,22 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let refusals: Vec<_> = cx.sights_that_matter(skill).filter_map(refusal).collect();
     let Some((_, cause, span)) = refusals.first() else { return };
     let hosts = hosts::distinct(refusals.iter().map(|(host, ..)| *host));
-    let mut others: Vec<_> = refusals.iter().filter(|(_, other, _)| other != cause).map(|(host, other, _)| format!("On {}, {other}.", host.name)).collect();
+    let mut others: Vec<_> = refusals
+        .iter()
+        .filter(|(_, other, _)| other != cause)
+        .map(|(host, other, _)| format!("On {}, {other}.", host.name))
+        .collect();
     others.dedup();
     let title = match illegible(skill) {
         Some(illegible) if illegible == cause => format!("`{}` cannot be checked: {cause}", skill.name),
         _ => format!("{} `{}`: {cause}", hosts::acting(&hosts, "skip"), skill.name),
     };
     let is_certain = illegible(skill).is_some() || hosts.iter().any(|host| host.version.is_some());
-    let finding = Finding::new(skill.file, span.clone(), title).details(others).graded(if is_certain { Severity::Error } else { Severity::Warning });
+    let finding = Finding::new(skill.file, span.clone(), title).details(others).graded(if is_certain {
+        Severity::Error
+    } else {
+        Severity::Warning
+    });
     let help = format!("a skill is a UTF-8 file at `{}/NAME/{SKILL_FILE}`", hosts[0].roots[0]);
     out.push(finding.hosts(hosts).help(help).fix(rename(cx, skill)));
 }
@@ -42,9 +50,14 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
 /// For a file that lies where it was found, and is in the wrong only by its name.
 fn rename<'t>(cx: &Context, skill: &Skill) -> Option<Fix<'t>> {
     let name = skill.file.name();
-    let is_misnamed = name != SKILL_FILE && !skill.is_command && cx.sights(skill).all(|sight| paths::name(&sight.entry.path) == name);
+    let is_misnamed =
+        name != SKILL_FILE && !skill.is_command && cx.sights(skill).all(|sight| paths::name(&sight.entry.path) == name);
     let has_folder = name.to_lowercase().starts_with("skill") && paths::folder_name(&skill.file.path) != "skills";
     let new = if has_folder { SKILL_FILE.to_owned() } else { paths::join(name.strip_suffix(".md")?, SKILL_FILE) };
     let to = vacancy(cx.tree, &paths::join(paths::parent(&skill.file.path), &new)).filter(|_| is_misnamed)?;
-    Some(Fix::new(Safety::Unsafe, format!("rename it to {new}"), vec![Change::Rename { path: skill.file.path.to_string(), to }]))
+    Some(Fix::new(
+        Safety::Unsafe,
+        format!("rename it to {new}"),
+        vec![Change::Rename { path: skill.file.path.to_string(), to }],
+    ))
 }

@@ -15,21 +15,44 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
     for Trigger { prompt, skill: wanted } in &cx.policy.triggers {
         let (name, quoted) = (wanted.get_ref(), excerpt(prompt, 60));
         let by_folder: Vec<_> = cx.named(name).collect();
-        let answers = |skill: &&crate::project::Skill| cx.sights(skill).any(|sight| sight.entry.name == *name) || skill.document.intended("name").is_some_and(|declared| declared == *name);
+        let answers = |skill: &&crate::project::Skill| {
+            cx.sights(skill).any(|sight| sight.entry.name == *name)
+                || skill.document.intended("name").is_some_and(|declared| declared == *name)
+        };
         let skills = if by_folder.is_empty() { cx.skills.iter().filter(answers).collect() } else { by_folder };
         let Some(first) = skills.first() else {
-            let Some(config) = cx.tree.file(&cx.policy.config_path).or(cx.skills.first().map(|skill| skill.file)) else { continue };
-            let is_there = cx.tree.document(config).text.get(wanted.span()).is_some_and(|written| written.contains(name));
-            let help = text::nearest(name, cx.skills.iter().map(|skill| skill.name)).map_or("correct the trigger's `skill`".to_owned(), |near| format!("did you mean `{near}`?"));
-            out.push(Finding::new(config, if is_there { wanted.span() } else { 0..0 }, format!("\"{quoted}\" should start `{name}`, but there is no such skill")).key(prompt).help(help));
+            let Some(config) = cx.tree.file(&cx.policy.config_path).or(cx.skills.first().map(|skill| skill.file))
+            else {
+                continue;
+            };
+            let is_there =
+                cx.tree.document(config).text.get(wanted.span()).is_some_and(|written| written.contains(name));
+            let help = text::nearest(name, cx.skills.iter().map(|skill| skill.name))
+                .map_or("correct the trigger's `skill`".to_owned(), |near| format!("did you mean `{near}`?"));
+            out.push(
+                Finding::new(
+                    config,
+                    if is_there { wanted.span() } else { 0..0 },
+                    format!("\"{quoted}\" should start `{name}`, but there is no such skill"),
+                )
+                .key(prompt)
+                .help(help),
+            );
             continue;
         };
         let sights = || skills.iter().flat_map(|skill| cx.sights(skill));
-        let is_served = |sight: &Sight| sights().any(|other| std::ptr::eq(other.listing, sight.listing) && obstacle(cx, other, prompt).is_none());
-        let obstacles: Vec<_> = sights().filter(|sight| !is_served(sight)).filter_map(|sight| Some((sight.listing.host, obstacle(cx, sight, prompt)?))).collect();
+        let is_served = |sight: &Sight| {
+            sights().any(|other| std::ptr::eq(other.listing, sight.listing) && obstacle(cx, other, prompt).is_none())
+        };
+        let obstacles: Vec<_> = sights()
+            .filter(|sight| !is_served(sight))
+            .filter_map(|sight| Some((sight.listing.host, obstacle(cx, sight, prompt)?)))
+            .collect();
         if let Some((host, obstacle)) = obstacles.first() {
             let title = format!("\"{quoted}\" should start `{name}`, but on {} {obstacle}", host.name);
-            let finding = Finding::at_field(first, "description", title).key(prompt).hosts(hosts::distinct(obstacles.iter().map(|(host, _)| *host)));
+            let finding = Finding::at_field(first, "description", title)
+                .key(prompt)
+                .hosts(hosts::distinct(obstacles.iter().map(|(host, _)| *host)));
             out.push(finding.help("keep the skill listed, with the prompt's words early in its description"));
         }
     }
@@ -43,12 +66,26 @@ fn obstacle(cx: &Context, Sight { listing, entry, target }: Sight, prompt: &str)
         State::NameOnly if !listing.shows_descriptions => None,
         State::NameOnly => Some(format!("it is listed without its description ({})", why())),
         State::Cut => {
-            let (whole, shown) = (entry.reading?.description.as_ref()?.to_lowercase(), format!("{} {}", entry.label, entry.description.as_ref()?).to_lowercase());
+            let (whole, shown) = (
+                entry.reading?.description.as_ref()?.to_lowercase(),
+                format!("{} {}", entry.label, entry.description.as_ref()?).to_lowercase(),
+            );
             let prompt = prompt.to_lowercase();
-            let has = |text: &str, word: &str| if word.is_ascii() { text.split(|character: char| !character.is_alphanumeric()).any(|other| char_prefix(other, STEM) == char_prefix(word, STEM)) } else { text.contains(char_prefix(word, 2)) };
-            let matching: Vec<_> = prose::words(&prompt).filter(|word| word.len() > 2 && !prose::is_among(word, COMMON) && has(&whole, word)).collect();
-            let cut: Vec<_> = matching.iter().filter(|word| !has(&shown, word)).map(|word| format!("\"{word}\"")).collect();
-            (!cut.is_empty() && cut.len() * 2 >= matching.len()).then(|| format!("the words that match it are cut: {}", series(cut, 5)))
+            let has = |text: &str, word: &str| {
+                if word.is_ascii() {
+                    text.split(|character: char| !character.is_alphanumeric())
+                        .any(|other| char_prefix(other, STEM) == char_prefix(word, STEM))
+                } else {
+                    text.contains(char_prefix(word, 2))
+                }
+            };
+            let matching: Vec<_> = prose::words(&prompt)
+                .filter(|word| word.len() > 2 && !prose::is_among(word, COMMON) && has(&whole, word))
+                .collect();
+            let cut: Vec<_> =
+                matching.iter().filter(|word| !has(&shown, word)).map(|word| format!("\"{word}\"")).collect();
+            (!cut.is_empty() && cut.len() * 2 >= matching.len())
+                .then(|| format!("the words that match it are cut: {}", series(cut, 5)))
         }
         _ => Some(format!("it is not listed ({})", why())),
     }

@@ -11,35 +11,61 @@ rule!("unguarded-side-effect", Error, Check::Skill(check), "commands", "phrases"
 
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
     let hosts = exposed_on(cx, skill);
-    let Some(Verdict { effect, span, label, is_strong }) = (!hosts.is_empty()).then(|| side_effects::judge(&cx.policy.lexicon, skill.document)).flatten() else { return };
+    let Some(Verdict { effect, span, label, is_strong }) =
+        (!hosts.is_empty()).then(|| side_effects::judge(&cx.policy.lexicon, skill.document)).flatten()
+    else {
+        return;
+    };
     let title = format!("`{}` {}, and {} may start it unasked", skill.name, verb(effect), hosts::names(&hosts));
-    let finding = Finding::new(skill.file, span, title).label(label).details(ignored_guard(skill, &hosts)).hosts(hosts.clone());
+    let finding =
+        Finding::new(skill.file, span, title).label(label).details(ignored_guard(skill, &hosts)).hosts(hosts.clone());
     let is_grave = side_effects::GRAVE.contains(&effect);
     if let Some(reason) = why_a_guard_would_break_it(cx, skill) {
         let help = format!("have it ask before it acts, and record that decision with `{GUARD_KEY}: false`");
-        return out.push(finding.graded(Severity::Warning).details([format!("A guard would break it: {reason}.")]).help(help));
+        return out.push(
+            finding.graded(Severity::Warning).details([format!("A guard would break it: {reason}.")]).help(help),
+        );
     }
-    let is_the_projects_own = cx.sights(skill).all(|sight| sight.target.is_folder() && sight.entry.scope == Scope::Project);
+    let is_the_projects_own =
+        cx.sights(skill).all(|sight| sight.target.is_folder() && sight.entry.scope == Scope::Project);
     let finding = finding.graded(if is_grave { Severity::Error } else { Severity::Warning });
-    out.push(finding.help(advice(skill, &hosts)).fix(guard_fix(cx, skill, &hosts, Safety::when(is_grave && is_strong && is_the_projects_own))));
+    out.push(finding.help(advice(skill, &hosts)).fix(guard_fix(
+        cx,
+        skill,
+        &hosts,
+        Safety::when(is_grave && is_strong && is_the_projects_own),
+    )));
 }
 
 /// The hosts whose model may start the skill, unless its author decided that it should.
 pub(super) fn exposed_on(cx: &Context, skill: &Skill) -> Vec<&'static Host> {
-    if skill.document.flag(GUARD_KEY) == Some(false) || matches!(skill.origin, Origin::Source) && cx.named(skill.name).nth(1).is_some() {
+    if skill.document.flag(GUARD_KEY) == Some(false)
+        || matches!(skill.origin, Origin::Source) && cx.named(skill.name).nth(1).is_some()
+    {
         return Vec::new();
     }
     let mut hosts = cx.hosts_where(skill, |sight| sight.entry.is_open_to_model());
-    let is_invited = || Sidecar::beside(cx.tree, skill.file).is_some_and(|file| Sidecar::parse(cx.tree.document(file)).is_ok_and(|sidecar| sidecar.allows_model() == Some(true)));
+    let is_invited = || {
+        Sidecar::beside(cx.tree, skill.file).is_some_and(|file| {
+            Sidecar::parse(cx.tree.document(file)).is_ok_and(|sidecar| sidecar.allows_model() == Some(true))
+        })
+    };
     hosts.retain(|host| host.guard != Guard::Sidecar || !is_invited());
     hosts
 }
 
 pub(super) fn guard_fix<'t>(cx: &Context, skill: &Skill, hosts: &[&Host], safety: Safety) -> Option<Fix<'t>> {
     // Where the guard is there but misspelled or unreadable, mending that is the fix.
-    let is_misread = |host: &Host| host.read(skill.document).fault.as_ref().is_some_and(|fault| fault.kind == crate::skill::FaultKind::Frontmatter);
-    let is_meant = skill.document.field(GUARD_KEY).is_some() || misspelled_key::misspelling_of(skill.document, GUARD_KEY).is_some();
-    let hosts: Vec<_> = hosts.iter().copied().filter(|host| host.guard != Guard::Frontmatter || !(is_meant || is_misread(host))).collect();
+    let is_misread = |host: &Host| {
+        host.read(skill.document).fault.as_ref().is_some_and(|fault| fault.kind == crate::skill::FaultKind::Frontmatter)
+    };
+    let is_meant = skill.document.field(GUARD_KEY).is_some()
+        || misspelled_key::misspelling_of(skill.document, GUARD_KEY).is_some();
+    let hosts: Vec<_> = hosts
+        .iter()
+        .copied()
+        .filter(|host| host.guard != Guard::Frontmatter || !(is_meant || is_misread(host)))
+        .collect();
     Some(Fix::new(safety, "make the skill manual", edit::guard(cx.tree, skill, &hosts)?))
 }
 
@@ -52,7 +78,8 @@ fn why_a_guard_would_break_it(cx: &Context, skill: &Skill) -> Option<String> {
 }
 
 fn ignored_guard(skill: &Skill, hosts: &[&Host]) -> Option<String> {
-    (skill.document.flag(GUARD_KEY) == Some(true)).then(|| format!("Its `{GUARD_KEY}` has no effect on {}.", hosts::names(hosts)))
+    (skill.document.flag(GUARD_KEY) == Some(true))
+        .then(|| format!("Its `{GUARD_KEY}` has no effect on {}.", hosts::names(hosts)))
 }
 
 /// What guards the skill on each of these hosts.

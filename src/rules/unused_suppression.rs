@@ -11,11 +11,21 @@ pub(super) fn check<'t>(cx: &Context<'_, 't>, unused: &[Suppression<'t>], out: &
         let finding = |title| Finding::new(file, comment.clone(), title).key(*rule);
         if let Some(problem) = cx.policy.unknown_rule(rule) {
             out.push(finding(format!("This suppression names an {problem}")));
-        } else if !cx.policy.is_partial && cx.policy.runs(rule, Rule::by_id(rule).map_or(Level::Error, |rule| rule.level)) {
+        } else if !cx.policy.is_partial
+            && cx.policy.runs(rule, Rule::by_id(rule).map_or(Level::Error, |rule| rule.level))
+        {
             let text = &cx.tree.document(file).text;
             let others: Vec<_> = text[list.clone()].split(',').map(str::trim).filter(|other| other != rule).collect();
-            let change = if others.is_empty() { Change::replace(file, with_its_space(text, comment), "") } else { Change::replace(file, list.clone(), others.join(", ")) };
-            out.push(finding(format!("`{rule}` finds nothing here to suppress")).fix(Some(Fix::new(Safety::Safe, "remove the suppression", vec![change]))));
+            let change = if others.is_empty() {
+                Change::replace(file, with_its_space(text, comment), "")
+            } else {
+                Change::replace(file, list.clone(), others.join(", "))
+            };
+            out.push(finding(format!("`{rule}` finds nothing here to suppress")).fix(Some(Fix::new(
+                Safety::Safe,
+                "remove the suppression",
+                vec![change],
+            ))));
         }
     }
 }

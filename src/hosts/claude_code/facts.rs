@@ -44,9 +44,9 @@ pub const RESERVED_IN_PROJECTS: &[&str] = &["claude-api", "workflow-authoring"];
 /// Built-in commands. A skill cannot take one of their names as its alias.
 pub const COMMANDS: &str = "add-dir agents autocompact background batch branch btw bug cd clear color compact config context \
     copy debug deep-research diff doctor effort exit export fast feedback focus fork goal heapdump \
-    help hooks ide insights keybindings list-agents login logout mcp memory mobile model \
+    help hooks ide init insights keybindings list-agents login logout mcp memory mobile model \
     output-style passes permissions plan plugin powerup radio recap release-notes reload-plugins \
-    reload-skills rename resume rewind run-skill-generator sandbox scroll-speed setup-bedrock \
+    reload-skills rename resume rewind run-skill-generator sandbox scroll-speed security-review setup-bedrock \
     setup-vertex skills status statusline stickers subtask tasks team-onboarding terminal-setup \
     theme tui usage verify workflows";
 
