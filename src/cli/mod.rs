@@ -196,7 +196,7 @@ impl Common {
         if let Some(first) = chosen.first().filter(|first| {
             !is_here(first)
                 && (paths::within(first, &place.root).is_some()
-                    || !as_typed.first().is_some_and(|typed| paths::within(typed, &place.root).is_some()))
+                    || as_typed.first().is_none_or(|typed| paths::within(typed, &place.root).is_none()))
         }) {
             place = Place::around(git_root(first).unwrap_or_else(|| project_of(first)), person);
         }

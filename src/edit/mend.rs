@@ -29,22 +29,22 @@ pub fn mend(document: &Document, name: &str, hosts: &[&Host]) -> Option<Mended> 
     };
     let fenced = Document::from_text(mend_fences(document)?);
     let mut is_plain = document.frontmatter().span.is_some() || document.text.contains("\r---");
-    let mut text = splice(&fenced.text, mend_fields(&fenced, &mut is_plain)?);
-    // Each of these is tried only if a host still objects.
-    let last_resorts: [&dyn Fn(&Document) -> Option<String>; 2] =
-        [&|document| document.text.strip_prefix(text::BOM).map(str::to_owned), &|document| {
-            let start = document.frontmatter().span.as_ref().filter(|_| document.field("name").is_none())?.start;
-            Some(splice(
-                &document.text,
-                vec![(start..start, format!("name: {}{}", yaml::quote(name), text::newline_of(&document.text)))],
-            ))
-        }];
-    for resort in last_resorts {
-        let draft = Document::from_text(text);
-        text = (!is_sound(&draft)).then(|| resort(&draft)).flatten().unwrap_or(draft.text.into_owned());
-    }
-    let mended = Document::from_text(text);
+    let draft = Document::from_text(splice(&fenced.text, mend_fields(&fenced, &mut is_plain)?));
+    // Each of these is done only if a host still objects.
+    let or_else = |draft: Document, resort: &dyn Fn(&Document) -> Option<String>| {
+        (!is_sound(&draft)).then(|| resort(&draft)).flatten().map_or(draft, Document::from_text)
+    };
+    let draft = or_else(draft, &|draft| draft.text.strip_prefix(text::BOM).map(str::to_owned));
+    let mended = or_else(draft, &|draft| with_name(draft, name));
     (is_sound(&mended) && mended.text != document.text).then_some(Mended { text: mended.text.into_owned(), is_plain })
+}
+
+fn with_name(document: &Document, name: &str) -> Option<String> {
+    let start = document.frontmatter().span.as_ref().filter(|_| document.field("name").is_none())?.start;
+    Some(splice(
+        &document.text,
+        vec![(start..start, format!("name: {}{}", yaml::quote(name), text::newline_of(&document.text)))],
+    ))
 }
 
 /// Puts an exact `---` at the very start and after the last field. A comment from above moves into the body.
@@ -113,7 +113,7 @@ fn mend_field(document: &Document, field: &Field, is_plain: &mut bool) -> Option
         // A comment, a lone quote or a line at the margin may have been meant otherwise.
         let words = field.words(text);
         *is_plain &= !words.contains(" # ")
-            && words.matches('"').count() % 2 == 0
+            && words.matches('"').count().is_multiple_of(2)
             && (TEXT_KEYS.contains(&key) || !written.contains('\n'));
         return if FLAG_KEYS.contains(&key) { None } else { replace(yaml::quote(&words)) };
     };

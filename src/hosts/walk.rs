@@ -115,10 +115,10 @@ impl<'t> Walker<'t, '_> {
             let path = paths::join(path, name);
             match self.tree.follow(entry) {
                 Ok(real) if self.ignores.matches(&path, real.is_folder()) => {}
+                Ok(real) if real.is_folder() && !(self.walk.enters)(name) => {}
+                Ok(real) if real.is_folder() && at_limit && self.is_meant_to_be_skipped(folder, name) => {}
                 Ok(real) if real.is_folder() => {
-                    if (self.walk.enters)(name) && !(at_limit && self.is_meant_to_be_skipped(folder, name)) {
-                        self.folder(real, &path, in_skill, through_link || entry.kind == Kind::Link);
-                    }
+                    self.folder(real, &path, in_skill, through_link || entry.kind == Kind::Link)
                 }
                 Ok(real) if !in_skill => self.other_file(real, path, depth),
                 Err(why) if !in_skill && depth <= *self.walk.depth.end() && !name.contains('.') => {

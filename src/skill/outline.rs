@@ -94,23 +94,22 @@ impl Outline {
         let end = text::next_line(text, start);
         let content = &text[start + indent..end];
         let (run, rest) = content.split_at(content.bytes().take_while(|byte| *byte == mark).count());
-        match (*open, self.fences.last_mut()) {
-            (Some(opening), Some(fence)) => {
-                if run.starts_with(opening) && rest.trim_ascii().is_empty() {
-                    (fence.code.end, fence.span.end, *open) = (start, end, None);
-                }
+        if let Some((opening, fence)) = open.zip(self.fences.last_mut()) {
+            if run.starts_with(opening) && rest.trim_ascii().is_empty() {
+                (fence.code.end, fence.span.end, *open) = (start, end, None);
             }
-            _ if mark.is_ascii_digit() => self.numbered.push(span_in(text, content)),
-            _ if mark == b'#' => {
-                if run.len() <= 6 && rest.starts_with([' ', '\t']) && indent < 4 {
-                    self.headings.push(Heading { level: run.len(), start, title: span_in(text, rest.trim_ascii()) });
-                }
+            return;
+        }
+        match mark {
+            b'#' if run.len() <= 6 && rest.starts_with([' ', '\t']) && indent < 4 => {
+                self.headings.push(Heading { level: run.len(), start, title: span_in(text, rest.trim_ascii()) });
             }
-            _ if run.len() >= 3 && !rest.bytes().any(|byte| byte == b'`') => {
+            b'`' | b'~' if run.len() >= 3 && !rest.bytes().any(|byte| byte == b'`') => {
                 let language = span_in(text, rest.split_ascii_whitespace().next().unwrap_or(&rest[..0]));
                 self.fences.push(Fence { span: start..text.len(), language, code: end..text.len() });
                 *open = Some(run);
             }
+            b'1'..=b'9' => self.numbered.push(span_in(text, content)),
             _ => {}
         }
     }

@@ -1,5 +1,6 @@
 //! Which skills are used on this machine, and hiding the rest reversibly. `check` reads none of this.
 
+mod attribution;
 pub mod hide;
 pub mod journal;
 mod revert;

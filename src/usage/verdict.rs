@@ -6,11 +6,11 @@ use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::transcripts::{History, Session, Use};
+use super::attribution::{Usage, attribute};
+use super::transcripts::{History, Session};
 use crate::hosts::{self, Entry, Host, Reason, Scope};
 use crate::paths;
 use crate::project::{Project, Sight, Skill};
-use crate::skill::SKILL_FILE;
 use crate::text::count;
 
 pub const MIN_SESSIONS: usize = 20;
@@ -48,18 +48,6 @@ pub struct Judged<'p, 't> {
     pub usage: Usage<'p>,
     pub verdict: Verdict,
     pub reasons: Vec<String>,
-}
-
-#[derive(Clone, Default)]
-pub struct Usage<'p> {
-    /// Typed, by the model, and read.
-    pub counts: [usize; 3],
-    /// Calls that Claude Code counted, but whose transcripts it has deleted.
-    pub earlier: usize,
-    pub last: Option<Timestamp>,
-    claude_calls: usize,
-    sessions: BTreeSet<usize>,
-    folders: BTreeSet<&'p str>,
 }
 
 /// How much history a host has.
@@ -245,65 +233,4 @@ fn remarks(project: &Project, skill: &Judged) -> Vec<String> {
     let moved = matches!(projects[..], [only] if is_movable && Some(only) != project.tree.place.home())
         .then(|| format!("used only in one project, so it could move there: {}", projects[0]));
     moved.into_iter().chain(skill.has_namesake.then(|| "installed more than once".to_owned())).collect()
-}
-
-/// The usage of each skill, at its first copy; and by name, the count of uses that belong to no skill seen here.
-fn attribute<'p>(project: &'p Project, history: &'p History) -> (Vec<Usage<'p>>, FxHashMap<&'p str, usize>) {
-    let (tree, root) = (project.tree, &project.tree.place.root);
-    let mut by_name = FxHashMap::<_, Vec<_>>::default();
-    for (skill, Sight { listing, entry, .. }) in
-        project.skills.iter().flat_map(|skill| project.sights(skill).map(move |sight| (skill, sight)))
-    {
-        let alias = entry.label.strip_suffix(')').and_then(|label| label.rsplit_once(" (")).map(|(_, alias)| alias);
-        for name in [entry.name.as_str(), skill.name].into_iter().chain(alias) {
-            by_name.entry(name).or_default().push((skill.first_copy, listing.host.id, entry));
-        }
-    }
-    let mut by_path = FxHashMap::default();
-    let mut identify = |session: &Session, record: &'p Use| {
-        let name = record
-            .path
-            .as_deref()
-            .filter(|path| record.name.is_empty() && paths::name(path) == SKILL_FILE)
-            .map_or(record.name.as_str(), paths::folder_name);
-        let real = record
-            .path
-            .as_deref()
-            .and_then(|path| *by_path.entry(path).or_insert_with(|| tree.get(&tree.place.expand(path, root)?)));
-        // A path that is gone, as after a plugin's update, leaves the name to go by.
-        let named = || {
-            let is_at_home = |entry: &Entry| {
-                entry.scope != Scope::Project || paths::within(&session.cwd, root).is_some() || session.cwd.is_empty()
-            };
-            let candidates = by_name.get(name)?.iter().filter(|(.., entry)| is_at_home(entry));
-            candidates
-                .min_by_key(|(_, host, entry)| (*host != session.host, entry.name != name, entry.state))
-                .map(|(at, ..)| *at)
-        };
-        let is_old_version = |path: &str| path.contains("/plugins/cache/");
-        match real.map(|file| (project.skill_at(file), &file.path)) {
-            Some((Some(skill), _)) => Ok(skill.first_copy),
-            Some((None, path)) if !is_old_version(path) => Err(name),
-            _ => named().ok_or(name),
-        }
-    };
-    let (mut usages, mut strays) = (vec![Usage::default(); project.skills.len()], FxHashMap::default());
-    for (at, session) in history.sessions.iter().enumerate() {
-        for record in &session.uses {
-            let is_claude_call =
-                usize::from(session.host == hosts::claude_code::HOST.id && record.how != super::transcripts::How::Read);
-            match identify(session, record) {
-                Ok(skill) => {
-                    let usage = &mut usages[skill];
-                    usage.counts[record.how as usize] += 1;
-                    usage.claude_calls += is_claude_call;
-                    usage.last = usage.last.max(record.at.or(session.last));
-                    usage.sessions.insert(at);
-                    usage.folders.extend(Some(session.cwd.as_str()).filter(|cwd| !cwd.is_empty()));
-                }
-                Err(name) => *strays.entry(name).or_default() += is_claude_call,
-            }
-        }
-    }
-    (usages, strays)
 }

@@ -10,7 +10,7 @@ const NONE: [&str; 0] = [];
 
 /// The files under one heading of a page: each a path in a code span, then a code block.
 fn example(page: &str, heading: &str) -> Scratch {
-    let mut lines = page.split_once(heading).unwrap().1.split("\n## ").next().unwrap().lines();
+    let mut lines = page.split_once(heading).unwrap().1.split("\n## Passes").next().unwrap().lines();
     let scratch = Scratch::new();
     while let Some(path) = lines.find(|line| !line.is_empty()) {
         let fence = lines.nth(1).unwrap().trim_end_matches(char::is_alphabetic);

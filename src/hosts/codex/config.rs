@@ -116,7 +116,8 @@ impl<'t> Config<'t> {
 fn parse(source: &str) -> Result<Value, SyntaxError> {
     let config: Value = toml::parse(source)?;
     let is_count = |value: &Value| value.as_u64().is_some_and(|count| count > 0);
-    let types: [(&[&str], fn(&Value) -> bool, &str); 6] = [
+    type Test = fn(&Value) -> bool;
+    let types: [(&[&str], Test, &str); 6] = [
         (&["model"], Value::is_string, "text"),
         (&["model_context_window"], Value::is_i64, "a whole number"),
         (&["features", "omit_skill_descriptions"], Value::is_boolean, "true or false"),

@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
+use super::Sidecar;
 use super::config::Config;
 use super::facts;
-use super::read::Sidecar;
 use crate::hosts::walk::Walk;
 use crate::hosts::{Entry, Install, Listing, Plugin, Problem, ProblemKind, Reason, Scene, Scope, State, scene};
 use crate::paths;

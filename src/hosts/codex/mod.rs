@@ -5,8 +5,9 @@ mod config;
 mod facts;
 mod find;
 mod read;
+mod sidecar;
 
-pub use read::{SIDECAR, Sidecar};
+pub use sidecar::{SIDECAR, Sidecar};
 
 use super::{Entry, Guard, Host, Listing, Scene};
 

@@ -121,7 +121,8 @@ impl Scanner<'_> {
                 .any(|at| line[at + key.len()..].trim_ascii_start().starts_with(value.as_bytes()))
         };
         let is_head = self.session.cwd.is_empty() && self.records <= HEAD;
-        if !is_hit && !is_head && !(self.waiting > 0 && self.format.failure.is_some_and(is_failure)) {
+        let is_awaited_failure = || self.waiting > 0 && self.format.failure.is_some_and(is_failure);
+        if !(is_hit || is_head || is_awaited_failure()) {
             return;
         }
         let uses = self.session.uses.len();

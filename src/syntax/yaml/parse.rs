@@ -1,19 +1,15 @@
-//! YAML 1.2 as a tree with byte spans, within limits that keep hostile input cheap.
-
-use std::borrow::Cow;
+//! From the parser's events to a tree.
 
 use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::de::DeserializeOwned;
 
-use super::SyntaxError;
+use super::value::{Data, Style, Value, resolve};
+use crate::syntax::SyntaxError;
 use crate::text::{self, Span};
 
-pub const MAX_NESTING: usize = 64;
+const MAX_NESTING: usize = 64;
 /// Aliases may copy this many bytes in all, a node counting as `NODE_WEIGHT`.
-pub const MAX_ALIAS_EXPANSION: usize = 1 << 18;
-/// serde_yaml takes quadratic time over open brackets, and has no limit of its own.
-const MAX_BRACKETS: usize = 2000;
+const MAX_ALIAS_EXPANSION: usize = 1 << 18;
 const NODE_WEIGHT: usize = 16;
 
 #[derive(Clone, Debug)]
@@ -22,31 +18,6 @@ pub struct Yaml {
     /// Hosts differ on these two, so they are recorded and left to each to judge.
     pub repeated_key: Option<Span>,
     pub unknown_tag: Option<Span>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Value {
-    pub data: Data,
-    pub style: Style,
-    pub span: Span,
-}
-
-#[derive(Clone, Debug)]
-pub enum Data {
-    Null,
-    Bool(bool),
-    Number(f64),
-    Text(String),
-    List(Vec<Value>),
-    Map(Vec<(Value, Value)>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
-    Plain,
-    /// In quotes, brackets or braces.
-    Enclosed,
-    Block,
 }
 
 #[derive(Clone, Debug)]
@@ -63,95 +34,6 @@ impl Yaml {
 impl Error {
     pub fn limit(message: String, span: Span) -> Self {
         Self { syntax: SyntaxError { message, span }, past_limit: true }
-    }
-}
-
-impl Value {
-    pub const NULL: Self = Self { data: Data::Null, style: Style::Plain, span: 0..0 };
-
-    pub fn as_str(&self) -> Option<&str> {
-        if let Data::Text(text) = &self.data { Some(text) } else { None }
-    }
-
-    pub fn as_bool(&self) -> Option<bool> {
-        if let Data::Bool(value) = self.data { Some(value) } else { None }
-    }
-
-    pub fn is_null(&self) -> bool {
-        matches!(self.data, Data::Null)
-    }
-
-    pub fn is_collection(&self) -> bool {
-        matches!(self.data, Data::List(_) | Data::Map(_))
-    }
-
-    pub fn entries(&self) -> &[(Value, Value)] {
-        if let Data::Map(entries) = &self.data { entries } else { &[] }
-    }
-
-    /// A list's items, or any other value alone.
-    pub fn items(&self) -> &[Value] {
-        if let Data::List(items) = &self.data { items } else { std::slice::from_ref(self) }
-    }
-
-    /// The last value of `key`.
-    pub fn get(&self, key: &str) -> Option<&Value> {
-        self.entries().iter().rfind(|(name, _)| name.as_str() == Some(key)).map(|(_, value)| value)
-    }
-
-    /// Like `get`, looking through `<<` merge keys too.
-    pub fn get_merged(&self, key: &str) -> Option<&Value> {
-        self.get(key).or_else(|| self.get("<<")?.items().iter().find_map(|base| base.get_merged(key)))
-    }
-
-    /// What JavaScript's `String(value)` gives.
-    pub fn to_js_string(&self) -> Cow<'_, str> {
-        match &self.data {
-            Data::Null => "null".into(),
-            Data::Bool(value) => value.to_string().into(),
-            Data::Number(number) => ryu_js::Buffer::new().format(*number).to_owned().into(),
-            Data::Text(text) => text.into(),
-            Data::List(items) => {
-                let texts = items.iter().map(|item| if item.is_null() { "".into() } else { item.to_js_string() });
-                texts.collect::<Vec<_>>().join(",").into()
-            }
-            Data::Map(_) => "[object Object]".into(),
-        }
-    }
-
-    /// `true`, `yes`, `on` or `1` and their opposites, in any case, quoted or padded.
-    pub fn as_loose_bool(&self) -> Option<bool> {
-        match text::js_trim(&self.to_js_string()).to_ascii_lowercase().as_str() {
-            _ if self.is_collection() => None,
-            "true" | "yes" | "on" | "1" => Some(true),
-            "false" | "no" | "off" | "0" => Some(false),
-            _ => None,
-        }
-    }
-
-    pub fn type_name(&self) -> &'static str {
-        match self.data {
-            Data::Null => "empty",
-            Data::Bool(_) => "a boolean",
-            Data::Number(_) => "a number",
-            Data::Text(_) => "text",
-            Data::List(_) => "a list",
-            Data::Map(_) => "a mapping",
-        }
-    }
-
-    /// The size of a copy, and its depth.
-    fn measure(&self) -> (usize, usize) {
-        let around = |(weight, depth): (usize, usize), inner: &Value| {
-            let (inner_weight, inner_depth) = inner.measure();
-            (weight + inner_weight, depth.max(inner_depth + 1))
-        };
-        match &self.data {
-            Data::Text(text) => (NODE_WEIGHT + text.len(), 0),
-            Data::List(items) => items.iter().fold((NODE_WEIGHT, 0), around),
-            Data::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).fold((NODE_WEIGHT, 0), around),
-            _ => (NODE_WEIGHT, 0),
-        }
     }
 }
 
@@ -240,35 +122,6 @@ pub fn parse_with_controls(source: &str) -> Option<Yaml> {
     Some(yaml)
 }
 
-/// Parses with libyaml's grammar, which Codex and Copilot share. Text must have passed `parse`'s limits first.
-pub fn deserialize<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
-    if memchr::memchr2_iter(b'[', b'{', source.as_bytes()).count() > MAX_BRACKETS {
-        return Err(SyntaxError { message: format!("it holds more than {MAX_BRACKETS} brackets"), span: 0..0 });
-    }
-    serde_yaml::from_str(source).map_err(|error| {
-        let at = source.floor_char_boundary(error.location().map_or(0, |location| location.index()));
-        let message = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
-        SyntaxError { message, span: text::line_at(source, at) }
-    })
-}
-
-impl From<serde_yaml::Value> for Value {
-    fn from(value: serde_yaml::Value) -> Self {
-        let data = match value {
-            serde_yaml::Value::Null => Data::Null,
-            serde_yaml::Value::Bool(value) => Data::Bool(value),
-            serde_yaml::Value::Number(number) => Data::Number(number.as_f64().unwrap_or_default()),
-            serde_yaml::Value::String(text) => Data::Text(text),
-            serde_yaml::Value::Sequence(items) => Data::List(items.into_iter().map(Self::from).collect()),
-            serde_yaml::Value::Mapping(entries) => {
-                Data::Map(entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
-            }
-            serde_yaml::Value::Tagged(tagged) => return tagged.value.into(),
-        };
-        Self { data, ..Self::NULL }
-    }
-}
-
 /// Lets quoted and bracketed values run on at the margin, as older parsers do.
 pub fn parse_with_loose_indentation(source: &str) -> Result<Yaml, Error> {
     parse_events(source, 0, false)
@@ -299,8 +152,8 @@ fn parse_events(source: &str, offset: usize, strict: bool) -> Result<Yaml, Error
         }
         let starts_block = matches!(
             event,
-            Event::MappingStart { style: StructureStyle::Block { .. }, .. }
-                | Event::SequenceStart { style: StructureStyle::Block { .. }, .. }
+            Event::MappingStart { style: StructureStyle::Block, .. }
+                | Event::SequenceStart { style: StructureStyle::Block, .. }
         );
         if strict && starts_block && source[..span.start - offset].trim_end_matches(' ').ends_with('\t') {
             return Err(Error {
@@ -363,7 +216,7 @@ impl Builder {
                 if tag.is_some_and(|tag| tag.core_suffix().is_none()) {
                     self.yaml.unknown_tag.get_or_insert(span.clone());
                 }
-                let style = if matches!(style, StructureStyle::Flow { .. }) { Style::Enclosed } else { Style::Block };
+                let style = if matches!(style, StructureStyle::Flow) { Style::Enclosed } else { Style::Block };
                 self.open.push(Open { items: Vec::with_capacity(8), anchor: anchor_id, style, start: span.start });
                 if self.open.len() > MAX_NESTING { Err(too_deep(span)) } else { Ok(()) }
             }
@@ -419,48 +272,20 @@ impl Builder {
     }
 }
 
-/// The core schema's reading of a plain scalar, unless that is text.
-fn resolve(plain: &str) -> Option<Data> {
-    let in_radix = |digits: &str, radix| {
-        let value = digits
-            .chars()
-            .try_fold(0.0, |value, digit| Some(value * f64::from(radix) + f64::from(digit.to_digit(radix)?)));
-        value.filter(|_| !digits.is_empty())
-    };
-    let number = match plain {
-        "" | "~" | "null" | "Null" | "NULL" => return Some(Data::Null),
-        "true" | "True" | "TRUE" => return Some(Data::Bool(true)),
-        "false" | "False" | "FALSE" => return Some(Data::Bool(false)),
-        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => f64::INFINITY,
-        "-.inf" | "-.Inf" | "-.INF" => f64::NEG_INFINITY,
-        ".nan" | ".NaN" | ".NAN" => f64::NAN,
-        _ if plain.starts_with("0x") => in_radix(&plain[2..], 16)?,
-        _ if plain.starts_with("0o") => in_radix(&plain[2..], 8)?,
-        _ if plain.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) => plain.parse().ok()?,
-        _ => return None,
-    };
-    Some(Data::Number(number))
-}
-
-/// `value` as a one-line scalar that every host reads back unchanged.
-pub fn quote(value: &str) -> String {
-    let needs_escape =
-        |character: char| text::is_unprintable(character) || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
-    if value.contains(['"', '\\']) && !value.contains('\'') && !value.contains(needs_escape) && !value.contains("---") {
-        return format!("'{value}'");
-    }
-    let mut quoted = String::from('"');
-    for character in value.chars() {
-        match character {
-            '"' | '\\' => quoted.extend(['\\', character]),
-            '\n' => quoted.push_str("\\n"),
-            // Claude Code ends the frontmatter at three dashes, even inside quotes.
-            '-' if quoted.ends_with("--") => quoted.push_str("\\x2D"),
-            _ if needs_escape(character) => quoted.push_str(&format!("\\u{:04X}", u32::from(character))),
-            _ => quoted.push(character),
+impl Value {
+    /// The size of a copy, and its depth.
+    fn measure(&self) -> (usize, usize) {
+        let around = |(weight, depth): (usize, usize), inner: &Value| {
+            let (inner_weight, inner_depth) = inner.measure();
+            (weight + inner_weight, depth.max(inner_depth + 1))
+        };
+        match &self.data {
+            Data::Text(text) => (NODE_WEIGHT + text.len(), 0),
+            Data::List(items) => items.iter().fold((NODE_WEIGHT, 0), around),
+            Data::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).fold((NODE_WEIGHT, 0), around),
+            _ => (NODE_WEIGHT, 0),
         }
     }
-    quoted + "\""
 }
 
 #[cfg(test)]
