@@ -14,7 +14,7 @@ use crate::report::human::Look;
 use crate::report::{self, Report};
 use crate::rules::{Finding, Safety, Severity};
 use crate::setup::{Flags, Setup};
-use crate::text::{printable, series};
+use crate::text::{count, printable, series};
 use crate::workspace::{Commit, Disk, Overlay, Place, Revision, Tree};
 
 #[derive(Args, Default)]
@@ -127,6 +127,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
             || (report.skills == 0 && matches!(format, Format::Sarif | Format::Gitlab | Format::Json))
         {
             warn(&report.verdict());
+        }
+        if format == Format::Patch && !arguments.unsafe_fixes && report.fixable(Safety::Unsafe) > 0 {
+            warn(&format!("--unsafe-fixes adds {}.", count(report.fixable(Safety::Unsafe), "fix")));
         }
         Ok(())
     })

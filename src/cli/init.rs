@@ -75,6 +75,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
         };
         create().with_context(|| format!("cannot write {name}"))?;
         said += &format!("Wrote {name}.\n");
+        if name == HOOKS_FILE {
+            said += "  `pre-commit install` switches it on.\n";
+        }
         if text.contains(UNKNOWN_REPOSITORY) {
             said += &format!("  Replace {UNKNOWN_REPOSITORY} in it with the repository that you got skillfit from.\n");
         }

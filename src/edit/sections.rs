@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frontmatter::Replacement;
 use super::splice;
-use crate::skill::{Document, MARK, SKILL_FILE};
+use crate::skill::{Document, Heading, MARK, SKILL_FILE, prose};
 use crate::text::{self, Span};
 
 pub const FOLDER: &str = "references";
@@ -14,6 +14,8 @@ const STUB_LINES: usize = 4;
 /// The host fills these in, and suppressions count, only in `SKILL.md` itself.
 const MUST_STAY: &[&str] = &["$ARGUMENTS", "${CLAUDE_", "!`", "```!", MARK];
 
+const STEPS: &str = "step steps phase workflow process procedure instructions rules";
+
 #[derive(Clone)]
 pub struct Section {
     pub span: Span,
@@ -21,18 +23,24 @@ pub struct Section {
     pub title: Option<Span>,
 }
 
-/// The fewest sections whose going leaves at most `max_lines`.
+/// Sections whose going leaves at most `max_lines`: reference before steps, and no more text than it takes.
 pub fn choose(document: &Document, max_lines: usize) -> Option<Vec<Section>> {
     let (text, outline) = (&document.text, document.outline());
     let excess = outline.line_count - max_lines;
     let may_move = |span: &Span| MUST_STAY.iter().all(|mark| !text[span.clone()].contains(mark));
-    let at_level = |level| {
+    let at_level = |(level, takes_steps): (usize, bool)| {
         let bounds: Vec<_> = outline.headings.iter().filter(|heading| heading.level <= level).collect();
         let ends = bounds.iter().skip(1).map(|next| next.start).chain([text.len()]);
-        let sections = bounds
-            .iter()
-            .zip(ends)
-            .filter(|(heading, _)| heading.level == level && (level > 1 || heading.start != bounds[0].start));
+        let is_step = |heading: &Heading| {
+            outline
+                .headings_over(heading.start)
+                .any(|over| over.level > 1 && prose::mentions(text::char_prefix(&text[over.title.clone()], 100), STEPS))
+        };
+        let sections = bounds.iter().zip(ends).filter(|(heading, _)| {
+            heading.level == level
+                && (level > 1 || heading.start != bounds[0].start)
+                && (takes_steps || !is_step(heading))
+        });
         let saving =
             |span: &Span| memchr::memchr_iter(b'\n', text[span.clone()].as_bytes()).count().saturating_sub(STUB_LINES);
         let mut sections: Vec<_> = sections
@@ -43,17 +51,19 @@ pub fn choose(document: &Document, max_lines: usize) -> Option<Vec<Section>> {
                 )
             })
             .collect();
-        sections.sort_by_key(|(saving, _)| std::cmp::Reverse(*saving));
-        let (mut chosen, mut saved) = (Vec::new(), 0);
-        for (saving, section) in sections.into_iter().filter(|(_, section)| may_move(&section.span)) {
-            chosen.push(section);
-            saved += saving;
-            if saved >= excess {
-                chosen.sort_by_key(|section| section.span.start);
-                return Some(chosen);
+        sections.sort_by_key(|(saving, _)| *saving);
+        let (mut chosen, mut left) = (Vec::new(), excess);
+        while left > 0 {
+            // The shortest that is enough, else the longest.
+            let (saving, section) = sections
+                .remove(sections.partition_point(|(saving, _)| *saving < left).min(sections.len().checked_sub(1)?));
+            if may_move(&section.span) {
+                left = left.saturating_sub(saving);
+                chosen.push(section);
             }
         }
-        None
+        chosen.sort_by_key(|section| section.span.start);
+        Some(chosen)
     };
     let the_rest = || {
         let lines = text::lines_with_ends(document.body()).take(max_lines.checked_sub(STUB_LINES)? + 1).skip(1);
@@ -65,7 +75,10 @@ pub fn choose(document: &Document, max_lines: usize) -> Option<Vec<Section>> {
         let start = *starts[starts.len() / 2..].iter().rfind(starts_paragraph).or(starts.last())?;
         Some(vec![Section { span: start..text.len(), title: None }]).filter(|rest| may_move(&rest[0].span))
     };
-    [2, 1, 3, 4].into_iter().find_map(at_level).or_else(the_rest)
+    [(2, false), (3, false), (3, true), (2, true), (1, true), (4, true)]
+        .into_iter()
+        .find_map(at_level)
+        .or_else(the_rest)
 }
 
 /// The edits to the body, and the new files by their paths from the skill's folder.
@@ -78,6 +91,7 @@ pub fn move_out(
     let mut used = FxHashSet::default();
     let name_file = |section: &Section| {
         let slug = section.title.as_ref().map(|title| anchor(&text[title.clone()])).unwrap_or_default();
+        let slug = slug.split('-').filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         let stem = Some(text::char_prefix(&slug, 40).trim_matches('-'))
             .filter(|stem| !matches!(*stem, "" | "skill" | "skills" | "claude" | "agents"))
             .unwrap_or("more");
@@ -107,8 +121,8 @@ pub fn move_out(
         let start =
             if section.title.is_some() { text::next_line(text, section.span.start) } else { section.span.start };
         let mut stub = format!(
-            "{newline}Read [{FOLDER}/{name}]({FOLDER}/{name}) for {}.{newline}",
-            if section.title.is_some() { "this part" } else { "the rest" }
+            "{newline}Read [{FOLDER}/{name}]({FOLDER}/{name}) {}.{newline}",
+            if section.title.is_some() { "when this part applies" } else { "for the rest" }
         );
         stub.extend(definitions.remove(&None).map(|lines| format!("{newline}{}{newline}", lines.join(newline))));
         stub.extend((section.span.end < text.len()).then_some(newline));

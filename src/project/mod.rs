@@ -133,6 +133,14 @@ impl<'t> Project<'t> {
         })
     }
 
+    /// Its copies; and if it is generated, its source and all else that is made from that.
+    pub fn kin<'p>(&'p self, skill: &'p Skill<'t>) -> impl Iterator<Item = &'p Skill<'t>> {
+        let has_source = |skill: &Skill| matches!(skill.origin, Origin::Generated(Some(_)) | Origin::Source);
+        let namesakes = has_source(skill).then(|| self.named(skill.name)).into_iter().flatten();
+        self.copies(skill)
+            .chain(namesakes.filter(move |other| has_source(other) && other.first_copy != skill.first_copy))
+    }
+
     /// The other skills and instructions that tell the model to start this skill.
     pub fn callers<'p>(&'p self, skill: &'p Skill) -> impl Iterator<Item = Caller<'t>> {
         let is_other = |caller: &Caller| self.skill_at(caller.file).is_none_or(|calling| calling.name != skill.name);
@@ -162,8 +170,8 @@ impl<'t> Project<'t> {
         unread.dedup();
         if !unread.is_empty() {
             self.notices.push(format!(
-                "The room left is an upper bound: these enabled plugins could not be read: {}.",
-                series(unread, 8)
+                "Enabled plugins that could not be read, so any room left in a budget is an upper bound: {}.",
+                series(unread, 4)
             ));
         }
         if for_other_hosts > 0 {

@@ -159,8 +159,10 @@ fn ranking(ledger: &Ledger, listing: &Listing, shows_all: bool) -> String {
     };
     let more = (shown < entries.len())
         .then(|| format!(" and {}; --all lists them\n", count(entries.len() - shown, "lighter skill")));
-    table(&["skill", ">weight", "", ">listed", ">body", ">files", "state"], entries[..shown].iter().map(row))
-        + &more.unwrap_or_default()
+    table(
+        &["skill", &format!(">weight ({})", listing.unit()), "", ">tokens: listed", ">body", ">files", "state"],
+        entries[..shown].iter().map(row),
+    ) + &more.unwrap_or_default()
 }
 
 fn as_shown(listing: &Listing) -> String {

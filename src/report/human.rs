@@ -114,7 +114,9 @@ impl Excerpt {
         let shown = char_prefix(rest, SHOWN_IN_ALL - lead.chars().count());
         let (marked, after) = shown.split_at((end - start).min(shown.len()));
         let (lead, marked) = (printable(&lead), printable(marked));
-        let fix = finding.fix.as_ref().map(|fix| format!("{} fix: {}", fix.safety.as_str(), fix.title));
+        let fix = finding.fix.as_ref().map(|fix| {
+            format!("{} (--fix{})", fix.title, if fix.safety == Safety::Safe { "" } else { " --unsafe-fixes" })
+        });
         let lines =
             |lines: &mut dyn Iterator<Item = &String>| lines.map(|line| printable(line)).collect::<Vec<_>>().join("\n");
         Self {

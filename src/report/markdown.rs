@@ -112,7 +112,7 @@ fn telling_views<'r, 't>(report: &Report<'r, 't>) -> Vec<(&'r View<'t>, Option<&
 fn budget_row(report: &Report, View { target, listing }: &View, old: Option<&OldListing>) -> String {
     let gauge = |needed: usize, limit: Option<usize>| match limit {
         Some(limit) => format!("`{}` {} of {}", bar(needed, limit, 10), thousands(needed), thousands(limit)),
-        None => thousands(needed),
+        None => format!("no limit, {}", thousands(needed)),
     };
     let before = match (report.baseline, old) {
         (None, _) => String::new(),

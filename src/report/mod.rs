@@ -50,7 +50,7 @@ impl<'r, 't> Report<'r, 't> {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
-    fn fixable(&self, safety: Safety) -> usize {
+    pub fn fixable(&self, safety: Safety) -> usize {
         self.findings.iter().filter(|finding| finding.fix.as_ref().is_some_and(|fix| fix.safety == safety)).count()
     }
 

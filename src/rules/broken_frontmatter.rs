@@ -86,5 +86,5 @@ fn losses(cx: &Context, skill: &Skill, host: &Host) -> Vec<String> {
 pub(super) fn mend_fix<'t>(cx: &Context, skill: &Skill, may_be_safe: bool) -> Option<Fix<'t>> {
     let mended = mend(skill.document, skill.name, &cx.hosts_where(skill, |_| true))?;
     let change = Change::rewrite(skill.file, &skill.document.text, &mended.text);
-    Some(Fix::new(Safety::when(may_be_safe && mended.is_plain), "rewrite the frontmatter as plain YAML", vec![change]))
+    Some(Fix::new(Safety::when(may_be_safe && mended.is_plain), "mend the frontmatter", vec![change]))
 }

@@ -19,10 +19,11 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     hosts.retain(|host| cx.sights(skill).any(|sight| sight.listing.host == *host && !sight.target.is_collection()));
     if !hosts.is_empty() {
         let title = format!(
-            "`{}` is manual in {}, but {} it from this copy",
+            "`{}` is manual in {}, but {} it from {}",
             skill.name,
             guarded.path,
-            hosts::acting(&hosts, "list")
+            hosts::acting(&hosts, "list"),
+            skill.path
         );
         out.push(
             Finding::at_field(skill, "name", title)

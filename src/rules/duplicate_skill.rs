@@ -45,7 +45,7 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
         let (title, help) = match is_shadowed {
             true => (
                 format!(
-                    "{} {} in place of this skill, as they have one name",
+                    "{} {} in place of this skill, which has the same name",
                     hosts::acting(&hosts, "list"),
                     other.path
                 ),

@@ -2,7 +2,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Check, Context, Finding, rule};
 use crate::hosts::claude_code;
-use crate::skill::Document;
+use crate::paths;
+use crate::skill::{Document, SKILL_FILE};
 use crate::text::{self, count, excerpt, series, thousands};
 use crate::workspace::Node;
 
@@ -17,6 +18,10 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
     let mut seen = FxHashSet::default();
     // An `AGENTS.md` that a `CLAUDE.md` imports is counted there.
     let mut files = cx.instructions.clone();
+    // Inside a skill's folder such a file is a reference, which no host loads by itself.
+    let folders_above =
+        |file: &'t Node| paths::ancestors(paths::parent(cx.relative(file))).filter(|folder| !folder.is_empty());
+    files.retain(|file| !folders_above(file).any(|folder| cx.tree.get(&paths::join(folder, SKILL_FILE)).is_some()));
     files.sort_by_key(|file| file.name() != "CLAUDE.md");
     for file in files {
         if seen.contains(&file.path) {
@@ -47,8 +52,13 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
                 .map(|(lines, title)| format!("\"{}\" ({})", excerpt(title, 40), count(*lines, "line"))),
             3,
         );
+        let place = folders_above(file)
+            .next()
+            .filter(|folder| *folder != ".claude")
+            .map(|folder| format!(" made in {folder}"))
+            .unwrap_or_default();
         let title = format!(
-            "{} puts {} and {} characters into every request{imports}",
+            "{} puts {} and {} characters into every request{place}{imports}",
             file.name(),
             count(lines, "line"),
             thousands(chars)
@@ -78,8 +88,8 @@ fn with_imports<'t>(cx: &Context<'_, 't>, file: &'t Node) -> Vec<&'t Node> {
             let document = cx.tree.document(importer);
             let prose = document.outline().prose().flat_map(|prose| document.text[prose].split('`').step_by(2));
             let named = prose.flat_map(str::split_whitespace).filter_map(|word| word.strip_prefix('@'));
-            let imported = named
-                .filter_map(|path| cx.tree.file(&cx.tree.place.expand(path, crate::paths::parent(&importer.path))?));
+            let imported =
+                named.filter_map(|path| cx.tree.file(&cx.tree.place.expand(path, paths::parent(&importer.path))?));
             loaded.extend(imported.filter(|file| seen.insert(&file.path)));
         }
     }

@@ -105,12 +105,17 @@ fn merge_copies<'t>(project: &Project<'t>, findings: Vec<Finding<'t>>) -> Vec<Fi
             finding.fix = None;
             match source.and_then(|source| project.skill_at(source)) {
                 Some(source) => {
-                    let marked = &skill.document.text[finding.span.clone()];
-                    finding.span = source
-                        .document
-                        .text
-                        .find(marked)
-                        .map_or_else(|| text::line_at(&source.document.text, 0), |at| at..at + marked.len());
+                    let (here, there) = (&skill.document.text, &source.document.text);
+                    let line = text::line_start(here, finding.span.start)..text::next_line(here, finding.span.end);
+                    match there.find(&here[line.clone()]).filter(|_| {
+                        finding.span.start < skill.document.frontmatter().body_start
+                            || skill.document.body().trim() == source.document.body().trim()
+                    }) {
+                        Some(at) => {
+                            finding.span = finding.span.start - line.start + at..finding.span.end - line.start + at
+                        }
+                        None => (finding.span, finding.label) = (text::line_at(there, 0), None),
+                    }
                     finding.copies.push(std::mem::replace(&mut finding.file, source.file));
                     skill = source;
                 }
@@ -129,16 +134,20 @@ fn merge_copies<'t>(project: &Project<'t>, findings: Vec<Finding<'t>>) -> Vec<Fi
         }
     }
     for finding in merged.iter_mut().filter(|finding| !finding.copies.is_empty()) {
-        finding.details.push(format!(
-            "The same holds for {}.",
-            series(finding.copies.iter().map(|copy| project.relative(copy)), 6)
-        ));
+        let is_source = project.skill_at(finding.file).is_some_and(|skill| matches!(skill.origin, Origin::Source));
+        let copies = series(finding.copies.iter().map(|copy| project.relative(copy)), 4);
+        finding.details.push(match is_source {
+            true => format!("This is the source of {copies}; change it here, and generate them anew."),
+            false => format!("The same holds for {copies}."),
+        });
     }
     merged
 }
 
 fn absorb<'t>(first: &mut Finding<'t>, mut other: Finding<'t>) {
-    if (other.severity, other.fix.is_some()) > (first.severity, first.fix.is_some()) {
+    if (other.severity, other.fix.is_some(), other.hosts.len())
+        > (first.severity, first.fix.is_some(), first.hosts.len())
+    {
         std::mem::swap(first, &mut other);
     }
     first.hosts = hosts::distinct(first.hosts.drain(..).chain(other.hosts));

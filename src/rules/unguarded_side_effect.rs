@@ -4,10 +4,13 @@ use crate::edit;
 use crate::hosts::codex::{SIDECAR, Sidecar};
 use crate::hosts::{self, Guard, Host, Scope};
 use crate::project::{Origin, Skill};
-use crate::skill::GUARD_KEY;
+use crate::skill::{FaultKind, GUARD_KEY};
+use crate::text::Position;
 use crate::workspace::config::Effect;
 
 rule!("unguarded-side-effect", Error, Check::Skill(check), "commands", "phrases");
+
+const MAX_KIN: usize = 20;
 
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
     let hosts = exposed_on(cx, skill);
@@ -16,7 +19,9 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     else {
         return;
     };
-    let title = format!("`{}` {}, and {} may start it unasked", skill.name, verb(effect), hosts::names(&hosts));
+    // The copies' findings become one, so each speaks for all.
+    let everywhere = hosts::distinct(cx.kin(skill).take(MAX_KIN).flat_map(|copy| exposed_on(cx, copy)));
+    let title = format!("`{}` {}, and {} may start it unasked", skill.name, verb(effect), hosts::names(&everywhere));
     let finding =
         Finding::new(skill.file, span, title).label(label).details(ignored_guard(skill, &hosts)).hosts(hosts.clone());
     let is_grave = side_effects::GRAVE.contains(&effect);
@@ -26,10 +31,15 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
             finding.graded(Severity::Warning).details([format!("A guard would break it: {reason}.")]).help(help),
         );
     }
+    let opt_out = if skill.document.field(GUARD_KEY).is_none() {
+        format!(". If the model is meant to start it, say so with `{GUARD_KEY}: false`")
+    } else {
+        String::new()
+    };
     let is_the_projects_own =
         cx.sights(skill).all(|sight| sight.target.is_folder() && sight.entry.scope == Scope::Project);
     let finding = finding.graded(if is_grave { Severity::Error } else { Severity::Warning });
-    out.push(finding.help(advice(skill, &hosts)).fix(guard_fix(
+    out.push(finding.help(format!("{}{opt_out}", advice(skill, &everywhere))).fix(guard_fix(
         cx,
         skill,
         &hosts,
@@ -56,25 +66,28 @@ pub(super) fn exposed_on(cx: &Context, skill: &Skill) -> Vec<&'static Host> {
 
 pub(super) fn guard_fix<'t>(cx: &Context, skill: &Skill, hosts: &[&Host], safety: Safety) -> Option<Fix<'t>> {
     // Where the guard is there but misspelled or unreadable, mending that is the fix.
-    let is_misread = |host: &Host| {
-        host.read(skill.document).fault.as_ref().is_some_and(|fault| fault.kind == crate::skill::FaultKind::Frontmatter)
-    };
     let is_meant = skill.document.field(GUARD_KEY).is_some()
         || misspelled_key::misspelling_of(skill.document, GUARD_KEY).is_some();
     let hosts: Vec<_> = hosts
         .iter()
         .copied()
-        .filter(|host| host.guard != Guard::Frontmatter || !(is_meant || is_misread(host)))
+        .filter(|host| host.guard != Guard::Frontmatter || !(is_meant || is_misread(skill, host)))
         .collect();
     Some(Fix::new(safety, "make the skill manual", edit::guard(cx.tree, skill, &hosts)?))
+}
+
+fn is_misread(skill: &Skill, host: &Host) -> bool {
+    host.read(skill.document).fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Frontmatter)
 }
 
 fn why_a_guard_would_break_it(cx: &Context, skill: &Skill) -> Option<String> {
     if skill.document.value("user-invocable").is_some_and(|value| value.as_loose_bool() != Some(true)) {
         return Some("with `user-invocable: false`, nobody could start it".into());
     }
-    let caller = cx.callers(skill).next().filter(|_| skill.document.flag(GUARD_KEY) != Some(true))?;
-    Some(format!("{} tells the model to call it", cx.relative(caller.file)))
+    let caller =
+        cx.callers(skill).next().filter(|_| cx.kin(skill).all(|copy| copy.document.flag(GUARD_KEY) != Some(true)))?;
+    let line = Position::of(&cx.tree.document(caller.file).text, caller.call.name.start).line;
+    Some(format!("{}:{line} tells the model to call it", cx.relative(caller.file)))
 }
 
 fn ignored_guard(skill: &Skill, hosts: &[&Host]) -> Option<String> {
@@ -86,6 +99,9 @@ fn ignored_guard(skill: &Skill, hosts: &[&Host]) -> Option<String> {
 pub(super) fn advice(skill: &Skill, hosts: &[&Host]) -> String {
     let mut ways: Vec<_> = (hosts.iter())
         .map(|host| match host.guard {
+            Guard::Frontmatter if is_misread(skill, host) => {
+                "mend the frontmatter, so that a guard in it is read".to_owned()
+            }
             Guard::Frontmatter => format!("set `{GUARD_KEY}: true`"),
             Guard::Sidecar => format!("for {}, set `policy.allow_implicit_invocation: false` in {SIDECAR}", host.name),
             Guard::Elsewhere(way) => format!("for {}, {}", host.name, way.replace("NAME", skill.name)),

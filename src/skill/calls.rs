@@ -91,5 +91,8 @@ fn is_an_order(document: &Document, offset: usize, needs_verb: bool) -> bool {
             && !mentions(before, FOR_THE_USER)
             && !document.is_under(offset, "example examples related")
     };
-    (!needs_verb || (has_verb && document.outline().fence_at(offset).is_none())) && is_plain()
+    // In quotes or in a block of data, `Skill(name)` is a permission.
+    let fence = document.outline().fence_at(offset);
+    let is_a_call = || !before.contains("\"Skill(") && fence.is_none_or(|fence| fence.language.is_empty());
+    (if needs_verb { has_verb && fence.is_none() } else { is_a_call() }) && is_plain()
 }

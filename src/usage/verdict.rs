@@ -205,7 +205,8 @@ fn decide(
         }
         _ => return keep(format!("used in {} of {}", used_in.min(sessions), count(sessions, "session"))),
     };
-    let listed = sights.iter().filter_map(|sight| history.first_listed.get(&sight.entry.name).copied()).min();
+    let listed =
+        sights.iter().filter_map(|sight| history.first_listing(sight.listing.host.id, &sight.entry.name)).min();
     let changed = || {
         skill
             .copies
@@ -213,7 +214,9 @@ fn decide(
             .filter_map(|copy| Timestamp::try_from(std::fs::metadata(&*copy.file.path).ok()?.modified().ok()?).ok())
             .min()
     };
-    let born = listed.or_else(changed).into_iter().chain(skill.usage.last).min();
+    // A skill that is in the very first listing may be any age, and then the file's time can say more.
+    let by_file = listed.is_none_or(|(_, was_new)| !was_new).then(changed).flatten();
+    let born = [listed.map(|(first, _)| first), by_file, skill.usage.last].into_iter().flatten().min();
     if born.is_none_or(|born| days(criteria.now.duration_since(born)) < GRACE_DAYS) {
         return keep("less than a week old".into());
     }

@@ -93,7 +93,7 @@ pub(super) fn fit(
         match kept {
             None => entry.demote(State::Omitted, Reason::Budget),
             Some(0) if shows_descriptions => entry.demote(State::NameOnly, Reason::Budget),
-            Some(0) => entry.demote(State::NameOnly, Reason::Setting("the default".into())),
+            Some(0) => entry.demote(State::NameOnly, Reason::Setting("descriptions are off".into())),
             Some(kept) => {
                 if kept < text.len() {
                     (entry.state, entry.reason) = (State::Cut, Some(Reason::Budget));

@@ -45,6 +45,8 @@ const BODY: &[Source] = &[Source::Permission, Source::Step, Source::Command, Sou
 const ANY: RangeInclusive<Effect> = Effect::Commit..=Effect::Pay;
 const BEYOND_COMMIT: RangeInclusive<Effect> = Effect::Push..=Effect::Pay;
 const SHARING: RangeInclusive<Effect> = Effect::Push..=Effect::Pr;
+/// On one's own machine, these harm nobody.
+const THROWAWAY: RangeInclusive<Effect> = Effect::Deploy..=Effect::Destroy;
 /// These make an error; the others, a warning.
 pub(super) const GRAVE: RangeInclusive<Effect> = Effect::Message..=Effect::Pay;
 
@@ -75,15 +77,14 @@ pub(super) fn judge(lexicon: &Lexicon, document: &Document) -> Option<Verdict> {
     signs.extend(permitted(lexicon, document));
     signs.extend(steps(lexicon, document, !signs.is_empty()));
     let opening = phrases::sentences(&description).next().unwrap_or_default();
-    if signs.iter().any(|sign| matches!(sign.effect, Effect::Deploy | Effect::Destroy))
-        && lexicon.mentions(opening, Cue::Local)
-    {
-        signs.retain(|sign| sign.is_configured || !matches!(sign.effect, Effect::Deploy | Effect::Destroy));
+    if signs.iter().any(|sign| THROWAWAY.contains(&sign.effect)) && lexicon.mentions(opening, Cue::Local) {
+        signs.retain(|sign| sign.is_configured || !THROWAWAY.contains(&sign.effect));
     }
     if signs.is_empty() {
         return None;
     }
-    let is_guide = lexicon.mentions(opening, Cue::Teaching) || lexicon.mentions(&description, Cue::ReadOnly);
+    let is_guide = lexicon.mentions(opening.split(": ").next().unwrap_or(opening), Cue::Teaching)
+        || lexicon.mentions(&description, Cue::ReadOnly);
     let teaches = is_guide || prose::words(opening).next().is_some_and(|verb| lexicon.is(verb, Cue::TeachingVerbs));
     let is_from = |sign: &Sign, sources: &[Source]| sources.contains(&sign.source);
     let has = |sources: &[Source], effects: RangeInclusive<Effect>| {
@@ -183,7 +184,9 @@ fn commands_run(lexicon: &Lexicon, document: &Document) -> Vec<Sign> {
     let code = document.outline().snippets.iter().map(|snippet| &text[snippet.span.clone()]);
     let sign = |(command, pattern): (&str, Pattern)| {
         let span = span_in(text, command);
-        Some(Sign::new(standing(lexicon, document, span.start)?, pattern, span))
+        let is_local = THROWAWAY.contains(&pattern.effect)
+            && titles_over(document, span.start).any(|title| lexicon.mentions(title, Cue::Local));
+        Some(Sign::new(standing(lexicon, document, span.start).filter(|_| !is_local)?, pattern, span))
     };
     code.flat_map(|line| commands::find(lexicon, line)).filter_map(sign).collect()
 }

@@ -69,7 +69,8 @@ pub struct PassedOver {
 #[derive(Default)]
 pub struct History {
     pub sessions: Vec<Session>,
-    pub first_listed: FxHashMap<String, Timestamp>,
+    /// For each host, when each name was first listed.
+    first_listed: FxHashMap<&'static str, FxHashMap<String, Timestamp>>,
     pub passed_over: FxHashMap<&'static str, PassedOver>,
 }
 
@@ -151,6 +152,12 @@ impl History {
         history
     }
 
+    /// When a host first listed `name`, and whether an earlier listing shows that it was new then.
+    pub fn first_listing(&self, host: &str, name: &str) -> Option<(Timestamp, bool)> {
+        let listed = self.first_listed.get(host)?;
+        listed.get(name).map(|first| (*first, listed.values().any(|other| other < first)))
+    }
+
     fn add(&mut self, mut session: Session) {
         let (total, own) = (self.passed_over.entry(session.host).or_default(), session.passed_over);
         *total = PassedOver {
@@ -159,7 +166,12 @@ impl History {
             unreadable_files: total.unreadable_files + own.unreadable_files,
         };
         for (name, at) in std::mem::take(&mut session.listed) {
-            self.first_listed.entry(name).and_modify(|first| *first = at.min(*first)).or_insert(at);
+            self.first_listed
+                .entry(session.host)
+                .or_default()
+                .entry(name)
+                .and_modify(|first| *first = at.min(*first))
+                .or_insert(at);
         }
         if session.first.is_some() {
             self.sessions.push(session);
