@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::hosts::codex::SIDECAR;
 use crate::hosts::{Entry, State};
+use crate::paths;
 use crate::project::{Project, Skill, View};
 use crate::rules::{Finding, Severity};
-use crate::skill::Document;
+use crate::skill::{Document, SKILL_FILE};
 use crate::text::{count, series, thousands};
 use crate::workspace::{Node, Tree};
 
@@ -114,18 +116,35 @@ impl Baseline {
     }
 
     pub fn listing(&self, project: &Project, view: usize) -> Option<&OldListing> {
-        self.listings.get(&listing_id(project, view))
+        let id = listing_id(project, view);
+        self.listings.get(&id).or_else(|| {
+            // A folder or a plugin that was renamed is known by a skill of its own.
+            let first = project.views[view].listing.own_entries().find_map(|entry| entry.file)?;
+            let former = self.former_paths(project, first).nth(1)?;
+            let alike = self.listings.iter().filter(|((host, target, place), old)| {
+                (*host, *place) == (id.0, id.2) && target != "collection" && old.entries.contains_key(&former)
+            });
+            alike.min_by_key(|((_, target, _), _)| target).map(|(_, old)| old)
+        })
     }
 
     /// The paths that a file may have had at the base: its own, then those of the skills that it may continue.
-    pub fn former_paths<'a>(&'a self, project: &'a Project, file: &'a Node) -> impl Iterator<Item = &'a str> {
-        let skill = std::iter::once_with(|| project.skill_at(file).filter(|_| !self.departed.is_empty())).flatten();
-        std::iter::once(&*file.path)
-            .chain(skill.flat_map(identities).filter_map(|identity| self.departed.get(&identity).map(String::as_str)))
+    fn former_paths<'a>(&'a self, project: &'a Project, file: &'a Node) -> impl Iterator<Item = String> {
+        // A sidecar moves with its skill.
+        let (main, is_sidecar) = file
+            .path
+            .strip_suffix(SIDECAR)
+            .map_or((Some(file), false), |folder| (project.tree.get(&[folder, SKILL_FILE].concat()), true));
+        let skill =
+            std::iter::once_with(move || project.skill_at(main.filter(|_| !self.departed.is_empty())?)).flatten();
+        let departed = skill.flat_map(identities).filter_map(|identity| self.departed.get(&identity));
+        std::iter::once(file.path.to_string()).chain(
+            departed.map(move |path| if is_sidecar { paths::join(paths::parent(path), SIDECAR) } else { path.clone() }),
+        )
     }
 
     pub fn old_entry<'a>(&self, project: &Project, old: &'a OldListing, entry: &Entry) -> Option<&'a OldEntry> {
-        self.former_paths(project, entry.file?).find_map(|path| old.entries.get(path))
+        self.former_paths(project, entry.file?).find_map(|path| old.entries.get(&path))
     }
 
     /// Splits findings into the new and the old. A new overflow moves to the file that caused it.
@@ -140,7 +159,7 @@ impl Baseline {
                 .chain(finding.copies.iter().copied())
                 .flat_map(|file| self.former_paths(project, file));
             !paths.any(|path| {
-                let severities = unmatched.get_mut(&(finding.rule.to_string(), finding.key.clone(), path.to_owned()));
+                let severities = unmatched.get_mut(&(finding.rule.to_string(), finding.key.clone(), path));
                 severities
                     .and_then(|severities| {
                         severities.iter().position(|old| *old >= finding.severity).map(|at| severities.swap_remove(at))

@@ -87,7 +87,8 @@ impl Setup {
         }
         let keep = std::mem::take(&mut config.keep);
         let mut policy = Policy::new(config, path)?;
-        policy.is_partial = !flags.hosts.is_empty() && !configured.iter().all(|host| flags.hosts.contains(host));
+        policy.is_partial = !flags.hosts.is_empty()
+            && (configured.is_empty() || !configured.iter().all(|host| flags.hosts.contains(host)));
         Ok(Self { request, policy, keep, paths: flags.paths.clone() })
     }
 

@@ -14,6 +14,8 @@ const STUB_LINES: usize = 4;
 /// The host fills these in, and suppressions count, only in `SKILL.md` itself.
 const MUST_STAY: &[&str] = &["$ARGUMENTS", "${CLAUDE_", "!`", "```!", MARK];
 
+/// Footnotes and HTML links cannot be made to work from another file.
+const TIES: &[&str] = &["[^", "<a ", "<img "];
 const STEPS: &str = "step steps phase workflow process procedure instructions rules";
 
 #[derive(Clone)]
@@ -27,7 +29,15 @@ pub struct Section {
 pub fn choose(document: &Document, max_lines: usize) -> Option<Vec<Section>> {
     let (text, outline) = (&document.text, document.outline());
     let excess = outline.line_count - max_lines;
-    let may_move = |span: &Span| MUST_STAY.iter().all(|mark| !text[span.clone()].contains(mark));
+    let may_move = |span: &Span| {
+        let is_in_prose = |at: usize| {
+            outline.fence_at(at).is_none() && prose::line_before(text, at).matches('`').count().is_multiple_of(2)
+        };
+        let is_tied = TIES.iter().any(|mark| {
+            memchr::memmem::find_iter(text[span.clone()].as_bytes(), mark).any(|at| is_in_prose(span.start + at))
+        });
+        !is_tied && MUST_STAY.iter().all(|mark| !text[span.clone()].contains(mark))
+    };
     let at_level = |(level, takes_steps): (usize, bool)| {
         let bounds: Vec<_> = outline.headings.iter().filter(|heading| heading.level <= level).collect();
         let ends = bounds.iter().skip(1).map(|next| next.start).chain([text.len()]);
@@ -148,19 +158,24 @@ type Home = Option<usize>;
 struct Homes<'a> {
     sections: &'a [Section],
     names: &'a [String],
-    anchors: FxHashMap<String, Home>,
+    /// For each heading's anchor, its file and its anchor there.
+    anchors: FxHashMap<String, (Home, String)>,
 }
 
 impl<'a> Homes<'a> {
     fn new(document: &Document, sections: &'a [Section], names: &'a [String]) -> Self {
         let mut homes = Self { sections, names, anchors: FxHashMap::default() };
-        homes.anchors = document
-            .outline()
-            .headings
-            .iter()
-            .rev()
-            .map(|heading| (anchor(&document.text[heading.title.clone()]), homes.of(heading.start)))
-            .collect();
+        let mut earlier = FxHashMap::<_, (usize, FxHashMap<Home, usize>)>::default();
+        for heading in &document.outline().headings {
+            let (plain, home) = (anchor(&document.text[heading.title.clone()]), homes.of(heading.start));
+            // A repeated title gets a number, which starts anew in each file.
+            let numbered = |number: &mut usize| match std::mem::replace(number, *number + 1) {
+                0 => plain.clone(),
+                number => format!("{plain}-{number}"),
+            };
+            let (in_body, by_home) = earlier.entry(plain.clone()).or_default();
+            homes.anchors.insert(numbered(in_body), (home, numbered(by_home.entry(home).or_default())));
+        }
         homes
     }
 
@@ -172,10 +187,11 @@ impl<'a> Homes<'a> {
     /// What a link to `target` must say once it stands in `from`.
     fn target(&self, target: &str, from: Home) -> String {
         match (target.strip_prefix('#').map(|anchor| self.anchors.get(anchor)), from) {
-            (Some(Some(&to)), _) if to != from => match to {
-                Some(to) if from.is_none() => format!("{FOLDER}/{}{target}", self.names[to]),
-                Some(to) => format!("{}{target}", self.names[to]),
-                None => format!("../{SKILL_FILE}{target}"),
+            (Some(Some((to, anchor))), _) => match *to {
+                to if to == from => format!("#{anchor}"),
+                Some(to) if from.is_none() => format!("{FOLDER}/{}#{anchor}", self.names[to]),
+                Some(to) => format!("{}#{anchor}", self.names[to]),
+                None => format!("../{SKILL_FILE}#{anchor}"),
             },
             (None, Some(_))
                 if !target.is_empty()
@@ -206,7 +222,7 @@ impl<'a> Homes<'a> {
                 .or_default()
                 .extend(place.filter(|_| new != target).map(|at| (at..at + target.len(), new)));
         };
-        let parser = Parser::new_ext(body, Options::ENABLE_TABLES);
+        let parser = Parser::new_ext(body, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES);
         let mut defined_in = FxHashMap::default();
         for (label, definition) in parser.reference_definitions().iter() {
             rewrite(&definition.span, "]:", &definition.dest);

@@ -66,7 +66,11 @@ fn errors<'a>(findings: impl IntoIterator<Item = &'a Finding<'a>>, drafts: &Draf
 impl Fixer<'_> {
     /// `findings` are the ones to fix, and `others` those that the base already had.
     pub fn plan<'t>(&self, findings: &[Finding<'t>], others: &[Finding<'t>]) -> Result<Plan> {
-        let before = errors(findings.iter().chain(others), &Drafts::new());
+        let before = if self.is_narrowed() {
+            self.all_errors(&Drafts::new())?
+        } else {
+            errors(findings.iter().chain(others), &Drafts::new())
+        };
         let (mut barred, mut held_back) = (FxHashSet::<Cause>::default(), Vec::new());
         loop {
             let plan = self.settle(findings, &|cause| barred.contains(cause))?;
@@ -112,7 +116,25 @@ impl Fixer<'_> {
             }
             next = self.round(&tree, &findings, is_barred, &mut plan);
         }
+        if self.is_narrowed() && !plan.drafts.is_empty() {
+            plan.errors = self.all_errors(&plan.drafts)?;
+        }
         Ok(plan)
+    }
+
+    fn is_narrowed(&self) -> bool {
+        [&self.flags.select, &self.flags.ignore, &self.flags.paths].iter().any(|names| !names.is_empty())
+    }
+
+    /// The errors that a run without `--select`, `--ignore` or paths would report.
+    fn all_errors(&self, drafts: &Drafts) -> Result<FxHashSet<Cause>> {
+        let overlay = Overlay { base: self.tree, drafts };
+        let tree = Tree::new(self.tree.place, &overlay);
+        let setup = Setup::load(
+            &tree,
+            &Flags { select: Vec::new(), ignore: Vec::new(), paths: Vec::new(), ..self.flags.clone() },
+        )?;
+        Ok(errors(&setup.check(&Project::load(&tree, &setup.request)), drafts))
     }
 
     /// The drafts after one more round, if any fix is left to take.

@@ -1,6 +1,7 @@
 //! A repository as its hosts see it: every listing, and every skill file with the listings that it appears in.
 
 mod detect;
+mod instructions;
 mod skills;
 mod targets;
 
@@ -90,15 +91,7 @@ impl<'t> Project<'t> {
     ) -> Self {
         instructions.dedup_by_key(|file| &file.path);
         let (skills, by_name) = skills::gather(tree, &views, generated);
-        let mut callers = FxHashMap::<_, Vec<_>>::default();
-        for file in skills.iter().map(|skill| skill.file).chain(instructions.iter().copied()) {
-            let document: &Document = tree.document(file);
-            for call in document.calls() {
-                let name = document.text[call.name.clone()].rsplit(':').next().unwrap_or_default();
-                callers.entry(name).or_default().push(Caller { file, call });
-            }
-        }
-        Self {
+        let mut project = Self {
             tree,
             hosts,
             hosts_were_detected: false,
@@ -107,8 +100,17 @@ impl<'t> Project<'t> {
             instructions,
             notices: Vec::new(),
             by_name,
-            callers,
+            callers: FxHashMap::default(),
+        };
+        let guidance = project.guidance();
+        for file in project.skills.iter().map(|skill| skill.file).chain(guidance) {
+            let document: &Document = tree.document(file);
+            for call in document.calls() {
+                let name = document.text[call.name.clone()].rsplit(':').next().unwrap_or_default();
+                project.callers.entry(name).or_default().push(Caller { file, call });
+            }
         }
+        project
     }
 
     pub fn sights<'p>(&'p self, skill: &'p Skill) -> impl Iterator<Item = Sight<'p, 't>> + Clone {

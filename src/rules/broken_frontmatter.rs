@@ -3,7 +3,7 @@ use crate::edit::Change;
 use crate::edit::mend::mend;
 use crate::hosts::{self, Guard, Host};
 use crate::project::{Sight, Skill};
-use crate::skill::{Fault, FaultKind, GUARD_KEY};
+use crate::skill::{Document, Fault, FaultKind, GUARD_KEY};
 use crate::text::excerpt;
 
 rule!("broken-frontmatter", Error, Check::Skill(check));
@@ -35,9 +35,8 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let finding = Finding::new(skill.file, first.span.clone(), title)
         .details(misreading.iter().flat_map(|host| losses(cx, skill, host)).chain(skips));
     let had_powers = hosts.iter().all(|host| host.read(skill.document).fault.is_none());
-    let brings_powers = !had_powers && POWERS.iter().any(|key| skill.document.text.contains(&format!("\n{key}:")));
     let finding = finding.hosts(hosts).graded(if is_certain { Severity::Error } else { Severity::Warning });
-    out.push(finding.help("keep the frontmatter between two `---` lines at the very top, and put any value with punctuation in quotes").fix(mend_fix(cx, skill, !brings_powers)));
+    out.push(finding.help("keep the frontmatter between two `---` lines at the very top, and put any value with punctuation in quotes").fix(mend_fix(cx, skill, had_powers)));
 }
 
 /// Each host that fails on the frontmatter, or reads less from it than is written there.
@@ -83,8 +82,10 @@ fn losses(cx: &Context, skill: &Skill, host: &Host) -> Vec<String> {
     guard.into_iter().chain(description).collect()
 }
 
-pub(super) fn mend_fix<'t>(cx: &Context, skill: &Skill, may_be_safe: bool) -> Option<Fix<'t>> {
+pub(super) fn mend_fix<'t>(cx: &Context, skill: &Skill, had_powers: bool) -> Option<Fix<'t>> {
     let mended = mend(skill.document, skill.name, &cx.hosts_where(skill, |_| true))?;
+    let draft = Document::from_text(mended.text.clone());
+    let wakes_powers = !had_powers && POWERS.iter().any(|key| draft.field(key).is_some());
     let change = Change::rewrite(skill.file, &skill.document.text, &mended.text);
-    Some(Fix::new(Safety::when(may_be_safe && mended.is_plain), "mend the frontmatter", vec![change]))
+    Some(Fix::new(Safety::when(mended.is_plain && !wakes_powers), "mend the frontmatter", vec![change]))
 }

@@ -1,4 +1,4 @@
-use super::unguarded_side_effect::{advice, exposed_on, guard_fix};
+use super::unguarded_side_effect::{advice, covers, exposed_on, guard_fix};
 use super::{Check, Context, Finding, Safety, rule};
 use crate::hosts::{self, Reason};
 use crate::project::Skill;
@@ -17,7 +17,7 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let Some(guarded) = cx.copies(skill).find(|copy| is_guarded(copy)) else { return };
     let mut hosts = exposed_on(cx, skill);
     hosts.retain(|host| cx.sights(skill).any(|sight| sight.listing.host == *host && !sight.target.is_collection()));
-    if !hosts.is_empty() {
+    if !hosts.is_empty() && !covers(cx, skill) {
         let title = format!(
             "`{}` is manual in {}, but {} it from {}",
             skill.name,

@@ -1,8 +1,8 @@
 use rayon::prelude::*;
 
 use super::invalid_settings::problems;
-use super::unguarded_side_effect::{advice, exposed_on, guard_fix};
-use super::{Check, Context, Finding, Fix, Safety, description_too_long, rule, side_effects};
+use super::unguarded_side_effect::{advice, covers, exposed_on, guard_fix};
+use super::{Check, Context, Finding, Fix, Safety, description_too_long, rule};
 use crate::edit::Change;
 use crate::hosts::claude_code::IGNORED_CAP_KEY;
 use crate::hosts::codex::{SIDECAR, Sidecar};
@@ -83,7 +83,7 @@ fn ignored_guard<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Option<Finding<
         host.guard != Guard::Frontmatter
             && cx.sights(skill).any(|sight| sight.listing.host == *host && !sight.target.is_collection())
     });
-    (!hosts.is_empty() && side_effects::judge(&cx.policy.lexicon, skill.document).is_none()).then(|| {
+    (!hosts.is_empty() && !covers(cx, skill)).then(|| {
         let title =
             format!("{} `{GUARD_KEY}`, so the model may still start `{}`", hosts::acting(&hosts, "ignore"), skill.name);
         Finding::new(skill.file, skill.document.field(GUARD_KEY).map_or(0..0, |field| field.span()), title)

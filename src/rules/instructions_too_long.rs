@@ -1,7 +1,6 @@
 use rustc_hash::FxHashSet;
 
 use super::{Check, Context, Finding, rule};
-use crate::hosts::claude_code;
 use crate::paths;
 use crate::skill::{Document, SKILL_FILE};
 use crate::text::{self, count, excerpt, series, thousands};
@@ -11,7 +10,6 @@ rule!("instructions-too-long", Note, Check::Project(check), "max-lines", "max-ch
 
 const MAX_LINES: usize = 300;
 const MAX_CHARS: usize = 24_000;
-const MAX_IMPORT_HOPS: usize = 4;
 const MIN_SECTION_LINES: usize = 15;
 
 fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
@@ -27,7 +25,7 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
         if seen.contains(&file.path) {
             continue;
         }
-        let loaded = with_imports(cx, file);
+        let loaded = cx.with_imports(file);
         seen.extend(loaded.iter().map(|file| &file.path));
         let documents = || loaded.iter().map(|file| &**cx.tree.document(file));
         let (lines, chars) =
@@ -78,22 +76,6 @@ fn size(text: &str) -> (usize, usize) {
     kept.fold((0, 0), |(lines, chars), piece| {
         (lines + piece.matches('\n').count(), chars + piece.chars().filter(|character| *character != '\r').count())
     })
-}
-
-fn with_imports<'t>(cx: &Context<'_, 't>, file: &'t Node) -> Vec<&'t Node> {
-    let (mut loaded, mut done, mut seen) = (vec![file], 0, FxHashSet::from_iter([&file.path]));
-    for _ in (0..MAX_IMPORT_HOPS).filter(|_| cx.hosts.contains(&&claude_code::HOST)) {
-        let importers = loaded[std::mem::replace(&mut done, loaded.len())..].to_vec();
-        for importer in importers {
-            let document = cx.tree.document(importer);
-            let prose = document.outline().prose().flat_map(|prose| document.text[prose].split('`').step_by(2));
-            let named = prose.flat_map(str::split_whitespace).filter_map(|word| word.strip_prefix('@'));
-            let imported =
-                named.filter_map(|path| cx.tree.file(&cx.tree.place.expand(path, paths::parent(&importer.path))?));
-            loaded.extend(imported.filter(|file| seen.insert(&file.path)));
-        }
-    }
-    loaded
 }
 
 /// The line count and title of each second-level section.

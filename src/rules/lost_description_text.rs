@@ -14,8 +14,8 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
             .document
             .invalid_utf8
             .and_then(|_| text[skill.document.field(key)?.value.clone()].matches(char::REPLACEMENT_CHARACTER).next());
-        let eaten = eaten(skill.document, key);
-        if garbled.is_none() && eaten.is_none() {
+        let loss = eaten(skill.document, key);
+        if garbled.is_none() && loss.is_none() {
             continue;
         }
         let hosts = cx.hosts_where(skill, |sight| {
@@ -31,18 +31,23 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
             out.push(finding.key(key).hosts(hosts).help("save the file as UTF-8"));
             continue;
         }
-        let Some((written, lost)) = eaten.filter(|_| !hosts.is_empty()) else { continue };
+        let Some((_, lost)) = loss.filter(|_| !hosts.is_empty()) else { continue };
         let lost_text = &text[lost.clone()];
         let taken_for = match lost_text.as_bytes()[0] {
             b'#' => "a comment",
             b'!' => "a tag",
             _ => "an anchor",
         };
-        let quoted = yaml::quote(&text[written.clone()].lines().map(str::trim).collect::<Vec<_>>().join(" "));
+        let quote = |copy: &Skill| {
+            let (written, _) =
+                eaten(copy.document, key).filter(|_| copy.is_editable() && !cx.policy.exclude.matches(copy.path))?;
+            let words = copy.document.text[written.clone()].lines().map(str::trim).collect::<Vec<_>>().join(" ");
+            Some(Change::replace(copy.file, written, yaml::quote(&words)))
+        };
         let fix = Fix::new(
             Safety::when(!lost_text.starts_with("# ")),
             format!("put `{key}` in quotes"),
-            vec![Change::replace(skill.file, written, quoted)],
+            cx.copies(skill).filter_map(quote).collect(),
         );
         let title = format!("YAML takes \"{}\" for {taken_for}, so `{key}` loses it", excerpt(lost_text, 40));
         let finding = Finding::new(skill.file, lost, title).label("the model never sees this").key(key).hosts(hosts);

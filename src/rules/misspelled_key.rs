@@ -45,6 +45,7 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         out.push(if loses_guard { lost_guard(finding) } else { finding });
     }
     out.extend(["user-invocable", GUARD_KEY].into_iter().filter_map(|key| misread_flag(cx, skill, key)));
+    out.extend(misspelled_fork(skill));
     out.extend(nested_guard(skill));
     out.extend(misspelled_in_sidecar(cx, skill));
 }
@@ -65,10 +66,14 @@ fn is_near(written: &str, key: &str) -> bool {
         10..14 => 1,
         _ => 2,
     };
-    written != key
-        && written.len().abs_diff(key.len()) <= 3
-        && strsim::osa_distance(&letters(written), &letters(key)) <= slips
-        && written.is_ascii()
+    // However a key goes on from there, it can only mean the guard.
+    let is_guard = key == GUARD_KEY
+        && ["disablemodelinv", "disableautoinv", "disableinvoc"]
+            .iter()
+            .any(|start| letters(written).starts_with(start));
+    let is_slip =
+        || written.len().abs_diff(key.len()) <= 3 && strsim::osa_distance(&letters(written), &letters(key)) <= slips;
+    written != key && written.is_ascii() && (is_guard || is_slip())
 }
 
 fn meant_key(written: &str) -> Option<&'static str> {
@@ -107,10 +112,28 @@ fn misread_flag<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, key: &'static str) 
     Some(if key == GUARD_KEY { lost_guard(finding) } else { finding })
 }
 
+fn misspelled_fork<'t>(skill: &Skill<'t>) -> Option<Finding<'t>> {
+    let value = skill.document.value("context")?;
+    let word = value.as_str().filter(|word| {
+        *word != "fork"
+            && word.len() <= 6
+            && (strsim::osa_distance(&word.to_lowercase(), "fork") <= 1 || *word == "forked")
+            && *word != "work"
+    })?;
+    let fix = Fix::new(Safety::Safe, "write `fork`", vec![Change::replace(skill.file, value.span.clone(), "fork")]);
+    Some(
+        Finding::at_field(skill, "context", format!("No host knows `context: {word}`; the value is `fork`"))
+            .key("fork")
+            .fix(Some(fix)),
+    )
+}
+
 fn nested_guard<'t>(skill: &Skill<'t>) -> Option<Finding<'t>> {
     let document = skill.document;
-    let is_guard =
-        |(key, value): &&(Value, Value)| key.as_str() == Some(GUARD_KEY) && value.as_loose_bool() == Some(true);
+    let is_guard = |(key, value): &&(Value, Value)| {
+        key.as_str().is_some_and(|key| key == GUARD_KEY || is_near(key, GUARD_KEY))
+            && value.as_loose_bool() == Some(true)
+    };
     let (key, _) =
         document.value("metadata")?.entries().iter().find(is_guard).filter(|_| document.field(GUARD_KEY).is_none())?;
     let fix = set_guard(document).map(|(span, text)| {

@@ -48,7 +48,8 @@ pub fn check<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
 
     let in_instructions =
         project.instructions.iter().flat_map(|file| suppressions::find(file, project.tree.document(file)));
-    let unused = suppressions::apply(comments.into_iter().flatten().chain(in_instructions).collect(), &mut findings);
+    let unused =
+        suppressions::apply(project, comments.into_iter().flatten().chain(in_instructions).collect(), &mut findings);
     if policy.runs(unused_suppression::RULE.id, unused_suppression::RULE.level) {
         run(&unused_suppression::RULE, &mut findings, &|cx, out| unused_suppression::check(cx, &unused, out));
     }

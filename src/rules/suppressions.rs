@@ -1,8 +1,9 @@
 //! `# skillfit: ignore[rule] reason` in frontmatter, and `<!-- skillfit: ignore[rule] reason -->` in the body.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::Finding;
+use crate::project::{Origin, Project, Skill};
 use crate::skill::{Document, MARK, prose};
 use crate::syntax::yaml::Style;
 use crate::text::{Span, span_in};
@@ -50,20 +51,26 @@ pub(super) fn find<'t>(file: &'t Node, document: &'t Document) -> Vec<Suppressio
     document.marks().iter().copied().filter_map(in_comment).flatten().collect()
 }
 
-/// Drops the suppressed findings, and returns the suppressions that had none to drop.
+/// Drops the suppressed findings, and returns the suppressions that had none to drop. Copies share theirs.
 pub(super) fn apply<'t>(
+    project: &Project<'t>,
     mut suppressions: Vec<Suppression<'t>>,
     findings: &mut Vec<Finding<'t>>,
 ) -> Vec<Suppression<'t>> {
-    let wanted: FxHashSet<_> =
-        suppressions.iter().map(|suppression| (&*suppression.file.path, suppression.rule)).collect();
-    let mut used = FxHashSet::default();
-    findings.retain(|finding| {
-        let Some((path, rule)) = wanted.get(&(&*finding.file.path, &*finding.rule)) else { return true };
-        used.insert((path.to_string(), rule.to_string()));
-        false
-    });
-    suppressions
-        .retain(|suppression| !used.contains(&(suppression.file.path.to_string(), suppression.rule.to_owned())));
+    let owner = |file: &'t Node| match project.skill_at(file) {
+        Some(Skill { origin: Origin::Generated(Some(source)), .. }) => &*source.path,
+        Some(skill) if !matches!(skill.origin, Origin::Source) => &*project.skills[skill.first_copy].file.path,
+        _ => &*file.path,
+    };
+    let mut is_used: FxHashMap<_, _> = suppressions
+        .iter()
+        .map(|suppression| ((owner(suppression.file), suppression.rule.to_owned()), false))
+        .collect();
+    if !suppressions.is_empty() {
+        findings.retain(|finding| {
+            is_used.get_mut(&(owner(finding.file), finding.rule.to_string())).map(|is_used| *is_used = true).is_none()
+        });
+    }
+    suppressions.retain(|suppression| !is_used[&(owner(suppression.file), suppression.rule.to_owned())]);
     suppressions
 }

@@ -49,9 +49,9 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
 
 /// The hosts whose model may start the skill, unless its author decided that it should.
 pub(super) fn exposed_on(cx: &Context, skill: &Skill) -> Vec<&'static Host> {
-    if skill.document.flag(GUARD_KEY) == Some(false)
-        || matches!(skill.origin, Origin::Source) && cx.named(skill.name).nth(1).is_some()
-    {
+    let is_decided = skill.document.flag(GUARD_KEY) != Some(true)
+        && cx.kin(skill).take(MAX_KIN).any(|copy| copy.document.flag(GUARD_KEY) == Some(false));
+    if is_decided || matches!(skill.origin, Origin::Source) && cx.named(skill.name).nth(1).is_some() {
         return Vec::new();
     }
     let mut hosts = cx.hosts_where(skill, |sight| sight.entry.is_open_to_model());
@@ -62,6 +62,11 @@ pub(super) fn exposed_on(cx: &Context, skill: &Skill) -> Vec<&'static Host> {
     };
     hosts.retain(|host| host.guard != Guard::Sidecar || !is_invited());
     hosts
+}
+
+/// Whether this rule reports the skill wherever it is exposed, so that others need not.
+pub(super) fn covers(cx: &Context, skill: &Skill) -> bool {
+    cx.policy.runs(RULE.id, RULE.level) && side_effects::judge(&cx.policy.lexicon, skill.document).is_some()
 }
 
 pub(super) fn guard_fix<'t>(cx: &Context, skill: &Skill, hosts: &[&Host], safety: Safety) -> Option<Fix<'t>> {

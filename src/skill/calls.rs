@@ -40,6 +40,9 @@ pub(super) fn find(document: &Document) -> Vec<Call> {
         .filter(|(name, needs_verb)| is_an_order(document, name.start, *needs_verb))
         .map(|(name, _)| name)
         .collect();
+    // A subagent's `skills` are loaded for it as if the model had called them.
+    let preloaded = document.field("skills").into_iter().flat_map(|field| prose::words(&text[field.value.clone()]));
+    names.extend(preloaded.map(|name| span_in(text, name)));
     names.sort_by_key(|name| name.start);
     names.dedup();
     names.into_iter().map(|name| Call { name }).collect()

@@ -168,7 +168,15 @@ impl Planner<'_, '_> {
             .problems
             .iter()
             .any(|problem| *problem.file.path == real && matches!(problem.kind, hosts::ProblemKind::Discarded(_)));
-        if is_discarded || !self.may_write(&real, !is_for_project) {
+        // A stronger layer that sets the same key would win.
+        let stronger = listing
+            .settings_files
+            .iter()
+            .filter(|file| !is_for_project && *file.path != real && paths::within(&file.path, &place.cwd).is_some());
+        let is_overruled = stronger
+            .filter_map(|file| json::parse_with_comments(&tree.document(file).text).ok())
+            .any(|layer| json::at(&layer, &keys).is_some());
+        if is_discarded || is_overruled || !self.may_write(&real, !is_for_project) {
             return None;
         }
         let so_far = self

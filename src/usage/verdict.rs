@@ -55,6 +55,7 @@ pub struct Judged<'p, 't> {
 pub struct Span {
     pub sessions: usize,
     pub since: Option<Timestamp>,
+    until: Option<Timestamp>,
     pub days: i64,
 }
 
@@ -79,6 +80,7 @@ impl Span {
         Self {
             sessions: sessions.count(),
             since,
+            until,
             days: since.zip(until).map_or(0, |(since, until)| days(until.duration_since(since))),
         }
     }
@@ -219,6 +221,9 @@ fn decide(
     let born = [listed.map(|(first, _)| first), by_file, skill.usage.last].into_iter().flatten().min();
     if born.is_none_or(|born| days(criteria.now.duration_since(born)) < GRACE_DAYS) {
         return keep("less than a week old".into());
+    }
+    if spans.iter().all(|span| span.until < born) {
+        return keep("too little history: every session is older than the skill".into());
     }
     match skill.copies.iter().find_map(|copy| project.callers(copy).next()).filter(|_| verdict == Verdict::Hide) {
         Some(caller) => keep(format!("called by {}", project.tree.place.friendly(&caller.file.path))),

@@ -111,3 +111,16 @@ fn an_unknown_base_says_how_to_fetch_it_and_a_first_commit_has_none() {
     unborn.git("init -q");
     assert_eq!(unborn.run("--base HEAD").status, 1);
 }
+
+#[test]
+fn a_moved_package_and_a_moved_sidecar_bring_nothing_new() {
+    let scratch = Scratch::with([
+        ("a/.claude/settings.json", r#"{"skillListingBudgetFraction": 0.001}"#),
+        ("a/.claude/skills/x/SKILL.md", &skill("One.")),
+        ("a/.agents/skills/y/SKILL.md", &skill("Two.")),
+        ("a/.agents/skills/y/agents/openai.yaml", "policy:\n  allow_implicit_invocation: no\n"),
+    ]);
+    scratch.commit();
+    scratch.git("mv a b");
+    assert_eq!((scratch.rules("").len(), scratch.rules("--base HEAD").len()), (2, 0));
+}

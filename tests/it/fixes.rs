@@ -81,6 +81,7 @@ fn a_fix_that_would_bring_an_error_is_held_back() {
     let text = skill(&format!("Explain #1 {}", "x".repeat(1600)));
     let scratch = Scratch::with([(at("a"), text.as_str()), (at("b"), LOSES_TEXT)]);
     assert!(scratch.run("--fix").out.contains("Held back lost-description-text"));
+    assert!(scratch.run("--fix --select lost-description-text").out.contains("Held back"));
     assert!(scratch.read(at("a")) == text && scratch.read(at("b")) != LOSES_TEXT);
 }
 
@@ -90,7 +91,7 @@ fn a_fix_that_wakes_tools_is_unsafe() {
         Scratch::with([(at("a"), format!("\n---\ndescription: Fine.\n{more}---\n"))]).findings("")[0]["fix"]["safety"]
             .clone()
     };
-    assert_eq!([safety(""), safety("allowed-tools: Bash\n")], ["safe", "unsafe"]);
+    assert_eq!([safety(""), safety("allowed-tools: Bash\n"), safety("'hooks' : {}\n")], ["safe", "unsafe", "unsafe"]);
 }
 
 #[test]
@@ -182,4 +183,19 @@ fn nothing_outside_is_read_or_written_through_a_link() {
         assert!(before == scratch.snapshot(), "{arguments}");
     }
     assert!(scratch.run("").out.contains("links lead outside the repository from .agents/skills/a"));
+}
+
+#[test]
+fn the_least_reference_moves_and_steps_and_footnotes_stay() {
+    let section = |title: &str, first: &str, lines| format!("## {title}\n\n{first}\n{}\n", "Line.\n".repeat(lines));
+    let body = [
+        section("Workflow", "See [it](#setup-1).\n\n### Setup", 30),
+        section("Notes", "A claim.[^1]\n\n[^1]: RFC-9110", 30),
+        section("Tables", "Long.", 400),
+        section("Tips & tricks", "### Setup", 40),
+    ];
+    let scratch = Scratch::with([(at("a"), skill("Long.") + &body.concat())]);
+    assert_eq!(scratch.run("--fix --unsafe-fixes").status, 0);
+    assert!(scratch.read(at("a")).contains("[it](references/tips-tricks.md#setup)"));
+    assert_eq!(scratch.project.join(".claude/skills/a/references").read_dir().unwrap().count(), 1);
 }

@@ -216,3 +216,20 @@ fn a_journal_of_format_1_can_be_undone() {
     );
     assert!(!scratch.root.join("home/.agents/skills/shared/agents").exists());
 }
+
+#[test]
+fn a_skill_is_new_only_if_an_earlier_listing_lacked_it() {
+    let scratch = machine();
+    let listing = |days, names: Value| json!({"type": "attachment", "sessionId": "0", "cwd": "/", "timestamp": jiff::Timestamp::try_from(ago(days)).unwrap(), "attachment": {"type": "skill_listing", "names": names}});
+    scratch.write("../home/.claude/projects/p/today.jsonl", listing(0, json!(["used", "idle"])).to_string());
+    assert_eq!(verdicts(&scratch, "")["idle"], "hide");
+    scratch.write("../home/.claude/projects/p/earlier.jsonl", listing(3, json!(["used"])).to_string());
+    assert_eq!(verdicts(&scratch, "")["idle"], "keep");
+}
+
+#[test]
+fn an_override_that_the_project_would_beat_gives_way_to_the_guard() {
+    let scratch = machine();
+    scratch.write(".claude/settings.json", r#"{"skillOverrides": {"idle": "on"}}"#);
+    assert_eq!(scratch.run("optimize --apply --json").json()["savings"][0]["listed_after"], 1);
+}

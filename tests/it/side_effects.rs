@@ -40,6 +40,12 @@ fn teaching() {
         ("Check a branch.", "1. Never run `git push`.\n2. Run `npm publish --dry-run`.", "quiet"),
         ("Check a branch.", "1. Tell the user to run `git push`.\n2. Run `git stash push`.", "quiet"),
         ("Check a branch.", "Do not run these:\n\n- `git push`\n- `npm publish`", "quiet"),
+        ("Deploys are slow; use this to diagnose them.", "Read the logs.", "quiet"),
+        (
+            "Publish checklist: verify that the package is ready to publish.",
+            "Tell the user to run `npm publish`.",
+            "quiet",
+        ),
         ("Write workflows.", "```yaml\nrun: npm publish\n```", "quiet"),
         ("Commit message conventions for this repository.", "Use the imperative.", "quiet"),
         ("Find what broke. Does not deploy or push.", "Read the log.", "quiet"),

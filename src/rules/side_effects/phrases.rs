@@ -34,10 +34,13 @@ pub(super) fn find<'a>(lexicon: &Lexicon, sentence: &'a str, found: &mut Vec<Phr
         find_unspaced(lexicon, sentence, found);
     }
     let (mut starts_clause, mut is_claim, mut previous_end) = (true, true, 0);
+    let mut earlier = ["", ""];
     for word in prose::words(sentence) {
         let span = span_in(sentence, word);
         let gap = &sentence[std::mem::replace(&mut previous_end, span.end)..span.start];
         starts_clause |= gap != " " && gap.contains([',', ':', '"', '“', '—', '–', '→', '/', '&', '+', '?', '!']);
+        // "Use to deploy" says what the skill does; "ready to deploy" does not.
+        let is_only_a_purpose = earlier[1] == "to" && !prose::is_among(earlier[0], "use used skill");
         let known = lexicon.word(word);
         let verb = starts_clause
             .then(|| known.filter(|known| !known.patterns.is_empty()).or_else(|| lexicon.word(word.strip_suffix('s')?)))
@@ -49,8 +52,9 @@ pub(super) fn find<'a>(lexicon: &Lexicon, sentence: &'a str, found: &mut Vec<Phr
         found.extend(ends.min_by_key(|(end, _)| (*end == 0, *end)).map(|(end, pattern)| Phrase {
             text: &sentence[span.start..span.end + end],
             pattern,
-            is_claim,
+            is_claim: is_claim && !is_only_a_purpose,
         }));
+        earlier = [earlier[1], word];
         let is = |cue| known.is_some_and(|known| known.is(cue));
         if is(Cue::Stops) {
             return;
