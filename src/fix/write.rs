@@ -11,6 +11,9 @@ use rayon::prelude::*;
 
 use crate::workspace::{Draft, Drafts, Tree};
 
+/// A writer mostly waits for the disk, which flushes many files as quickly as one.
+const MAX_WRITERS: usize = 16;
+
 /// The run was stopped by a signal, and what it had written is taken back.
 #[derive(Debug)]
 pub struct Interrupted;
@@ -73,6 +76,7 @@ pub fn drafts(tree: &Tree, drafts: &Drafts) -> Result<()> {
         signal_hook::flag::register_conditional_default(signal, Arc::clone(&finished))?;
         signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
     }
+    let writers = rayon::ThreadPoolBuilder::new().num_threads(drafts.len().clamp(1, MAX_WRITERS)).build()?;
     let undos = Mutex::new(Vec::<Undo>::new());
     let write = |(path, draft): (&String, &Draft)| {
         if interrupted.load(Ordering::Relaxed) {
@@ -89,7 +93,8 @@ pub fn drafts(tree: &Tree, drafts: &Drafts) -> Result<()> {
     // New files come first, so that text which moves is never in no file at all.
     let outcome = made.and_then(|()| {
         [true, false].into_iter().try_for_each(|is_new| {
-            drafts.par_iter().filter(|(_, draft)| draft.origin.is_none() == is_new).try_for_each(write)
+            writers
+                .install(|| drafts.par_iter().filter(|(_, draft)| draft.origin.is_none() == is_new).try_for_each(write))
         })
     });
     let outcome = outcome.map_err(|error| {

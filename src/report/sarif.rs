@@ -16,6 +16,8 @@ use crate::workspace::config::Level;
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub rejects a run with more.
 const MAX_RESULTS: usize = 25_000;
+/// GitHub also rejects a file over 10 MB gzipped, so results past this much inserted text go without their fixes.
+const MAX_FIX_BYTES: usize = 8 << 20;
 const RESERVED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// `upload-sarif` works out the one fingerprint that GitHub reads, and warns of any other value for it.
@@ -37,8 +39,10 @@ pub fn render(report: &Report, fingerprint_key: &str) -> String {
         });
     }
     let fingerprints = report.fingerprints(findings.iter().copied());
-    let results = findings.par_iter().zip(fingerprints).map(|(finding, fingerprint)| {
+    let fixes = fixes(report.project.tree, &findings);
+    let results = findings.par_iter().zip(fingerprints).zip(fixes).map(|((finding, fingerprint), fix)| {
         let mut result = result(report.project.tree, finding);
+        result.fixes = fix.map(|fix| vec![fix]);
         result.rule_index = Some(positions[&*finding.rule] as i64);
         result.partial_fingerprints = Some(BTreeMap::from([(fingerprint_key.to_owned(), fingerprint)]));
         result
@@ -82,14 +86,35 @@ fn result(tree: &Tree, finding: &Finding) -> sarif::Result {
     let level =
         [sarif::ResultLevel::Note, sarif::ResultLevel::Warning, sarif::ResultLevel::Error][finding.severity as usize];
     let location = sarif::Location::builder().physical_location(place).build();
-    let mut result = sarif::Result::builder()
+    sarif::Result::builder()
         .rule_id(&*finding.rule)
         .level(level)
         .message(message(&(finding.message() + &help)))
         .locations(vec![location])
-        .build();
-    result.fixes = finding.fix.as_ref().and_then(|whole| fix(tree, whole)).map(|fix| vec![fix]);
-    result
+        .build()
+}
+
+/// One for each finding, while there is room.
+fn fixes(tree: &Tree, findings: &[&Finding]) -> Vec<Option<sarif::Fix>> {
+    const BATCH: usize = 256;
+    let size = |fix: &sarif::Fix| -> usize {
+        let replacements = fix.artifact_changes.iter().flat_map(|change| &change.replacements);
+        replacements
+            .filter_map(|replacement| replacement.inserted_content.as_ref()?.text.as_ref())
+            .map(String::len)
+            .sum()
+    };
+    let mut inserted = 0;
+    findings
+        .chunks(BATCH)
+        .flat_map(|batch| batch.par_iter().map(|finding| fix(tree, finding.fix.as_ref()?)).collect::<Vec<_>>())
+        .take_while(|fix| {
+            inserted += fix.as_ref().map_or(0, size);
+            inserted <= MAX_FIX_BYTES
+        })
+        .chain(std::iter::repeat(None))
+        .take(findings.len())
+        .collect()
 }
 
 /// `None` for a fix that renames a file or changes its mode, which SARIF cannot say.

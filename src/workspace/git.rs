@@ -9,6 +9,8 @@ pub fn command(root: &str) -> Command {
     // A hook of the checked repository must not run, and in a container the mount belongs to another user.
     git.args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", &format!("safe.directory={root}")]);
     git.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0").current_dir(root).stdin(Stdio::null());
+    // These would change what a pattern means.
+    git.env_remove("GIT_LITERAL_PATHSPECS").env_remove("GIT_NOGLOB_PATHSPECS").env_remove("GIT_GLOB_PATHSPECS");
     git
 }
 

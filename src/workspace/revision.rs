@@ -15,13 +15,15 @@ use crate::skill::{Document, MAX_FILE_BYTES};
 const LINK: &str = "120000";
 const SUBMODULE: &str = "160000";
 const EXECUTABLE: &str = "100755";
+/// Git is asked only whether these changed, since looking at every file of a monorepo takes longer than the check.
+const COMPARED_ENDINGS: &[&str] = &[".md", ".json", ".toml", ".yaml", ".gitignore"];
 
 /// What git says of the base commit. It is gathered while the work tree is being checked.
 #[derive(Default)]
 pub struct Commit {
     /// `git ls-tree`'s rows.
     listing: String,
-    /// The paths that differ in the work tree, or may.
+    /// The compared paths that differ in the work tree, or may.
     changed: FxHashSet<String>,
 }
 
@@ -49,8 +51,11 @@ impl Commit {
         };
         let (listing, changed) = std::thread::scope(|scope| {
             let listing = scope.spawn(|| git::run(root, &["ls-tree", "-r", "-t", "-z", &commit]));
-            let changed =
-                git::run(root, &["diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules", &commit]);
+            let patterns: Vec<_> = COMPARED_ENDINGS.iter().map(|ending| format!("*{ending}")).collect();
+            let mut arguments =
+                vec!["diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules", &commit, "--"];
+            arguments.extend(patterns.iter().map(String::as_str));
+            let changed = git::run(root, &arguments);
             (listing.join().expect("git::run does not panic"), changed)
         });
         Ok(Self { listing: listing?, changed: changed?.split_terminator('\0').map(str::to_owned).collect() })
@@ -131,7 +136,8 @@ impl Source for Revision<'_> {
     }
 
     fn document(&self, file: &str) -> Arc<Document> {
-        let is_same = !self.commit.changed.contains(self.work.place.relative(file));
+        let is_same = COMPARED_ENDINGS.iter().any(|ending| file.ends_with(ending))
+            && !self.commit.changed.contains(self.work.place.relative(file));
         match (is_same.then(|| self.work.file(file)).flatten(), self.object(file)) {
             (Some(same), _) => Arc::clone(self.work.document(same)),
             (None, Some(object)) => Arc::new(self.blob(object)),

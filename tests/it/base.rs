@@ -124,3 +124,13 @@ fn a_moved_package_and_a_moved_sidecar_bring_nothing_new() {
     scratch.git("mv a b");
     assert_eq!((scratch.rules("").len(), scratch.rules("--base HEAD").len()), (2, 0));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_change_is_seen_in_a_file_of_any_name() {
+    let scratch = Scratch::with([("texts/codes.txt", skill("Fine."))]);
+    scratch.link(&at("codes"), "../../../texts/codes.txt");
+    scratch.commit();
+    scratch.write("texts/codes.txt", LOSES_TEXT);
+    assert_eq!(scratch.rules("--base HEAD"), ["lost-description-text"]);
+}

@@ -127,3 +127,14 @@ fn budget_says_who_is_dropped_and_what_a_waiting_skill_will_cost() {
     assert!(out.contains("hidden until its `paths` match, then 12") && out.contains("Skill by host"), "{out}");
     assert!(scratch.run("budget --show --model claude-sonnet-4-6").out.contains("x\n- b\n"));
 }
+
+#[test]
+fn sarif_keeps_every_result_but_not_more_fixes_than_github_takes() {
+    let section = |number| format!("## Part {number}\n\n{}", format!("{}\n", "word ".repeat(200)).repeat(100));
+    let text = skill("Fine.") + &(0..20).map(section).collect::<String>();
+    let scratch = Scratch::with((0..6).map(|number| (at(&format!("long-{number}")), &text)));
+    let sarif = scratch.run("--select body-too-long --format sarif").json();
+    let has_fix: Vec<_> =
+        sarif["runs"][0]["results"].as_array().unwrap().iter().map(|result| result["fixes"].is_array()).collect();
+    assert_eq!(has_fix, [true, true, true, true, true, false]);
+}

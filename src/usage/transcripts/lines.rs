@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::OnceLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use jiff::Timestamp;
 use memchr::memmem;
 use serde_json::Value;
@@ -53,8 +53,11 @@ pub(super) fn scan_file(format: &Format, path: &Path) -> Session {
 
 /// Says whether there was any whole record.
 pub fn scan(format: &Format, mut input: impl Read, session: &mut Session) -> io::Result<bool> {
-    let finder = format.finder.get_or_init(|| AhoCorasick::new(format.needles).expect("a few short needles"));
-    let mut scanner = Scanner { format, session, records: 0, waiting: 0 };
+    // Only the leftmost kinds of match are searched for with SIMD.
+    let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(format.needles);
+    let finder = format.finder.get_or_init(|| build().expect("a few short needles"));
+    let failure = format.failure.map(|(key, value)| (memmem::Finder::new(key), value));
+    let mut scanner = Scanner { format, failure, session, records: 0, waiting: 0 };
     let (mut buffer, mut is_overlong) = (Vec::with_capacity(2 * BLOCK), false);
     loop {
         let kept = buffer.len();
@@ -99,6 +102,7 @@ fn time_at(bytes: &[u8], key: usize) -> Option<Timestamp> {
 
 struct Scanner<'a> {
     format: &'a Format,
+    failure: Option<(memmem::Finder<'a>, &'a str)>,
     session: &'a mut Session,
     records: u32,
     waiting: u32,
@@ -116,12 +120,12 @@ impl Scanner<'_> {
         if self.session.first.is_none() {
             self.session.first = memmem::find(line, TIMESTAMP).and_then(|at| time_at(line, at));
         }
-        let is_failure = |(key, value): (&str, &str)| {
-            memmem::find_iter(line, key)
-                .any(|at| line[at + key.len()..].trim_ascii_start().starts_with(value.as_bytes()))
+        let is_failure = |(key, value): &(memmem::Finder, &str)| {
+            key.find_iter(line)
+                .any(|at| line[at + key.needle().len()..].trim_ascii_start().starts_with(value.as_bytes()))
         };
         let is_head = self.session.cwd.is_empty() && self.records <= HEAD;
-        let is_awaited_failure = || self.waiting > 0 && self.format.failure.is_some_and(is_failure);
+        let is_awaited_failure = || self.waiting > 0 && self.failure.as_ref().is_some_and(is_failure);
         if !(is_hit || is_head || is_awaited_failure()) {
             return;
         }
