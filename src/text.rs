@@ -88,10 +88,14 @@ pub struct Position {
 
 impl Position {
     pub fn of(text: &str, offset: usize) -> Self {
-        let start = line_start(text, offset);
-        let before = if start == 0 { without_bom(&text[..offset]) } else { &text[start..offset] };
-        let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count() + 1;
-        Self { line, column: before.chars().count() + 1 }
+        Self { line: 1, column: 1 }.after(without_bom(&text[..offset]))
+    }
+
+    /// Where `text` ends, if it starts here.
+    pub fn after(self, text: &str) -> Self {
+        let (lines, rest) = text.split_at(line_start(text, text.len()));
+        let line = self.line + memchr::memchr_iter(b'\n', lines.as_bytes()).count();
+        Self { line, column: rest.chars().count() + if lines.is_empty() { self.column } else { 1 } }
     }
 }
 

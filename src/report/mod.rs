@@ -38,11 +38,11 @@ pub struct Location<'t> {
 
 impl<'r, 't> Report<'r, 't> {
     pub fn locate(&self, finding: &Finding<'t>) -> Location<'t> {
-        let text = &self.project.tree.document(finding.file).text;
+        let document = self.project.tree.document(finding.file);
         Location {
             path: self.project.relative(finding.file),
-            start: Position::of(text, finding.span.start),
-            end: Position::of(text, finding.span.end),
+            start: document.position(finding.span.start),
+            end: document.position(finding.span.end),
         }
     }
 

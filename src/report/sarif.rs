@@ -9,7 +9,8 @@ use serde_sarif::sarif;
 use super::{Report, to_json};
 use crate::edit::Change;
 use crate::rules::{Finding, Fix, RULES};
-use crate::text::{Position, Span};
+use crate::skill::Document;
+use crate::text::Span;
 use crate::workspace::Tree;
 use crate::workspace::config::Level;
 
@@ -80,7 +81,7 @@ fn descriptor(id: &str, summary: &str, page: &str, level: Level) -> sarif::Repor
 fn result(tree: &Tree, finding: &Finding) -> sarif::Result {
     let place = sarif::PhysicalLocation::builder()
         .artifact_location(artifact(tree, &finding.file.path))
-        .region(region(&tree.document(finding.file).text, &finding.span))
+        .region(region(tree.document(finding.file), &finding.span))
         .build();
     let help = finding.help.as_ref().map(|help| format!(" Help: {help}.")).unwrap_or_default();
     let level =
@@ -121,8 +122,8 @@ fn fixes(tree: &Tree, findings: &[&Finding]) -> Vec<Option<sarif::Fix>> {
 fn fix(tree: &Tree, fix: &Fix) -> Option<sarif::Fix> {
     let replacement = |change: &Change| {
         let (deleted, text) = match change {
-            Change::Replace { path, span, text } => (region(tree.text(path)?, span), text),
-            Change::Create { text, .. } => (region("", &(0..0)), text),
+            Change::Replace { path, span, text } => (region(tree.document(tree.file(path)?), span), text),
+            Change::Create { text, .. } => (region(&Document::default(), &(0..0)), text),
             Change::Rename { .. } | Change::MakeExecutable { .. } => return None,
         };
         Some(
@@ -162,8 +163,8 @@ fn artifact(tree: &Tree, path: &str) -> sarif::ArtifactLocation {
         .build()
 }
 
-fn region(text: &str, span: &Span) -> sarif::Region {
-    let (start, end) = (Position::of(text, span.start), Position::of(text, span.end));
+fn region(document: &Document, span: &Span) -> sarif::Region {
+    let (start, end) = (document.position(span.start), document.position(span.end));
     sarif::Region::builder()
         .start_line(start.line as i64)
         .start_column(start.column as i64)

@@ -5,7 +5,6 @@ use crate::hosts::codex::{SIDECAR, Sidecar};
 use crate::hosts::{self, Guard, Host, Scope};
 use crate::project::{Origin, Skill};
 use crate::skill::{FaultKind, GUARD_KEY};
-use crate::text::Position;
 use crate::workspace::config::Effect;
 
 rule!("unguarded-side-effect", Error, Check::Skill(check), "commands", "phrases");
@@ -91,7 +90,7 @@ fn why_a_guard_would_break_it(cx: &Context, skill: &Skill) -> Option<String> {
     }
     let caller =
         cx.callers(skill).next().filter(|_| cx.kin(skill).all(|copy| copy.document.flag(GUARD_KEY) != Some(true)))?;
-    let line = Position::of(&cx.tree.document(caller.file).text, caller.call.name.start).line;
+    let line = cx.tree.document(caller.file).position(caller.call.name.start).line;
     Some(format!("{}:{line} tells the model to call it", cx.relative(caller.file)))
 }
 

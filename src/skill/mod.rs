@@ -17,7 +17,7 @@ pub use outline::{Fence, Heading, Outline, Snippet};
 pub use reading::{Fault, FaultKind, Reading};
 
 use crate::syntax::yaml::{self, Yaml};
-use crate::text::Span;
+use crate::text::{Position, Span};
 
 pub const SKILL_FILE: &str = "SKILL.md";
 /// What starts a comment that is meant for skillfit.
@@ -39,6 +39,7 @@ pub struct Document {
     outline: OnceLock<Outline>,
     calls: OnceLock<Vec<Call>>,
     marks: OnceLock<Vec<usize>>,
+    landmarks: OnceLock<Vec<Position>>,
     readings: Readings,
 }
 
@@ -103,6 +104,22 @@ impl Document {
         self.marks();
     }
 
+    /// Counts on from a landmark, so that a long file with many findings is not counted through for each.
+    pub fn position(&self, offset: usize) -> Position {
+        const STRIDE: usize = 16 << 10;
+        let text = &*self.text;
+        let place = |number: usize| text.floor_char_boundary((number + 1) * STRIDE);
+        let Some(nearest) = (offset / STRIDE).checked_sub(1) else { return Position::of(text, offset) };
+        let landmarks = self.landmarks.get_or_init(|| {
+            let mut landmarks = vec![Position::of(text, place(0))];
+            for number in 1..text.len() / STRIDE {
+                landmarks.push(landmarks[number - 1].after(&text[place(number - 1)..place(number)]));
+            }
+            landmarks
+        });
+        landmarks[nearest].after(&text[place(nearest)..offset])
+    }
+
     /// Where `MARK` stands.
     pub fn marks(&self) -> &[usize] {
         static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARK));
@@ -131,6 +148,22 @@ impl Document {
                 return reading.get_or_init(read);
             }
             link = rest;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Document, Position};
+
+    #[test]
+    fn positions_from_landmarks_are_those_counted_from_the_start() {
+        let text = format!("\u{feff}{}\r\n{}", "漢".repeat(12_000), "é line\n".repeat(6_000));
+        let document = Document::from_text(text.clone());
+        for offset in
+            (0..text.len()).step_by(61).chain([16_384, 32_768, text.len()]).map(|at| text.floor_char_boundary(at))
+        {
+            assert_eq!(document.position(offset), Position::of(&text, offset));
         }
     }
 }
