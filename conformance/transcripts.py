@@ -41,7 +41,7 @@ def answer(calls: list[Call], request: Any) -> bytes:
     if is_call := bool(request.get("tools")) and turn < len(calls):
         function = {"name": calls[turn][0], "arguments": json.dumps(calls[turn][1])}
         delta = {"role": "assistant", "tool_calls": [{"index": 0, "id": f"call_{turn}", "type": "function", "function": function}]}
-    choices = [{"delta": delta, "finish_reason": None}, {"delta": {}, "finish_reason": "tool_calls" if is_call else "stop"}]
+    choices: list[dict[str, Any]] = [{"delta": delta, "finish_reason": None}, {"delta": {}, "finish_reason": "tool_calls" if is_call else "stop"}]
     chunks = [{"id": "stub", "object": "chat.completion.chunk", "created": 1, "model": "stub", "choices": [{"index": 0} | choice]} for choice in choices]
     return "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"]).encode()
 

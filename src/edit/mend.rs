@@ -28,6 +28,8 @@ pub fn mend(document: &Document, name: &str, hosts: &[&Host]) -> Option<Mended> 
         document.frontmatter().yaml.as_ref().is_ok_and(|yaml| yaml.repeated_key.is_none()) && hosts.iter().all(is_read)
     };
     let fenced = Document::from_text(mend_fences(document)?);
+    let meant = fenced.look_alikes().map(|odd| (odd.span, odd.meant)).collect();
+    let fenced = Document::from_text(splice(&fenced.text, meant));
     let mut is_plain = document.frontmatter().span.is_some() || document.text.contains("\r---");
     let draft = Document::from_text(splice(&fenced.text, mend_fields(&fenced, &mut is_plain)?));
     // Each of these is done only if a host still objects.

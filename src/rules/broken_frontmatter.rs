@@ -25,14 +25,15 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let (skipping, misreading) = (hosts_that(true), hosts_that(false));
     let hosts = hosts::distinct(faults.iter().map(|(host, _)| *host));
     let is_certain = !skipping.is_empty() || !misreading.is_empty();
+    let (span, cause) = (skill.document.look_alikes().next())
+        .map_or((first.span.clone(), first.cause.as_str()), |odd| (odd.span, odd.cause));
     let title = format!(
-        "{} {} the frontmatter: {}",
+        "{} {} the frontmatter: {cause}",
         hosts::names(&hosts),
         if is_certain { "cannot read" } else { "may not read" },
-        first.cause
     );
     let skips = (!skipping.is_empty()).then(|| format!("{} the skill.", hosts::acting(&skipping, "skip")));
-    let finding = Finding::new(skill.file, first.span.clone(), title)
+    let finding = Finding::new(skill.file, span, title)
         .details(misreading.iter().flat_map(|host| losses(cx, skill, host)).chain(skips));
     let had_powers = hosts.iter().all(|host| host.read(skill.document).fault.is_none());
     let finding = finding.hosts(hosts).graded(if is_certain { Severity::Error } else { Severity::Warning });

@@ -21,7 +21,8 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let skipping = cx.hosts_where(skill, is_skipped);
     let guessing =
         cx.hosts_where(skill, |sight| sight.entry.is_open_to_model() && !skipping.contains(&sight.listing.host));
-    let has_other_cause = !broken_frontmatter::faults(cx, skill).is_empty() && document.frontmatter().span.is_none()
+    let has_other_cause = !broken_frontmatter::faults(cx, skill).is_empty()
+        && (document.frontmatter().span.is_none() || document.look_alikes().next().is_some())
         || lost_description_text::eaten(document, "description").is_some()
         || skipping.is_empty() && misspelled_key::misspelling_of(document, "description").is_some();
     if has_other_cause || (skipping.is_empty() && guessing.is_empty()) {

@@ -8,7 +8,8 @@ rule!("nonportable-frontmatter", Warning, Check::Skill(check));
 
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
     let (span, cause) = match &skill.document.frontmatter().yaml {
-        Err(error) => (error.syntax.span.clone(), error.syntax.message.as_str()),
+        Err(error) => (skill.document.look_alikes().next())
+            .map_or((error.syntax.span.clone(), error.syntax.message.as_str()), |odd| (odd.span, odd.cause)),
         Ok(yaml) => match &yaml.repeated_key {
             Some(key) => (key.clone(), "a key is repeated"),
             None => return,

@@ -29,6 +29,13 @@ pub struct Field {
     alone: Option<Box<Value>>,
 }
 
+/// A character where YAML's own punctuation belongs, which only looks like it. Pasting and input methods leave them.
+pub struct LookAlike {
+    pub span: Span,
+    pub cause: &'static str,
+    pub meant: &'static str,
+}
+
 impl Field {
     pub fn name<'a>(&self, text: &'a str) -> &'a str {
         text[self.key.clone()].trim_matches(['"', '\''])
@@ -117,6 +124,25 @@ impl super::Document {
 
     pub fn flag(&self, key: &str) -> Option<bool> {
         self.value(key)?.as_loose_bool()
+    }
+
+    pub fn look_alikes(&self) -> impl Iterator<Item = LookAlike> {
+        let is_odd_space =
+            |character: char| !character.is_ascii() && (character.is_whitespace() || character == '\u{200b}');
+        let Frontmatter { span, yaml, .. } = self.frontmatter();
+        let has_fields = yaml.as_ref().is_ok_and(|yaml| !yaml.root.entries().is_empty());
+        let block = &self.text[span.clone().filter(|_| !has_fields).unwrap_or_default()];
+        block.lines().filter_map(move |line| {
+            let rest = line.trim_start_matches(|letter: char| letter.is_ascii_lowercase() || "-_".contains(letter));
+            let (after, cause, meant) = match rest.strip_prefix(':') {
+                _ if rest.len() == line.len() => (rest, "a line is indented with a no-break or wide space", "  "),
+                Some(after) => (after, "a no-break or wide space follows the colon", ": "),
+                None => (rest.strip_prefix('：')?, "a full-width colon follows the key", ": "),
+            };
+            let value = after.trim_start_matches(is_odd_space);
+            let found = &rest[..rest.len() - value.len()];
+            (!found.is_ascii()).then(|| LookAlike { span: span_in(&self.text, found), cause, meant })
+        })
     }
 
     /// Where to point for `key`: its value, else the top of the file.

@@ -199,3 +199,19 @@ fn the_least_reference_moves_and_steps_and_footnotes_stay() {
     assert!(scratch.read(at("a")).contains("[it](references/tips-tricks.md#setup)"));
     assert_eq!(scratch.project.join(".claude/skills/a/references").read_dir().unwrap().count(), 1);
 }
+
+#[test]
+fn a_look_alike_of_yamls_punctuation_is_named_and_mended() {
+    let clean = "---\nname: a\ndescription: 说明：代码\u{a0}表\nmetadata:\n  owner: shop\n---\n";
+    for (meant, typed, cause) in [
+        ("description: ", "description:\u{a0}", "a no-break or wide space follows the colon"),
+        ("description: ", "description：", "a full-width colon follows the key"),
+        ("name: a\ndescription: ", "name：a\ndescription:\u{3000}", "a full-width colon follows the key"),
+    ] {
+        let scratch = Scratch::with([(".agents/skills/a/SKILL.md", clean.replace(meant, typed))]);
+        let out = scratch.run("").out;
+        assert!(out.contains(cause) && out.contains("1 error in"), "{out}");
+        scratch.run("--fix");
+        assert_eq!(scratch.read(".agents/skills/a/SKILL.md"), clean);
+    }
+}
