@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Format, How, Session, text, time_of};
 use crate::paths;
 
-static FINDER: OnceLock<aho_corasick::AhoCorasick> = OnceLock::new();
+static FINDER: OnceLock<regex::bytes::Regex> = OnceLock::new();
 
 pub(super) static FORMAT: Format = Format {
     host: "copilot",

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Format, How, Session, between, blocks, text, text_of};
 
-static FINDER: OnceLock<aho_corasick::AhoCorasick> = OnceLock::new();
+static FINDER: OnceLock<regex::bytes::Regex> = OnceLock::new();
 
 pub(super) static FORMAT: Format = Format {
     host: "cursor",

@@ -4,9 +4,9 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use jiff::Timestamp;
 use memchr::memmem;
+use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::Session;
@@ -26,7 +26,7 @@ pub struct Format {
     pub(super) is_transcript: fn(&Path) -> bool,
     /// A line is parsed only if it holds one of these.
     pub(super) needles: &'static [&'static str],
-    pub(super) finder: &'static OnceLock<AhoCorasick>,
+    pub(super) finder: &'static OnceLock<Regex>,
     /// What marks the result of a call that failed. It is parsed only while a call waits for its result.
     pub(super) failure: Option<(&'static str, &'static str)>,
     /// Notes what a record shows. False for a shape that is not known.
@@ -53,9 +53,8 @@ pub(super) fn scan_file(format: &Format, path: &Path) -> Session {
 
 /// Says whether there was any whole record.
 pub fn scan(format: &Format, mut input: impl Read, session: &mut Session) -> io::Result<bool> {
-    // Only the leftmost kinds of match are searched for with SIMD.
-    let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(format.needles);
-    let finder = format.finder.get_or_init(|| build().expect("a few short needles"));
+    let any_needle = || format.needles.iter().map(|needle| regex::escape(needle)).collect::<Vec<_>>().join("|");
+    let finder = format.finder.get_or_init(|| Regex::new(&any_needle()).expect("a few short needles"));
     let failure = format.failure.map(|(key, value)| (memmem::Finder::new(key), value));
     let mut scanner = Scanner { format, failure, session, records: 0, waiting: 0 };
     let (mut buffer, mut is_overlong) = (Vec::with_capacity(2 * BLOCK), false);

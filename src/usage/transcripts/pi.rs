@@ -8,7 +8,7 @@ use super::{Format, How, Session, between, blocks, text, text_of, time_of};
 use crate::paths;
 use crate::workspace::Place;
 
-static FINDER: OnceLock<aho_corasick::AhoCorasick> = OnceLock::new();
+static FINDER: OnceLock<regex::bytes::Regex> = OnceLock::new();
 
 pub(super) static FORMAT: Format = Format {
     host: "pi",
