@@ -168,6 +168,11 @@ pub fn suggestion(word: &str, candidates: &[&str]) -> String {
     }
 }
 
+/// Each of `lines` made printable, with its line end.
+pub fn printable_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    lines.into_iter().map(|line| printable(line.as_ref()).into_owned() + "\n").collect()
+}
+
 pub fn sha256(bytes: &[u8]) -> String {
     <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -14,7 +14,7 @@ use crate::report::human::Look;
 use crate::report::{self, Report};
 use crate::rules::{Finding, Safety, Severity};
 use crate::setup::{Flags, Setup};
-use crate::text::{count, printable, series};
+use crate::text::{count, printable_lines, series};
 use crate::workspace::{Commit, Disk, Overlay, Place, Revision, Tree};
 
 #[derive(Args, Default)]
@@ -118,11 +118,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
         let text = format.render(report, arguments.common.look());
         // A patch must be exact for git, but harmless in a terminal.
         let is_shown_patch = format == Format::Patch && std::io::stdout().is_terminal();
-        print(&if is_shown_patch {
-            text.lines().map(|line| printable(line).into_owned() + "\n").collect()
-        } else {
-            text
-        })?;
+        print(&if is_shown_patch { printable_lines(text.lines()) } else { text })?;
         if format == Format::Patch
             || (report.skills == 0 && matches!(format, Format::Sarif | Format::Gitlab | Format::Json))
         {

@@ -174,22 +174,13 @@ impl Common {
     fn resolve(&self, paths: &[PathBuf]) -> Result<(Place, Flags)> {
         let real = |path: &PathBuf| {
             // A link that leads nowhere is still something to report on.
-            let as_link = |error| {
-                path.symlink_metadata()
-                    .map_err(|_| error)
-                    .and_then(|_| std::path::absolute(path))
-                    .map(|absolute| paths::normalize(&paths::from_native(&absolute)))
-            };
+            let as_link = |error| path.symlink_metadata().map_err(|_| error).and_then(|_| unresolved(path));
             paths::canonical(path).or_else(as_link).with_context(|| format!("cannot find {}", path.display()))
         };
         let mut chosen = paths.iter().map(real).collect::<Result<Vec<_>>>()?;
         let person = self.user.then(Person::current).transpose()?;
         let mut place = Place::around(&paths::canonical(".").context("the working folder is gone")?, person.clone());
-        let as_typed: Vec<_> = paths
-            .iter()
-            .filter_map(|path| std::path::absolute(path).ok())
-            .map(|path| paths::normalize(&paths::from_native(&path)))
-            .collect();
+        let as_typed: Vec<_> = paths.iter().filter_map(|path| unresolved(path).ok()).collect();
         let is_here = |path: &String| {
             paths::within(path, &place.root).is_some() && git_root(path).is_none_or(|root| root == place.root)
         };
@@ -219,6 +210,11 @@ impl Common {
     }
 }
 
+/// The absolute path, with no link followed.
+fn unresolved(path: &Path) -> std::io::Result<String> {
+    Ok(paths::normalize(&paths::from_native(&std::path::absolute(path)?)))
+}
+
 /// Without git: the folder above a host's folder in `path`, else the folder that `path` names.
 fn project_of(path: &str) -> &str {
     let is_hosts_folder = |folder: &&str| {
@@ -231,7 +227,7 @@ fn project_of(path: &str) -> &str {
 
 /// Refuses a path in the repository that a link would lead out of it.
 fn ensure_stays_inside(place: &Place, path: &Path) -> Result<()> {
-    let typed = paths::normalize(&paths::from_native(&std::path::absolute(path)?));
+    let typed = unresolved(path)?;
     let existing = paths::ancestors(&typed).find(|part| Path::new(part).symlink_metadata().is_ok()).unwrap_or(&typed);
     let stays = paths::canonical(existing).is_ok_and(|real| paths::within(&real, &place.root).is_some());
     anyhow::ensure!(

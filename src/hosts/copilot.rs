@@ -10,8 +10,8 @@ use super::{
 };
 use crate::paths;
 use crate::skill::{Document, Fault, FaultKind, GUARD_KEY, Reading};
+use crate::syntax::json;
 use crate::syntax::yaml::{self, Data, Value};
-use crate::syntax::{SyntaxError, json};
 use crate::text::{self, js_trim, thousands, utf16_len};
 
 pub(super) static HOST: Host = Host {
@@ -253,14 +253,8 @@ fn read(document: &Document, needs_frontmatter: bool) -> Result<Reading, Fault> 
         Ok(yaml) if !source.contains(['\t', '\\', '\u{85}', '\u{2028}', '\u{2029}']) => &yaml.root,
         Err(fault) if fault.kind == FaultKind::File => return Err(fault),
         shared => {
-            let odd = |error: SyntaxError| {
-                Fault::frontmatter(
-                    format!("invalid YAML: {}", error.message),
-                    block.yaml.start + error.span.start..block.yaml.start + error.span.end,
-                )
-            };
             by_libyaml = yaml::deserialize::<serde_yaml::Value>(source)
-                .map_err(|error| shared.err().unwrap_or_else(|| odd(error)))?
+                .map_err(|error| shared.err().unwrap_or_else(|| fences::fault_in(&block.yaml, &error)))?
                 .into();
             &by_libyaml
         }

@@ -58,6 +58,11 @@ pub(super) fn wrong_type(document: &Document, key: &str, found: &str, wanted: &s
     Fault::new(kind, format!("`{key}` is {found}, not {wanted}"), document.span_of(key))
 }
 
+/// The fault of a parser that was given only `block`, with its span counted in the whole file.
+pub(super) fn fault_in(block: &Span, error: &crate::syntax::SyntaxError) -> Fault {
+    Fault { span: block.start + error.span.start..block.start + error.span.end, ..error.into() }
+}
+
 /// The line end before the closing fence is not part of the YAML, so a block scalar that `ends_in` it loses one.
 pub(super) fn at_the_fence<'a>(document: &Document, description: &'a str, block: &Span, ends_in: &str) -> &'a str {
     let is_last_block = || {

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{table, to_json, tokens};
 use crate::hosts::{Listing, State};
 use crate::project::Project;
-use crate::text::{count, printable, series, thousands};
+use crate::text::{count, printable_lines, series, thousands};
 use crate::usage::hide::Plan;
 use crate::usage::transcripts::{History, PassedOver};
 use crate::usage::verdict::{Criteria, Judged, Span, Verdict, date};
@@ -251,5 +251,5 @@ pub fn optimization(project: &Project, plan: &Plan, savings: &[Saving], run: Opt
         None if plan.drafts.is_empty() => "Nothing to hide. `skillfit audit` gives the reasons.".to_owned(),
         None => "This was a dry run. --apply makes the changes, and `skillfit undo` takes them back.".to_owned(),
     });
-    lines.iter().map(|line| printable(line).into_owned() + "\n").collect()
+    printable_lines(lines)
 }

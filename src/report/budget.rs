@@ -11,7 +11,7 @@ use super::{bar, hosts_line, table};
 use crate::baseline::weight;
 use crate::hosts::{Entry, Listing, Reason, Scope, State};
 use crate::project::{Project, Target, View};
-use crate::text::{count, excerpt, printable, series, thousands};
+use crate::text::{count, excerpt, printable, printable_lines, series, thousands};
 
 /// Rows in one ranking, unless all are asked for.
 const RANKED: usize = 20;
@@ -136,7 +136,7 @@ fn heading(ledger: &Ledger, View { target, listing }: &View) -> String {
         thousands(bodies),
         thousands(files)
     ));
-    lines.iter().map(|line| printable(line).into_owned() + "\n").collect::<String>() + "\n"
+    printable_lines(lines) + "\n"
 }
 
 fn ranking(ledger: &Ledger, listing: &Listing, shows_all: bool) -> String {

@@ -7,7 +7,7 @@ use crate::baseline::{OldListing, weight};
 use crate::hosts::{Entry, State};
 use crate::project::View;
 use crate::rules::{Finding, Severity};
-use crate::text::{char_prefix, count, printable, series, thousands};
+use crate::text::{char_prefix, count, printable, printable_lines, series, thousands};
 
 /// Bytes for each part. Together they stay under the 65,536 characters of a comment.
 const ROOM_FOR_BUDGETS: usize = 6_000;
@@ -56,7 +56,7 @@ pub fn render(report: &Report) -> String {
     if report.patch.len() > ROOM_FOR_PATCH {
         out.push_str("\nThe patch is too long to show here. `skillfit check --diff` prints it.\n");
     } else if !report.patch.is_empty() {
-        let patch: String = report.patch.lines().map(|line| printable(line).into_owned() + "\n").collect();
+        let patch: String = printable_lines(report.patch.lines());
         write!(
             out,
             "\n<details><summary>The patch</summary>\n\n{}\n</details>\n",

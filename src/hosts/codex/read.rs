@@ -39,13 +39,7 @@ pub(super) fn read(document: &Document) -> Reading {
         .or_else(|error| parse(&repair(source)).map(|fields| (fields, true)).map_err(|_| error))
     {
         Ok(parsed) => parsed,
-        Err(error) => {
-            return Fault::frontmatter(
-                format!("invalid YAML: {}", error.message),
-                block.yaml.start + error.span.start..block.yaml.start + error.span.end,
-            )
-            .into();
-        }
+        Err(error) => return fences::fault_in(&block.yaml, &error).into(),
     };
     let tidy = |text: Option<String>| text.map(|text| collapse_spaces(&text)).filter(|text| !text.is_empty());
     let (name, description) = (tidy(fields.name), tidy(fields.description));
