@@ -2,14 +2,14 @@
 - id: skillfit
   name: skillfit
   description: Lints agent skills against what each coding agent really shows its model
-  entry: skillfit check
+  entry: skillfit check --staged
   language: rust
   always_run: true
   pass_filenames: false
 - id: skillfit-fix
   name: skillfit --fix
-  description: Applies the safe fixes, and reports what is left
-  entry: skillfit check --fix
+  description: Applies the safe fixes, and stops the commit until they are staged
+  entry: skillfit check --staged --fix
   language: rust
   always_run: true
   pass_filenames: false

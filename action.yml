@@ -18,11 +18,16 @@ inputs:
     default: error
   version:
     description: The release to install. By default, that of this Action
+  releases:
+    description: The address of skillfit's releases, such as https://github.com/OWNER/skillfit/releases. By default, those of this Action's repository
   binary:
     description: The path of a ready skillfit binary, to install nothing
   sarif:
     description: Upload to code scanning, also when the check fails. Needs security-events write
     default: "false"
+  category:
+    description: The category of the SARIF. Each use of the Action that uploads needs its own
+    default: skillfit
   comment:
     description: Keep one comment on the pull request up to date. Needs pull-requests write
     default: "false"
@@ -33,7 +38,7 @@ inputs:
     description: Put the fixes that need a review into the patch too
     default: "false"
   token:
-    description: The token for fetching the base commit, and for the upload, the comment and the suggestions
+    description: The token for fetching commits and a private release, and for the upload, the comment and the suggestions
     default: ${{ github.token }}
 
 outputs:
@@ -60,6 +65,8 @@ runs:
       env:
         VERSION: ${{ inputs.version }}
         REPOSITORY: ${{ github.action_repository }}
+        RELEASES: ${{ inputs.releases }}
+        TOKEN: ${{ inputs.token }}
     - id: check
       shell: bash
       run: '"$SKILLFIT" action'
@@ -71,6 +78,7 @@ runs:
         SKILLFIT_MODEL: ${{ inputs.model }}
         SKILLFIT_FAIL_ON: ${{ inputs.fail-on }}
         SKILLFIT_SARIF: ${{ inputs.sarif }}
+        SKILLFIT_CATEGORY: ${{ inputs.category }}
         SKILLFIT_COMMENT: ${{ inputs.comment }}
         SKILLFIT_SUGGESTIONS: ${{ inputs.suggestions }}
         SKILLFIT_UNSAFE_FIXES: ${{ inputs.unsafe-fixes }}

@@ -23,7 +23,7 @@ jobs:
   try:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - id: skillfit
         uses: ./tool
         with:

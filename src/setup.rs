@@ -1,13 +1,14 @@
 //! The flags and `skillfit.toml`, resolved once into what the pipeline needs.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::hosts::{self, Host};
 use crate::paths;
 use crate::project::{Project, Request};
-use crate::rules::{self, Finding, Policy};
+use crate::rules::{self, Finding, Policy, Run};
 use crate::skill::Document;
 use crate::syntax::SyntaxError;
 use crate::text::{self, Position};
@@ -28,44 +29,92 @@ pub struct Flags {
 pub struct Setup {
     pub request: Request,
     pub policy: Policy,
+    /// The skills that the config asks to keep listed, as patterns and by name.
     pub keep: Vec<String>,
-    paths: Vec<String>,
+    pub triggered: Vec<String>,
+    config: ConfigFile,
+    flags: Flags,
+}
+
+#[derive(Clone)]
+struct ConfigFile {
+    path: String,
+    document: Arc<Document>,
+}
+
+impl ConfigFile {
+    fn find(tree: &Tree, flags: &Flags) -> Result<Self> {
+        let Some(named) = &flags.config else { return Ok(Self::at(tree, paths::join(&tree.place.root, CONFIG_FILE))) };
+        let path = paths::canonical(named).with_context(|| format!("cannot read the config {named}"))?;
+        if !tree.place.is_personal() && tree.place.is_left_by_link(Path::new(named))? {
+            bail!("the config {named} leads out of the repository through a link, so it is not read");
+        }
+        match tree.file(&path) {
+            Some(_) => Ok(Self::at(tree, path)),
+            None => Ok(Self { document: Disk.document(&path), path }),
+        }
+    }
+
+    /// A config that is not there is an empty one.
+    fn at(tree: &Tree, path: String) -> Self {
+        Self { document: tree.file(&path).map(|file| Arc::clone(tree.document(file))).unwrap_or_default(), path }
+    }
 }
 
 impl Setup {
     pub fn load(tree: &Tree, flags: &Flags) -> Result<Self> {
-        let path = match &flags.config {
-            Some(named) => {
-                paths::canonical(Path::new(named)).with_context(|| format!("cannot read the config {named}"))?
-            }
-            None => paths::join(&tree.place.root, CONFIG_FILE),
-        };
-        let document = match tree.file(&path) {
-            Some(file) => tree.document(file).clone(),
-            None if flags.config.is_some() => Disk.document(&path),
-            None => Document::default().into(),
-        };
-        let shown = tree.place.relative(&path).to_owned();
+        Self::of(tree, ConfigFile::find(tree, flags)?, flags)
+    }
+
+    fn of(tree: &Tree, config: ConfigFile, flags: &Flags) -> Result<Self> {
+        let (shown, document) = (tree.place.relative(&config.path).to_owned(), Arc::clone(&config.document));
         if let Some(cause) = document.illegible() {
             bail!("{shown}: {cause}");
         }
-        let mut setup = Self::resolve(&document.text, path, flags).map_err(|error| {
+        let mut setup = Self::resolve(config, flags).map_err(|error| {
             let Position { line, column } = Position::of(&document.text, error.span.start);
             anyhow!("{shown}:{line}:{column}: {}", error.message)
         })?;
         setup.policy.narrow(&flags.select, &flags.ignore)?;
+        if tree.place.is_personal() {
+            setup.policy.run = Run::OtherListings;
+        } else if setup.policy.run == Run::Plain && shown != CONFIG_FILE {
+            setup.policy.run = Run::OtherConfig;
+        }
         Ok(setup)
     }
 
-    fn resolve(source: &str, path: String, flags: &Flags) -> Result<Self, SyntaxError> {
-        let mut config = Config::parse(source)?;
+    pub fn config_path(&self) -> &str {
+        &self.config.path
+    }
+
+    /// The same setup, made anew so that the caller may change it.
+    pub fn again(&self, tree: &Tree) -> Result<Self> {
+        Self::of(tree, self.config.clone(), &self.flags)
+    }
+
+    /// The setup under the config that `base` has. `None` if that is today's, or is no file of the repository.
+    pub fn as_it_was_in(&self, base: &Tree, now: &Tree) -> Option<Self> {
+        let former = ConfigFile::at(base, self.config.path.clone());
+        let today = ConfigFile::at(now, self.config.path.clone());
+        if former.document.text == today.document.text {
+            return None;
+        }
+        // A config that was broken allowed nothing.
+        let blank = ConfigFile { document: Arc::default(), ..former.clone() };
+        Self::of(base, former, &self.flags).or_else(|_| Self::of(base, blank, &self.flags)).ok()
+    }
+
+    fn resolve(file: ConfigFile, flags: &Flags) -> Result<Self, SyntaxError> {
+        let mut config = Config::parse(&file.document.text)?;
         let host = |id: &Word| {
             Host::by_id(id.get_ref()).ok_or_else(|| {
                 error_at(id, format!("unknown host `{id}`; {}", text::suggestion(id.get_ref(), &hosts::ids())))
             })
         };
         let configured = config.hosts.iter().map(host).collect::<Result<Vec<_>, _>>()?;
-        let mut request = Request { generated: Globs::new(&config.generated)?, ..Request::default() };
+        let (generated, exclude) = (Globs::new(&config.generated)?, Globs::new(&config.exclude)?);
+        let mut request = Request { generated, exclude, ..Request::default() };
         for named in if flags.hosts.is_empty() { &configured } else { &flags.hosts } {
             request.hosts.extend((!request.hosts.contains(named)).then_some(*named));
         }
@@ -86,10 +135,14 @@ impl Setup {
             request.models.extend((!models.is_empty()).then_some((host.id, models)));
         }
         let keep = std::mem::take(&mut config.keep);
-        let mut policy = Policy::new(config, path)?;
-        policy.is_partial = !flags.hosts.is_empty()
-            && (configured.is_empty() || !configured.iter().all(|host| flags.hosts.contains(host)));
-        Ok(Self { request, policy, keep, paths: flags.paths.clone() })
+        let triggered = config.triggers.iter().map(|trigger| trigger.skill.to_string()).collect();
+        let mut policy = Policy::new(config, file.path.clone())?;
+        let has_other_hosts =
+            !flags.hosts.is_empty() && hosts::distinct(flags.hosts.clone()) != hosts::distinct(configured);
+        if has_other_hosts || !flags.models.is_empty() {
+            policy.run = Run::OtherListings;
+        }
+        Ok(Self { request, policy, keep, triggered, config: file, flags: flags.clone() })
     }
 
     /// The findings that concern the chosen paths.
@@ -117,8 +170,8 @@ impl Setup {
 
     /// Whether a file lies under one of the chosen paths, really or by a link.
     pub fn covers(&self, project: &Project, file: &Node) -> bool {
-        let is_chosen = |path: &str| self.paths.iter().any(|chosen| paths::within(path, chosen).is_some());
-        self.paths.is_empty()
+        let is_chosen = |path: &str| self.flags.paths.iter().any(|chosen| paths::within(path, chosen).is_some());
+        self.flags.paths.is_empty()
             || is_chosen(&file.path)
             || project.skill_at(file).is_some_and(|skill| {
                 project.sights(skill).any(|sight| !sight.target.is_collection() && is_chosen(&sight.entry.path))

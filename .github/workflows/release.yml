@@ -12,7 +12,7 @@ jobs:
     permissions:
       contents: write # to create the release
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - name: The tag is the crate's version
@@ -25,7 +25,7 @@ jobs:
     needs: draft
     strategy:
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, macos-15-intel, windows-latest]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
     permissions:
       contents: write # to attach the archives
@@ -35,19 +35,23 @@ jobs:
     env:
       SKILLFIT_REPOSITORY: ${{ github.repository }}
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - run: rustup update stable && cargo build --release --locked
+      - run: rustup update stable
+      - name: Link the C library in, so that the binary also runs on musl and on an older glibc
+        if: runner.os == 'Linux'
+        run: echo "CARGO_TARGET_$(rustc --print host-tuple | tr a-z- A-Z_)_RUSTFLAGS=-C target-feature=+crt-static" >> "$GITHUB_ENV"
+      - run: cargo build --release --locked --target "$(rustc --print host-tuple)"
       - name: Pack the binary, its man page and its completions, under the name that action/install.sh asks for
         run: |
           mkdir package dist
-          cp "target/release/skillfit$([ "$RUNNER_OS" != Windows ] || echo .exe)" README.md LICENSE-* package/
+          cp "target/$(rustc --print host-tuple)/release/skillfit$([ "$RUNNER_OS" != Windows ] || echo .exe)" README.md LICENSE-* package/
           package/skillfit man > package/skillfit.1
           for shell in bash fish zsh powershell; do package/skillfit completions "$shell" > "package/skillfit.$shell"; done
           archive=skillfit-$RUNNER_OS-$RUNNER_ARCH.tar.gz
           tar -czf "dist/$archive" -C package .
-          pipx run maturin build --release --locked --out dist
+          pipx run maturin build --release --locked --target "$(rustc --print host-tuple)" --out dist
           cd dist
           for file in *; do openssl dgst -sha256 -r "$file" | tr -d '\r' > "$file.sha256"; done
       - run: gh release upload "$GITHUB_REF_NAME" dist/*

@@ -30,7 +30,7 @@ jobs:
       matrix:
         repository: ${{ fromJSON(needs.list.outputs.repositories) }}
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ matrix.repository }}
           token: ${{ secrets.READ_TOKEN }}

@@ -16,9 +16,24 @@ fn fix(tree: &Tree) -> Drafts {
     let setup = Setup::load(tree, &flags).unwrap();
     let project = &Project::load(tree, &setup.request);
     let findings = &setup.check(project);
-    let plan = Fixer { tree, flags: &flags, baseline: None, safety: Safety::Unsafe }.plan(findings, &[]).unwrap();
+    let plan = Fixer { project, flags: &flags, baseline: None, safety: Safety::Unsafe, work_tree: None }
+        .plan(findings, &[])
+        .unwrap();
     let patch = &patch::render(tree, &plan.drafts);
-    let report = Report { project, findings, old: &[], baseline: None, skills: 1, fixed: &[], held_back: &[], patch };
+    let report = Report {
+        project,
+        findings,
+        old: &[],
+        baseline: None,
+        skills: 1,
+        fixed: &[],
+        held_back: &[],
+        patch,
+        silenced: &[],
+        config: "",
+        category: None,
+        notices: &[],
+    };
     report::human::render(&report, Default::default());
     report::markdown::render(&report);
     report::github::render(&report);

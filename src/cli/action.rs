@@ -3,16 +3,17 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 
 use super::check::{self, FailOn, Format};
 use super::{Common, Outcome, print};
-use crate::github::{self, Api, Refused, Run, variable};
+use crate::github::{self, Api, Refused, Run, change, variable};
 use crate::hosts::{self, Host};
 use crate::report::{self, Report};
 use crate::rules::Severity;
 use crate::text::{printable, suggestion};
+use crate::workspace::{Access, Login, Repository};
 
 /// `action.yml` passes each input as `SKILLFIT_` and its name, and an empty one means the default.
 #[derive(Args)]
@@ -65,25 +66,56 @@ pub(super) fn run(_: &Arguments) -> Result<Outcome> {
 fn check_and_publish(files: &[(Format, PathBuf)], counts: &mut [usize; 2]) -> Result<Outcome> {
     let (run, token) = (Run::current(), input("token"));
     let mut arguments = arguments()?;
-    let (place, _) = arguments.common.resolve(&arguments.paths)?;
     arguments.outputs = files.to_vec();
-    let base = place.has_git.then(|| github::find_base(&run, &place.root, token.as_deref())).transpose();
-    arguments.base = base
-        .inspect_err(|error| {
-            annotate("warning", &format!("Every finding counts, as the base commit is not to be had: {error:#}"))
-        })
-        .ok()
-        .flatten()
-        .flatten();
+    enter_checkout(&mut arguments)?;
+    let (place, _) = arguments.common.resolve(&arguments.paths)?;
+    let login = variable("GITHUB_SERVER_URL").zip(token.clone()).map(|(server, token)| Login { server, token });
+    arguments.access = Access::Job(login);
+    if place.has_git {
+        choose_commits(&run, &place.root, &mut arguments)?;
+    } else if run.event_name == "pull_request_target" {
+        bail!("without git, there is no telling whether the workspace holds the pull request");
+    }
 
     check::with_report(&arguments, Format::Github, |report| {
+        if !place.has_git && report.project.skills.is_empty() {
+            bail!("the workspace has no checkout and no skills; run actions/checkout first");
+        }
         *counts = [report.count(Severity::Error), report.count(Severity::Warning)];
         print(&report::github::render(report))?;
         let markdown = report::markdown::render(report);
         append("GITHUB_STEP_SUMMARY", &markdown)?;
-        publish(&run, token.as_deref(), report, &markdown);
+        publish(&run, token.as_deref(), report, &markdown, arguments.commit.as_deref().unwrap_or("HEAD"));
         Ok(())
     })
+}
+
+/// `paths` and `config` count from the workspace, as in any step, or else from the checkout.
+fn enter_checkout(arguments: &mut check::Arguments) -> Result<()> {
+    let workspace = std::env::current_dir()?;
+    let Some(checkout) = github::checkout::below(&workspace, arguments.paths.first().map(PathBuf::as_path))? else {
+        return Ok(());
+    };
+    let anchored =
+        |path: &Path| Some(workspace.join(path)).filter(|path| path.exists()).unwrap_or_else(|| checkout.join(path));
+    arguments.paths = arguments.paths.iter().map(|path| anchored(path)).collect();
+    // The workspace as a whole means all of the checkout.
+    arguments.paths.retain(|path| !checkout.starts_with(path));
+    let config = &mut arguments.common.config;
+    *config = config.as_ref().map(|path| anchored(Path::new(path)).to_string_lossy().into_owned());
+    std::env::set_current_dir(&checkout).with_context(|| format!("cannot enter {}", checkout.display()))
+}
+
+fn choose_commits(run: &Run, root: &str, arguments: &mut check::Arguments) -> Result<()> {
+    let repository = Repository::open(root, arguments.access.clone())?;
+    arguments.commit = change::commit_to_check(run, &repository)?;
+    match change::base(run, &repository, arguments.commit.as_deref().unwrap_or("HEAD")) {
+        Ok(base) => arguments.base = base,
+        Err(error) => {
+            annotate("warning", &format!("Every finding counts, as the base commit is not to be had: {error:#}"))
+        }
+    }
+    Ok(())
 }
 
 fn arguments() -> Result<check::Arguments> {
@@ -109,6 +141,7 @@ fn arguments() -> Result<check::Arguments> {
             .collect(),
         fail_on: fail_on.transpose()?.unwrap_or_default(),
         unsafe_fixes: is_on("unsafe-fixes"),
+        category: input("category"),
         common: Common {
             hosts: words("hosts").iter().map(host).collect::<Result<_>>()?,
             models: words("model"),
@@ -120,22 +153,19 @@ fn arguments() -> Result<check::Arguments> {
 }
 
 /// What was opted into. None of it decides the job's status, since the annotations say the same.
-fn publish(run: &Run, token: Option<&str>, report: &Report, markdown: &str) {
+fn publish(run: &Run, token: Option<&str>, report: &Report, markdown: &str, checked: &str) {
     let attempt = |input: &str, what: &str, permission: &str, post: &dyn Fn(&Api) -> Result<()>| {
-        let Some(Err(error)) = is_on(input).then(|| post(&Api::new(token)?)) else { return };
-        let is_denied =
-            error.downcast_ref::<Refused>().is_some_and(|refused| matches!(refused.status, 401 | 403 | 404));
-        let hint = if is_denied {
-            format!(" It needs `{permission}: write`, which a fork's token lacks.")
-        } else {
-            String::new()
-        };
-        annotate(
-            "warning",
-            &format!("Could not {what} ({error:#}).{hint} The annotations and the job summary have the findings."),
-        );
+        if !is_on(input) {
+            return;
+        }
+        if let Err(error) = Api::new(token).and_then(|api| github::until_certain(|| post(&api))) {
+            let hint = hint(run, &error, permission).map(|hint| format!(" {hint}")).unwrap_or_default();
+            let message =
+                format!("Could not {what} ({error:#}).{hint} The annotations and the job summary have the findings.");
+            annotate("warning", &message);
+        }
     };
-    attempt("sarif", "upload the SARIF", "security-events", &|api| github::upload_sarif(api, run, report));
+    attempt("sarif", "upload the SARIF", "security-events", &|api| github::upload_sarif(api, run, report, checked));
     if let Some((number, head)) = run.pull_request().zip(run.head()) {
         attempt("comment", "comment", "pull-requests", &|api| {
             github::post_comment(api, number, markdown, report::markdown::has_news(report))
@@ -143,6 +173,24 @@ fn publish(run: &Run, token: Option<&str>, report: &Report, markdown: &str) {
         attempt("suggestions", "suggest fixes", "pull-requests", &|api| {
             github::post_suggestions(api, number, head, report)
         });
+    }
+}
+
+/// What to do about a refusal, where GitHub's own message does not say.
+fn hint(run: &Run, error: &anyhow::Error, permission: &str) -> Option<String> {
+    let Some(refused) = error.downcast_ref::<Refused>() else {
+        let is_untrusted = format!("{error:#}").contains("certificate");
+        return is_untrusted.then(|| "For a private certificate authority, set SSL_CERT_FILE.".to_owned());
+    };
+    let is_about_the_token = refused.status == 404 || refused.message.contains("not accessible");
+    match (refused.status, run.read_only_opener()) {
+        _ if refused.is_rate_limit() => Some("The token's rate limit is used up.".to_owned()),
+        (401, _) => Some("The token is wrong, or has expired.".to_owned()),
+        (403 | 404, Some(opener)) if !refused.message.contains("enabled") => {
+            Some(format!("A pull request from {opener} gets a read-only token."))
+        }
+        (403 | 404, None) if is_about_the_token => Some(format!("The job needs `{permission}: write`.")),
+        _ => None,
     }
 }
 

@@ -11,6 +11,7 @@ use crate::project::{Project, Request};
 use crate::report::audit::Audit;
 use crate::report::tokens;
 use crate::setup::Setup;
+use crate::usage::evidence::Evidence;
 use crate::usage::transcripts::History;
 use crate::usage::verdict::{self, Criteria};
 use crate::workspace::{Disk, Node, Tree};
@@ -69,8 +70,15 @@ pub(super) fn with_audit(judging: &Judging, then: impl FnOnce(&Audit, &Request) 
         .filter(|line| !line.is_empty() && !line.starts_with('#'));
     let keep: Vec<_> =
         lasting.map(str::to_owned).chain(setup.keep.iter().cloned()).chain(judging.keep.iter().cloned()).collect();
-    let criteria = Criteria { now: jiff::Timestamp::now(), stale_days: judging.stale_days, keep: &keep };
-    then(&Audit::new(&project, &history, &criteria, verdict::judge(&project, &history, &criteria)), &setup.request)
+    let criteria = Criteria {
+        now: jiff::Timestamp::now(),
+        stale_days: judging.stale_days,
+        keep: &keep,
+        triggered: &setup.triggered,
+    };
+    let evidence = Evidence::new(&project, &history);
+    let skills = verdict::judge(&project, &history, &evidence, &criteria);
+    then(&Audit::new(&project, &history, &evidence, &criteria, skills), &setup.request)
 }
 
 fn installed_hosts(tree: &Tree) -> Vec<&'static Host> {

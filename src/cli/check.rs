@@ -1,21 +1,25 @@
 //! `skillfit check`: the whole pipeline, from files to reports and edits.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::{Common, Outcome, ensure_stays_inside, print, warn};
-use crate::baseline::Baseline;
+use crate::baseline::{self, Baseline, Silenced};
+use crate::fix::file::{self, Expected};
 use crate::fix::{self, Fixer, Plan};
 use crate::project::Project;
 use crate::report::human::Look;
 use crate::report::{self, Report};
-use crate::rules::{Finding, Safety, Severity};
+use crate::rules::{self, Finding, Safety, Severity};
 use crate::setup::{Flags, Setup};
 use crate::text::{count, printable_lines, series};
-use crate::workspace::{Commit, Disk, Overlay, Place, Revision, Tree};
+use crate::workspace::{Access, Disk, Overlay, Place, Repository, Revision, Snapshot, Tree, Version};
+
+/// The most files that one line of a report names.
+const FILES_SHOWN: usize = 5;
 
 #[derive(Args, Default)]
 pub(super) struct Arguments {
@@ -43,6 +47,12 @@ pub(super) struct Arguments {
     /// Report only what is new since the merge base with this revision
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
+    /// Check what is staged for the next commit, and not the work tree. With --fix, exit 1 if anything was written
+    #[arg(long, conflicts_with = "user")]
+    pub staged: bool,
+    /// The category of the SARIF, which keeps several uploads to code scanning apart [default: skillfit]
+    #[arg(long, value_name = "NAME")]
+    pub category: Option<String>,
     /// The least severity that makes the exit status 1
     #[arg(long, value_name = "SEVERITY", default_value = "error")]
     pub fail_on: FailOn,
@@ -54,6 +64,37 @@ pub(super) struct Arguments {
     pub ignore: Vec<String>,
     #[command(flatten)]
     pub common: Common,
+    /// The Action may have a commit checked in place of the work tree.
+    #[arg(skip)]
+    pub commit: Option<String>,
+    #[arg(skip)]
+    pub access: Access,
+}
+
+impl Arguments {
+    fn version(&self) -> Version {
+        match &self.commit {
+            Some(commit) => Version::Commit(commit.clone()),
+            None if self.staged => Version::Index,
+            None => Version::WorkTree,
+        }
+    }
+
+    fn open_repository(&self, place: &Place) -> Result<Repository> {
+        if !place.has_git {
+            let flag = if self.staged { "--staged" } else { "--base" };
+            bail!("{flag} needs a git repository, and {} is not in one", place.root);
+        }
+        Repository::open(&place.root, self.access.clone())
+    }
+}
+
+/// What the base revision says of today's findings.
+#[derive(Default)]
+struct Comparison {
+    baseline: Option<Baseline>,
+    silenced: Vec<Silenced>,
+    notices: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -124,6 +165,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
         {
             warn(&report.verdict());
         }
+        if format == Format::Patch {
+            report.silencings().iter().chain(report.notices).for_each(|line| warn(line));
+        }
         if format == Format::Patch && !arguments.unsafe_fixes && report.fixable(Safety::Unsafe) > 0 {
             warn(&format!("--unsafe-fixes adds {}.", count(report.fixable(Safety::Unsafe), "fix")));
         }
@@ -140,69 +184,138 @@ pub(super) fn with_report(
     let (place, flags) = arguments.common.resolve(&arguments.paths)?;
     let flags = Flags { select: arguments.select.clone(), ignore: arguments.ignore.clone(), ..flags };
     arguments.outputs.iter().try_for_each(|(_, file)| ensure_stays_inside(&place, file))?;
-    // The process ends with this command, and taking a large tree apart first would only cost time.
-    let place: &Place = Box::leak(Box::new(place));
-    let tree: &Tree = Box::leak(Box::new(Tree::new(place, &Disk)));
+    let _lock = arguments.fix.then(|| fix::lock::repository(&place.root)).transpose()?;
+    let place = lasting(place);
+    let disk = lasting(Tree::new(place, &Disk));
+    let revision = revision_to_check(arguments, disk)?;
+    let tree = revision.map_or(disk, |revision| lasting(Tree::new(place, revision)));
     let setup = Setup::load(tree, &flags)?;
-    let (project, findings, commit) = std::thread::scope(|scope| {
-        let commit = arguments.base.as_ref().map(|reference| scope.spawn(|| Commit::base(place, reference)));
-        let project: &Project = Box::leak(Box::new(Project::load(tree, &setup.request)));
-        (project, setup.check(project), commit.map(|commit| commit.join().expect("git is run without panics")))
+    // Git lists the base while today's files are being checked.
+    let (project, findings, base) = std::thread::scope(|scope| {
+        let base = arguments.base.as_ref().map(|reference| scope.spawn(|| base_snapshot(arguments, place, reference)));
+        let project = lasting(Project::load(tree, &setup.request));
+        (project, setup.check(project), base.map(|base| base.join().expect("git is run without panics")))
     });
-    let baseline = commit.map(|commit| baseline(project, &setup, &commit?)).transpose()?;
-    let (findings, old) = split(project, baseline.as_ref(), findings);
+    let comparison = base.map(|base| compare(project, &setup, &findings, &base?)).transpose()?;
+    let Comparison { baseline, silenced, mut notices } = comparison.unwrap_or_default();
+    let baseline = baseline.as_ref();
+    let (findings, old) = split(project, baseline, findings);
 
     let formats = || arguments.outputs.iter().map(|(format, _)| *format).chain([format]);
     let wants_patch = formats().any(|format| matches!(format, Format::Patch | Format::Markdown));
-    let fixer =
-        Fixer { tree, flags: &flags, baseline: baseline.as_ref(), safety: Safety::when(!arguments.unsafe_fixes) };
+    let work_tree = (arguments.fix && arguments.staged).then_some(disk);
+    let fixer = Fixer { project, flags: &flags, baseline, safety: Safety::when(!arguments.unsafe_fixes), work_tree };
     let plan = if arguments.fix || wants_patch { fixer.plan(&findings, &old)? } else { Plan::default() };
+    revision.map(Revision::ensure_complete).transpose()?;
     let patch = if wants_patch { fix::patch::render(tree, &plan.drafts) } else { String::new() };
-    let written = if arguments.fix && !plan.drafts.is_empty() {
-        fix::write::drafts(tree, &plan.drafts).map(|()| true)
-    } else {
-        Ok(false)
-    };
+    let writing = (arguments.fix && !plan.drafts.is_empty()).then(|| fix::write::drafts(tree, &plan.drafts));
+    let has_written = matches!(writing, Some(Ok(())));
+    if arguments.staged {
+        notices.extend(what_to_stage(place, &plan, has_written));
+    }
 
-    let facts = Report {
+    let unfixed = Report {
         project,
         findings: &findings,
         old: &old,
-        baseline: baseline.as_ref(),
+        baseline,
+        silenced: &silenced,
         skills: setup.skill_count(project),
         fixed: &[],
         held_back: &plan.held_back,
         patch: &patch,
+        config: place.relative(setup.config_path()),
+        category: arguments.category.as_deref(),
+        notices: &notices,
     };
-    let outcome = if matches!(written, Ok(true)) {
-        let overlay = Overlay { base: tree, drafts: &plan.drafts };
-        let tree = Tree::new(place, &overlay);
-        let setup = Setup::load(&tree, &flags)?;
-        let project = &Project::load(&tree, &setup.request);
-        let (findings, old) = &split(project, facts.baseline, setup.check(project));
-        let Report { baseline, held_back, patch, .. } = facts;
-        conclude(
-            arguments,
-            &Report {
-                project,
-                findings,
-                old,
-                baseline,
-                skills: setup.skill_count(project),
-                fixed: &plan.applied,
-                held_back,
-                patch,
-            },
-            publish,
-        )
-    } else {
-        conclude(arguments, &facts, publish)
+    let outcome = match has_written {
+        true => conclude_after_fixes(arguments, &flags, &unfixed, &plan, publish),
+        false => conclude(arguments, &unfixed, publish),
     };
-    written?;
+    writing.transpose()?;
     if arguments.fix && !plan.read_only.is_empty() {
-        bail!("not fixed, being read-only: {}", series(plan.read_only.iter().map(|path| place.relative(path)), 5));
+        let files = series(plan.read_only.iter().map(|path| place.relative(path)), FILES_SHOWN);
+        bail!("not fixed, being read-only: {files}");
     }
-    outcome
+    // The commit lacks the fixes until they are staged, and pre-commit does not notice a new file.
+    if arguments.staged && has_written { outcome.and(Ok(Outcome::Findings)) } else { outcome }
+}
+
+/// The process ends with this command, and taking a large tree apart first would only cost time.
+fn lasting<'a, T>(value: T) -> &'a T {
+    Box::leak(Box::new(value))
+}
+
+/// `None` for the work tree.
+fn revision_to_check<'t>(arguments: &Arguments, disk: &'t Tree) -> Result<Option<&'t Revision<'t>>> {
+    let snapshot = match arguments.version() {
+        Version::WorkTree => return Ok(None),
+        Version::Index => Snapshot::of_index(&arguments.open_repository(disk.place)?)?,
+        Version::Commit(commit) => {
+            Snapshot::of_commit(&arguments.open_repository(disk.place)?, &commit, &Version::WorkTree)?
+        }
+    };
+    Ok(Some(lasting(Revision::new(lasting(snapshot), disk))))
+}
+
+fn base_snapshot(arguments: &Arguments, place: &Place, reference: &str) -> Result<Snapshot> {
+    let repository = arguments.open_repository(place)?;
+    match repository.merge_base(reference, arguments.commit.as_deref().unwrap_or("HEAD"))? {
+        Some(commit) => Snapshot::of_commit(&repository, &commit, &arguments.version()),
+        None => Ok(Snapshot::empty(&repository)),
+    }
+}
+
+/// The same pipeline on the base commit, under today's config.
+fn compare(now: &Project, setup: &Setup, findings: &[Finding], snapshot: &Snapshot) -> Result<Comparison> {
+    let revision = Revision::new(snapshot, now.tree);
+    let tree = Tree::new(now.tree.place, &revision);
+    let base = Project::load(&tree, &setup.request);
+    let baseline = Baseline::new(&base, &rules::findings(&base, &setup.policy), now);
+    let silenced = baseline::silenced(&base, now, &baseline, setup, findings)?;
+    revision.ensure_complete()?;
+    let notice = |path: String| {
+        format!("The submodule {path} lacks the commit that the base has, so all findings in it count as new.")
+    };
+    Ok(Comparison {
+        baseline: Some(baseline),
+        silenced,
+        notices: snapshot.lacking_submodules().into_iter().map(notice).collect(),
+    })
+}
+
+fn what_to_stage(place: &Place, plan: &Plan, has_written: bool) -> Vec<String> {
+    let named = |paths: &mut dyn Iterator<Item = &String>| series(paths.map(|path| place.relative(path)), FILES_SHOWN);
+    let mut notices = Vec::new();
+    if has_written {
+        notices.push(format!(
+            "The fixes are not staged yet. Review them, and `git add` {}.",
+            named(&mut plan.drafts.keys())
+        ));
+    }
+    if !plan.unstaged.is_empty() {
+        let files = named(&mut plan.unstaged.iter());
+        notices.push(format!("Not fixed, as the work tree differs from what is staged; `git add` or stash {files}."));
+    }
+    notices
+}
+
+/// Reports on the files as the fixes have left them.
+fn conclude_after_fixes(
+    arguments: &Arguments,
+    flags: &Flags,
+    unfixed: &Report,
+    plan: &Plan,
+    publish: impl FnOnce(&Report) -> Result<()>,
+) -> Result<Outcome> {
+    let overlay = Overlay { base: unfixed.project.tree, drafts: &plan.drafts };
+    let tree = Tree::new(unfixed.project.tree.place, &overlay);
+    let setup = Setup::load(&tree, flags)?;
+    let project = &Project::load(&tree, &setup.request);
+    let (findings, old) = &split(project, unfixed.baseline, setup.check(project));
+    let report =
+        Report { project, findings, old, skills: setup.skill_count(project), fixed: &plan.applied, ..*unfixed };
+    conclude(arguments, &report, publish)
 }
 
 fn split<'t>(
@@ -216,25 +329,10 @@ fn split<'t>(
     }
 }
 
-/// The same pipeline on the base commit, under today's config.
-fn baseline(work: &Project, setup: &Setup, commit: &Commit) -> Result<Baseline> {
-    let revision = Revision::new(commit, work.tree);
-    let tree = Tree::new(work.tree.place, &revision);
-    let project = Project::load(&tree, &setup.request);
-    let baseline = Baseline::new(&project, &crate::rules::check(&project, &setup.policy), work.tree);
-    revision.ensure_complete().map(|()| baseline)
-}
-
 fn conclude(arguments: &Arguments, report: &Report, publish: impl FnOnce(&Report) -> Result<()>) -> Result<Outcome> {
-    for (format, file) in &arguments.outputs {
+    for (format, path) in &arguments.outputs {
         let text = format.render(report, Look::default());
-        // A device or a pipe cannot be replaced, only written to.
-        let is_plain_file = file.symlink_metadata().map_or(true, |found| found.is_file());
-        let folder_is_there = file.parent().map_or(Ok(()), std::fs::create_dir_all);
-        let written = folder_is_there.and_then(|()| {
-            if is_plain_file { fix::write::atomically(file, text.as_bytes()) } else { std::fs::write(file, text) }
-        });
-        written.with_context(|| format!("cannot write {}", file.display()))?;
+        write_report(path, &text).with_context(|| format!("cannot write {}", path.display()))?;
     }
     publish(report)?;
     let fails = |finding: &Finding| match arguments.fail_on {
@@ -243,4 +341,13 @@ fn conclude(arguments: &Arguments, report: &Report, publish: impl FnOnce(&Report
         FailOn::Never => false,
     };
     Ok(if report.findings.iter().any(fails) { Outcome::Findings } else { Outcome::Clean })
+}
+
+fn write_report(path: &Path, text: &str) -> std::io::Result<()> {
+    // A device or a pipe cannot be replaced, only written to.
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        return std::fs::write(path, text);
+    }
+    file::make_folders_for(path)?;
+    file::put(path, Expected::Anything, text.as_bytes())
 }

@@ -1,13 +1,12 @@
 //! `skillfit init`: a config, a workflow and a hook that fit the repository. It overwrites nothing.
 
-use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::Args;
 
 use super::{Common, Outcome, ensure_stays_inside, print};
+use crate::fix::file::{self, Expected};
 use crate::project::Project;
 use crate::rules::Severity;
 use crate::setup::Setup;
@@ -51,8 +50,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
     let workflow = include_str!("templates/workflow.yml")
         .replace("ACTION", &action)
         .replace("BRANCH", &serde_json::Value::from(default_branch(&place.root)).to_string());
-    let hook = include_str!("templates/hook.yml")
-        .replace("ARGUMENTS", if errors > 0 && place.has_git { " --base HEAD" } else { "" });
+    let hook = include_str!("templates/hook.yml").replace("ARGUMENTS", if errors > 0 { " --base HEAD" } else { "" });
 
     let mut said = String::new();
     for (name, text) in
@@ -69,11 +67,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
             continue;
         }
         ensure_stays_inside(&place, &path)?;
-        let create = || {
-            fs::create_dir_all(path.parent().unwrap_or(&path))
-                .and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes()))
-        };
-        create().with_context(|| format!("cannot write {name}"))?;
+        file::make_folders_for(&path)
+            .and_then(|()| file::put(&path, Expected::Nothing, text.as_bytes()))
+            .with_context(|| format!("cannot write {name}"))?;
         said += &format!("Wrote {name}.\n");
         if name == HOOKS_FILE {
             said += "  `pre-commit install` switches it on.\n";

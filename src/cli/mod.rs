@@ -227,11 +227,8 @@ fn project_of(path: &str) -> &str {
 
 /// Refuses a path in the repository that a link would lead out of it.
 fn ensure_stays_inside(place: &Place, path: &Path) -> Result<()> {
-    let typed = unresolved(path)?;
-    let existing = paths::ancestors(&typed).find(|part| Path::new(part).symlink_metadata().is_ok()).unwrap_or(&typed);
-    let stays = paths::canonical(existing).is_ok_and(|real| paths::within(&real, &place.root).is_some());
     anyhow::ensure!(
-        stays || paths::within(&typed, &place.root).is_none(),
+        !place.is_left_by_link(path)?,
         "{} leads out of the repository through a link, so it is not written",
         path.display()
     );

@@ -36,6 +36,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
         let project = audit.project;
         let plan = hide::plan(
             project,
+            audit.evidence,
             &choose(audit, arguments)?,
             !arguments.only.is_empty(),
             arguments.limit.unwrap_or(usize::MAX),
@@ -51,7 +52,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
             .collect();
         let run =
             (arguments.apply && !plan.drafts.is_empty()).then(|| journal.apply(project.tree, &plan)).transpose()?;
-        print(&optimization(project, &plan, &savings, run.as_deref(), arguments.judging.plain.is_json()))
+        print(&optimization(audit, &plan, &savings, run.as_deref(), arguments.judging.plain.is_json()))
     })?;
     Ok(Outcome::Clean)
 }

@@ -33,25 +33,62 @@ pub fn whole_lines(document: &Document, field: &Field) -> Span {
     field.key.start..text::next_line(&document.text, field.value.end)
 }
 
-/// Gives a text field the first `length` bytes of its value, in the style that it has.
-pub fn shorten(document: &Document, field: &Field, value: &Value, length: usize) -> Option<Replacement> {
-    let whole = value.as_str()?;
-    let kept = whole[..length].trim_end();
-    if value.style != Style::Enclosed {
-        let (cut, end) = (source_offset(document, field, &whole[kept.len()..]), value_end(document, field, value));
-        let shortened = format!("{}\n", &document.text[field.key.start..cut]);
-        let reads_back = |yaml: yaml::Yaml| {
-            yaml.root
-                .entries()
-                .first()
-                .and_then(|(_, value)| value.as_str())
-                .is_some_and(|read| read.trim_end() == kept)
-        };
-        if yaml::parse(&shortened, 0).is_ok_and(reads_back) {
-            return Some((cut..end, String::new()));
+/// Gives a text field a new value, in the style that it has where that can hold it.
+pub fn set_text(document: &Document, key: &str, new: &str) -> Option<Replacement> {
+    let (field, value) = document.field(key).zip(document.value(key))?;
+    let span = field.value.start..value_end(document, field, value);
+    let (before, written) = (&document.text[field.key.start..span.start], &document.text[span.clone()]);
+    let reads_back = |candidate: &String| {
+        let parsed = yaml::parse(&format!("{before}{candidate}\n"), 0);
+        parsed.is_ok_and(|yaml| yaml.root.get(key).and_then(Value::as_str).is_some_and(|read| read.trim_end() == new))
+    };
+    let in_its_style = match value.style {
+        Style::Enclosed if written.starts_with('\'') => Some(format!("'{}'", new.replace('\'', "''"))),
+        Style::Enclosed if !new.contains("---") => Some(serde_json::Value::from(new).to_string()),
+        Style::Enclosed => None,
+        Style::Plain | Style::Block => Some(laid_out_like(document, &span, new)),
+    };
+    Some((span, in_its_style.filter(reads_back).unwrap_or_else(|| yaml::quote(new))))
+}
+
+/// `new` with the header, the indentation and the line width of the text in `old`.
+fn laid_out_like(document: &Document, old: &Span, new: &str) -> String {
+    let lines: Vec<_> = document.text[old.clone()].lines().collect();
+    let Some(second) = lines.iter().skip(1).find(|line| !line.trim().is_empty()) else { return new.to_owned() };
+    let indent = &second[..second.len() - second.trim_start().len()];
+    let header = Some(lines[0]).filter(|first| first.starts_with(['|', '>']));
+    let is_literal = header.is_some_and(|header| header.starts_with('|'));
+    let width = lines.iter().map(|line| line.trim().chars().count()).max().unwrap_or_default();
+    let mut laid_out = Vec::from_iter(header.map(str::to_owned));
+    for (at, paragraph) in new.split('\n').enumerate() {
+        // Where lines are folded, it takes a blank one to break the text.
+        laid_out.extend((!is_literal && at > 0).then(String::new));
+        match is_literal {
+            true => laid_out.push(paragraph.to_owned()),
+            false => laid_out.extend(wrapped(paragraph, width)),
         }
     }
-    Some((field.value.start..value_end(document, field, value), yaml::quote(kept)))
+    laid_out.iter_mut().skip(1).filter(|line| !line.is_empty()).for_each(|line| line.insert_str(0, indent));
+    laid_out.join(text::newline_of(&document.text))
+}
+
+fn wrapped(paragraph: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    let mut used = 0;
+    for word in paragraph.split(' ').filter(|_| !paragraph.is_empty()) {
+        let length = word.chars().count();
+        match lines.last_mut().filter(|_| used + 1 + length <= width) {
+            Some(line) => {
+                line.extend([" ", word]);
+                used += 1 + length;
+            }
+            None => {
+                lines.push(word.to_owned());
+                used = length;
+            }
+        }
+    }
+    lines
 }
 
 /// Where the value ends and a comment may begin.

@@ -1,61 +1,73 @@
-//! Rewriting broken frontmatter into YAML that every host reads as its author meant.
+//! Rewriting broken frontmatter into YAML that hosts read as its author meant, touching no more than it takes.
 
 use rustc_hash::FxHashMap;
 
 use super::frontmatter::{Replacement, whole_lines};
+use super::meant::{self, FLAG_KEYS, PROSE_KEYS, TEXT_KEYS};
 use super::splice;
 use crate::hosts::Host;
-use crate::skill::{Document, FaultKind, Field, GUARD_KEY};
+use crate::skill::{Document, FaultKind, Field};
 use crate::syntax::yaml::{self, Data, Style, Value};
 use crate::text::{self, Span};
 
-const TEXT_KEYS: &[&str] = &["name", "description", "when_to_use", "argument-hint"];
-const FLAG_KEYS: &[&str] = &[GUARD_KEY, "user-invocable"];
+/// Each costs a reading by every host, so a frontmatter with more of them gets no fix.
+const MAX_RETYPED_FIELDS: usize = 12;
 
-pub struct Mended {
-    pub text: String,
-    /// Whether there was only one way to read what the author wrote.
-    pub is_plain: bool,
+/// The new text. `None` unless all of `hosts` then read the file without fault or repair.
+pub fn mend(document: &Document, name: &str, hosts: &[&Host]) -> Option<String> {
+    let plain = with_plain_punctuation(document);
+    let fenced = Document::from_text(mend_fences(plain.as_ref().unwrap_or(document))?);
+    let fenced = with_plain_punctuation(&fenced).unwrap_or(fenced);
+    let valid = Document::from_text(splice(&fenced.text, mend_syntax(&fenced)?));
+
+    // These are valid YAML already, so each is changed only if a host objects to it.
+    let mut edits: Vec<_> = valid.frontmatter().fields.iter().filter_map(|field| retype(&valid, field)).collect();
+    edits.extend(valid.text.starts_with(text::BOM).then(|| (0..text::BOM.len(), String::new())));
+    edits.extend(missing_name(&valid, name));
+    let suffices = |edits: &[Replacement]| is_sound(&Document::from_text(splice(&valid.text, edits.to_vec())), hosts);
+    if is_sound(&valid, hosts) {
+        edits.clear();
+    } else if edits.len() > MAX_RETYPED_FIELDS || !suffices(&edits) {
+        return None;
+    }
+    for at in (0..edits.len()).rev() {
+        let left_out = edits.remove(at);
+        if !suffices(&edits) {
+            edits.insert(at, left_out);
+        }
+    }
+    Some(splice(&valid.text, edits)).filter(|mended| *mended != document.text)
 }
 
-/// `None` unless all of `hosts` then read the file without fault or repair.
-pub fn mend(document: &Document, name: &str, hosts: &[&Host]) -> Option<Mended> {
-    let is_sound = |document: &Document| {
-        let is_read = |host: &&Host| {
-            let reading = host.read(document);
-            !reading.repaired && reading.fault.as_ref().is_none_or(|fault| fault.kind != FaultKind::Frontmatter)
-        };
-        document.frontmatter().yaml.as_ref().is_ok_and(|yaml| yaml.repeated_key.is_none()) && hosts.iter().all(is_read)
+fn is_sound(document: &Document, hosts: &[&Host]) -> bool {
+    let is_read = |host: &&Host| {
+        let reading = host.read(document);
+        let has_fault = reading.fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Frontmatter);
+        let skips_description = reading.from_body && document.value("description").is_some_and(Value::is_collection);
+        !reading.repaired && !has_fault && !skips_description
     };
-    let fenced = Document::from_text(mend_fences(document)?);
-    let meant = fenced.look_alikes().map(|odd| (odd.span, odd.meant)).collect();
-    let fenced = Document::from_text(splice(&fenced.text, meant));
-    let mut is_plain = document.frontmatter().span.is_some() || document.text.contains("\r---");
-    let draft = Document::from_text(splice(&fenced.text, mend_fields(&fenced, &mut is_plain)?));
-    // Each of these is done only if a host still objects.
-    let or_else = |draft: Document, resort: &dyn Fn(&Document) -> Option<String>| {
-        (!is_sound(&draft)).then(|| resort(&draft)).flatten().map_or(draft, Document::from_text)
-    };
-    let draft = or_else(draft, &|draft| draft.text.strip_prefix(text::BOM).map(str::to_owned));
-    let mended = or_else(draft, &|draft| with_name(draft, name));
-    (is_sound(&mended) && mended.text != document.text).then_some(Mended { text: mended.text.into_owned(), is_plain })
+    document.frontmatter().yaml.as_ref().is_ok_and(|yaml| yaml.repeated_key.is_none()) && hosts.iter().all(is_read)
 }
 
-fn with_name(document: &Document, name: &str) -> Option<String> {
+/// The text with line ends for bare carriage returns, and YAML's punctuation for its look-alikes, if it has any.
+pub(super) fn with_plain_punctuation(document: &Document) -> Option<Document> {
+    let after_opening = &document.text[document.frontmatter().opening.end..];
+    if after_opening.starts_with('\r') && !after_opening.starts_with("\r\n") {
+        return Some(Document::from_text(document.text.replace("\r\n", "\n").replace('\r', "\n")));
+    }
+    let meant: Vec<_> = document.look_alikes().map(|odd| (odd.span, odd.meant)).collect();
+    (!meant.is_empty()).then(|| Document::from_text(splice(&document.text, meant)))
+}
+
+fn missing_name(document: &Document, name: &str) -> Option<Replacement> {
     let start = document.frontmatter().span.as_ref().filter(|_| document.field("name").is_none())?.start;
-    Some(splice(
-        &document.text,
-        vec![(start..start, format!("name: {}{}", yaml::quote(name), text::newline_of(&document.text)))],
-    ))
+    Some((start..start, format!("name: {}{}", yaml::quote(name), text::newline_of(&document.text))))
 }
 
 /// Puts an exact `---` at the very start and after the last field. A comment from above moves into the body.
 fn mend_fences(document: &Document) -> Option<String> {
     let (text, frontmatter) = (&document.text, document.frontmatter());
     let opening = Some(frontmatter.opening.clone()).filter(|opening| !opening.is_empty())?;
-    if text[opening.end..].starts_with('\r') && !text[opening.end..].starts_with("\r\n") {
-        return mend_fences(&Document::from_text(text.replace("\r\n", "\n").replace('\r', "\n")));
-    }
     let newline = text::newline_of(text);
     let above = text::js_trim(&text[..opening.start]);
     let moved = if above.is_empty() { String::new() } else { format!("{newline}{above}") };
@@ -81,83 +93,120 @@ fn mend_fences(document: &Document) -> Option<String> {
     is_fence(&opening).then(|| splice(text, vec![(start..opening.end, "---".to_owned()), closing]))
 }
 
-fn mend_fields(document: &Document, is_plain: &mut bool) -> Option<Vec<Replacement>> {
+/// What makes the frontmatter valid YAML. `None` if a key has two different values.
+fn mend_syntax(document: &Document) -> Option<Vec<Replacement>> {
     let (text, mut edits, mut earlier) = (&document.text, Vec::new(), FxHashMap::default());
+    let is_valid = document.frontmatter().yaml.is_ok();
     for field in &document.frontmatter().fields {
         let (key, written) = (field.name(text), &text[field.value.clone()]);
-        match earlier.insert(key, written) {
-            Some(same) if same == written => edits.push((whole_lines(document, field), String::new())),
-            Some(_) => return None,
-            None => edits.extend(mend_field(document, field, is_plain)?),
+        match (earlier.insert(key, written), field.parse(text)) {
+            (Some(same), _) if same == written => edits.push((whole_lines(document, field), String::new())),
+            (Some(_), _) => return None,
+            _ if is_valid || uses_alias(document, written) => {}
+            // A host's own repair read these words, and would lose them once it is no longer needed.
+            (None, Some(value)) if loses_words(document, field, &value) => edits.push(quote(document, field)),
+            (None, Some(_)) => {}
+            (None, None) => edits.extend(mend_field(document, field)?),
         }
     }
     Some(edits)
 }
 
-fn mend_field(document: &Document, field: &Field, is_plain: &mut bool) -> Option<Vec<Replacement>> {
+/// Such a field cannot be parsed on its own.
+fn uses_alias(document: &Document, written: &str) -> bool {
+    let head = &document.text[..document.frontmatter().body_start];
+    let mut aliases = written.split([' ', '[', ']', ',', '\r', '\n']).filter_map(|word| word.strip_prefix('*'));
+    aliases.any(|name| name.starts_with(char::is_alphanumeric) && head.contains(&format!(" &{name}")))
+}
+
+fn loses_words(document: &Document, field: &Field, value: &Value) -> bool {
+    let text = &document.text;
+    let after_value = &text[value.span.end.min(field.value.end)..field.value.end];
+    let has_hash_word = after_value.split('#').nth(1).is_some_and(|rest| !rest.starts_with(' '));
+    let is_plain_text = value.style == Style::Plain && value.as_str().is_some();
+    let is_tagged = text[field.value.clone()].starts_with('!');
+    PROSE_KEYS.contains(&field.name(text)) && is_plain_text && (has_hash_word || is_tagged)
+}
+
+fn mend_field(document: &Document, field: &Field) -> Option<Vec<Replacement>> {
     let text = &document.text;
     let (key, written) = (field.name(text), &text[field.value.clone()]);
-    let replace = |new: String| Some(vec![(field.key.end..field.value.end, format!(": {new}"))]);
-    let is_on_own_lines = text[field.key.end..field.value.start].contains('\n');
-    let Some(value) = field.parse(text) else {
-        if is_on_own_lines && !TEXT_KEYS.contains(&key) {
-            return Some(
-                text::lines_with_ends(&text[text::line_start(text, field.value.start)..field.value.end])
-                    .flat_map(|line| mend_nested_line(text, line.trim_end()))
-                    .collect(),
-            );
-        }
-        if !text[field.key.end..field.value.start].ends_with([' ', '\t'])
-            && yaml::parse(&format!("key: {written}\n"), 0).is_ok()
-        {
-            return replace(written.to_owned());
-        }
-        // A comment, a lone quote or a line at the margin may have been meant otherwise.
-        let words = field.words(text);
-        *is_plain &= !words.contains(" # ")
-            && words.matches('"').count().is_multiple_of(2)
-            && (TEXT_KEYS.contains(&key) || !written.contains('\n'));
-        return if FLAG_KEYS.contains(&key) { None } else { replace(yaml::quote(&words)) };
-    };
-    let is_text = TEXT_KEYS.contains(&key);
-    let has_words_after_hash = key != "name"
-        && value.style == Style::Plain
-        && text[value.span.end.min(field.value.end)..field.value.end]
-            .split('#')
-            .nth(1)
-            .is_some_and(|rest| !rest.starts_with(' '));
+    let gap = &text[field.key.end..field.value.start];
+    if !TEXT_KEYS.contains(&key) && (gap.contains('\n') || written.starts_with('#')) {
+        return Some(mend_nested_lines(text, text::next_line(text, field.key.end)..field.value.end));
+    }
+    if gap.ends_with(':') && yaml::parse(&format!("key: {written}\n"), 0).is_ok() {
+        return Some(vec![(field.key.end..field.value.start, ": ".to_owned())]);
+    }
+    (!FLAG_KEYS.contains(&key)).then(|| vec![quote(document, field)])
+}
+
+/// A comment after the value stays where it is.
+fn quote(document: &Document, field: &Field) -> Replacement {
+    let meant = meant::by(&document.text[field.value.clone()], field.name(&document.text));
+    (field.key.end..field.value.start + meant.length, format!(": {}", meant.value.to_yaml()))
+}
+
+/// The same value in a form that every host takes.
+fn retype(document: &Document, field: &Field) -> Option<Replacement> {
+    let text = &document.text;
+    let (key, value) = (field.name(text), field.parse(text)?);
     match &value.data {
-        _ if FLAG_KEYS.contains(&key) && value.as_bool().is_none() => {
-            Some(vec![(value.span.clone(), value.as_loose_bool()?.to_string())])
+        Data::Bool(_) if FLAG_KEYS.contains(&key) => None,
+        _ if FLAG_KEYS.contains(&key) => Some((value.span.clone(), value.as_loose_bool()?.to_string())),
+        Data::Null if key == "allowed-tools" => Some(remove_but_its_comment(document, field)),
+        Data::Text(content) if content.contains("---") && value.style == Style::Block => {
+            Some((field.key.end..field.value.end, format!(": {}", yaml::quote(content))))
         }
-        Data::Null if key == "allowed-tools" => Some(vec![(whole_lines(document, field), String::new())]),
-        Data::Text(_) if is_text && (has_words_after_hash || written.starts_with('!')) => {
-            replace(yaml::quote(&field.words(text)))
+        Data::Text(content) if content.contains("---") => Some((value.span.clone(), yaml::quote(content))),
+        Data::Text(_) if TEXT_KEYS.contains(&key) && text[field.value.clone()].starts_with('!') => {
+            Some(quote(document, field))
         }
-        Data::Text(content) if content.contains("---") && value.style == Style::Block => replace(yaml::quote(content)),
-        Data::Text(content) if content.contains("---") => Some(vec![(value.span.clone(), yaml::quote(content))]),
-        Data::Null | Data::Text(_) => Some(Vec::new()),
-        _ if is_text && !is_readable_list(key, &value) => replace(yaml::quote(&field.words(text))),
-        _ => Some(Vec::new()),
+        Data::Null | Data::Text(_) => None,
+        _ => TEXT_KEYS.contains(&key).then(|| quote(document, field)),
     }
 }
 
-/// Claude Code, the only host to read `when_to_use`, joins a list.
-fn is_readable_list(key: &str, value: &Value) -> bool {
-    key == "when_to_use" && matches!(value.data, Data::List(_))
+fn remove_but_its_comment(document: &Document, field: &Field) -> Replacement {
+    match document.text[field.value.clone()].find('#') {
+        Some(at) => (field.key.start..field.value.start + at, String::new()),
+        None => (whole_lines(document, field), String::new()),
+    }
 }
 
-/// Spaces for tabs, and quotes around a list item or a nested value that is not YAML on its own.
-fn mend_nested_line(text: &str, line: &str) -> Vec<Replacement> {
-    let content = line.trim_start();
-    let indent = &line[..line.len() - content.len()];
-    let mut edits =
-        Vec::from_iter(indent.contains('\t').then(|| (text::span_in(text, indent), indent.replace('\t', "  "))));
-    let value = content.strip_prefix("- ").or_else(|| content.split_once(": ").map(|(_, value)| value)).map(str::trim);
-    edits.extend(
-        value
-            .filter(|_| yaml::parse(content, 0).is_err())
-            .map(|value| (text::span_in(text, value), yaml::quote(value))),
-    );
+/// Spaces for tabs, and quotes around each value that is not YAML on its own. Blocks of text keep their words.
+fn mend_nested_lines(text: &str, lines: Span) -> Vec<Replacement> {
+    let mut edits = Vec::new();
+    // How deep the line stands that opened the present block of text.
+    let mut block_depth = None;
+    for line in text[lines].lines().filter(|line| !line.trim().is_empty()) {
+        let content = line.trim();
+        let indent = &line[..line.len() - line.trim_start().len()];
+        let is_in_block = block_depth.is_some_and(|depth| indent.len() > depth);
+        if indent.starts_with('\t') || (!is_in_block && indent.contains('\t')) {
+            edits.push((text::span_in(text, indent), indent.replace('\t', "  ")));
+        }
+        if is_in_block {
+            continue;
+        }
+        let value = nested_value(content);
+        let opens_block = value.is_some_and(|value| value.starts_with(['|', '>']) && yaml::parse(content, 0).is_ok());
+        block_depth = opens_block.then_some(indent.len());
+        if let Some(value) = value.filter(|_| yaml::parse(content, 0).is_err()) {
+            let meant = meant::by(value, "");
+            edits.push((text::span_in(text, &value[..meant.length]), meant.value.to_yaml()));
+        }
+    }
     edits
+}
+
+/// What follows a list's dash, a key of one word, or both.
+fn nested_value(line: &str) -> Option<&str> {
+    let item = line.strip_prefix("- ").map(str::trim_start);
+    let is_key = |key: &str| key.chars().all(|character| character.is_alphanumeric() || "-_.".contains(character));
+    match (item, item.unwrap_or(line).split_once(": ")) {
+        (Some(item), Some((key, _))) if !is_key(key) => Some(item),
+        (_, Some((_, value))) => Some(value.trim_start()),
+        (item, None) => item,
+    }
 }

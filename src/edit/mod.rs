@@ -1,13 +1,17 @@
 //! Changes to files as plain data, and the ways of working them out. Nothing here touches a disk.
 
 pub mod frontmatter;
+pub mod meaning;
+mod meant;
 pub mod mend;
-pub mod sections;
+pub mod shorten;
+pub mod split;
+pub mod twins;
 
 use crate::hosts::codex::{SIDECAR, Sidecar};
 use crate::hosts::{Guard, Host};
 use crate::paths;
-use crate::project::Skill;
+use crate::project::{Project, Skill};
 use crate::text::{self, Span};
 use crate::workspace::{Node, Tree, Unreached};
 
@@ -48,6 +52,26 @@ impl Change {
         | Self::Rename { path, .. }
         | Self::MakeExecutable { path }) = self;
         path
+    }
+
+    pub fn is_allowed(&self, project: &Project) -> bool {
+        match self {
+            Self::Rename { path, to } => project.may_edit(path) && project.may_edit(to),
+            _ => project.may_edit(self.path()),
+        }
+    }
+
+    /// The same change, made in the folder `to` in place of the folder `from`.
+    fn moved(&self, from: &str, to: &str) -> Self {
+        let moved = |path: &str| paths::within(path, from).map_or(path.to_owned(), |inside| paths::join(to, inside));
+        match self {
+            Self::Replace { path, span, text } => {
+                Self::Replace { path: moved(path), span: span.clone(), text: text.clone() }
+            }
+            Self::Create { path, text } => Self::Create { path: moved(path), text: text.clone() },
+            Self::Rename { path, to } => Self::Rename { path: moved(path), to: moved(to) },
+            Self::MakeExecutable { path } => Self::MakeExecutable { path: moved(path) },
+        }
     }
 }
 

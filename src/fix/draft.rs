@@ -63,6 +63,7 @@ impl Round {
 fn clash(a: &Change, b: &Change) -> bool {
     match (a, b) {
         (Change::Replace { span: a, .. }, Change::Replace { span: b, .. }) => a.start <= b.end && b.start <= a.end,
+        (Change::Replace { .. }, Change::Rename { .. }) | (Change::Rename { .. }, Change::Replace { .. }) => false,
         _ => true,
     }
 }

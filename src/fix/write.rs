@@ -1,14 +1,15 @@
-//! Writing files so that each is at all times either whole and old, or whole and new.
+//! Writing a set of drafts: all of them, or on any failure none.
 
-use std::fs;
-use std::io::{self, Write};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
+use super::file::{self, Expected};
 use crate::workspace::{Draft, Drafts, Tree};
 
 /// A writer mostly waits for the disk, which flushes many files as quickly as one.
@@ -26,127 +27,147 @@ impl std::fmt::Display for Interrupted {
 
 impl std::error::Error for Interrupted {}
 
-pub fn is_read_only(path: &str) -> bool {
-    fs::metadata(path).is_ok_and(|found| found.permissions().readonly())
+/// Something that this run did to the disk.
+enum Step<'a> {
+    MadeFolder(PathBuf),
+    Created { path: &'a Path, text: &'a str },
+    Replaced { path: &'a Path, old: &'a str, new: &'a str },
+    Renamed { from: &'a Path, to: &'a Path },
+    ChangedMode { path: &'a Path, old: fs::Permissions },
 }
 
-/// The file beside `path` that its next content is written to first. A killed run may leave it behind.
-pub fn staging_path(path: &Path) -> PathBuf {
-    path.with_file_name(format!(".{}.skillfit-new", path.file_name().unwrap_or_default().to_string_lossy()))
+struct Transaction<'a> {
+    /// The files as they were read.
+    tree: &'a Tree<'a>,
+    steps: Mutex<Vec<Step<'a>>>,
+    is_interrupted: Arc<AtomicBool>,
 }
 
-/// Replaces or creates a file in one step. It keeps its mode, and its owner where that is allowed.
-pub fn atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let staged = tempfile::TempPath::try_from_path(staging_path(path))?;
-    fs::remove_file(&staged).ok();
-    let mut file = fs::File::create_new(&staged)?;
-    if let Ok(old) = fs::metadata(path) {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            fchown(&file, Some(old.uid()), Some(old.gid())).ok();
-        }
-        file.set_permissions(old.permissions())?;
-    }
-    file.write_all(bytes)?;
-    file.sync_all()?;
-    drop(file);
-    staged.persist(path).map_err(|failure| failure.error)
-}
-
-/// The folders that must be made before `path` can be written, outermost first.
-pub fn missing_folders(path: &Path) -> Vec<PathBuf> {
-    let mut missing: Vec<_> = path
-        .ancestors()
-        .skip(1)
-        .take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists())
-        .map(Path::to_owned)
-        .collect();
-    missing.reverse();
-    missing
-}
-
-type Undo<'a> = Box<dyn FnOnce() -> io::Result<()> + Send + 'a>;
-
-/// Writes all drafts, or on any failure none. `tree` has the files as they were read.
-pub fn drafts(tree: &Tree, drafts: &Drafts) -> Result<()> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    let finished = Arc::new(AtomicBool::new(false));
+pub fn drafts<'a>(tree: &'a Tree, drafts: &'a Drafts) -> Result<()> {
+    let transaction = Transaction { tree, steps: Mutex::default(), is_interrupted: Arc::default() };
+    let is_finished = Arc::new(AtomicBool::new(false));
     for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&finished))?;
-        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
+        signal_hook::flag::register_conditional_default(signal, Arc::clone(&is_finished))?;
+        signal_hook::flag::register(signal, Arc::clone(&transaction.is_interrupted))?;
     }
-    let writers = rayon::ThreadPoolBuilder::new().num_threads(drafts.len().clamp(1, MAX_WRITERS)).build()?;
-    let undos = Mutex::new(Vec::<Undo>::new());
-    let write = |(path, draft): (&String, &Draft)| {
-        if interrupted.load(Ordering::Relaxed) {
-            bail!(Interrupted);
-        }
-        one(tree, path, draft, &|undo| undos.lock().expect("no panic under the lock").push(undo))
-            .with_context(|| format!("cannot write {}", tree.place.friendly(path)))
-    };
-    let folders: std::collections::BTreeSet<_> =
-        drafts.keys().flat_map(|path| missing_folders(Path::new(path))).collect();
-    let made = folders
-        .iter()
-        .try_for_each(|folder| fs::create_dir(folder).with_context(|| format!("cannot make {}", folder.display())));
-    // New files come first, so that text which moves is never in no file at all.
-    let outcome = made.and_then(|()| {
-        [true, false].into_iter().try_for_each(|is_new| {
-            writers
-                .install(|| drafts.par_iter().filter(|(_, draft)| draft.origin.is_none() == is_new).try_for_each(write))
+    let outcome = transaction.write_all(drafts).map_err(|error| {
+        error.context(match transaction.roll_back() {
+            true => "nothing was changed",
+            false => "some files were changed, and each of them is whole",
         })
     });
-    let outcome = outcome.map_err(|error| {
-        let stuck = undos
-            .into_inner()
-            .expect("no panic under the lock")
-            .into_iter()
-            .rev()
-            .map(|undo| undo())
-            .position(|undone| undone.is_err());
-        folders.iter().rev().for_each(|folder| fs::remove_dir(folder).unwrap_or_default());
-        error.context(if stuck.is_none() {
-            "nothing was changed"
-        } else {
-            "some files were changed, and each of them is whole"
-        })
-    });
-    finished.store(true, Ordering::Relaxed);
+    is_finished.store(true, Ordering::Relaxed);
     outcome
 }
 
-fn one<'a>(tree: &'a Tree, path: &str, draft: &Draft, on_success: &dyn Fn(Undo<'a>)) -> Result<()> {
-    let Some(content) = &draft.content else { return Ok(()) };
-    let target = PathBuf::from(path);
-    let old = draft.origin.as_ref().and_then(|origin| Some((PathBuf::from(origin), tree.text(origin)?)));
-    let is_rewritten = old.as_ref().is_none_or(|(_, old)| *old != content.text);
-    match &old {
-        Some((origin, old)) if is_rewritten && fs::read(origin)? != old.as_bytes() => {
-            bail!("it changed while skillfit was running")
+impl<'a> Transaction<'a> {
+    fn write_all(&self, drafts: &'a Drafts) -> Result<()> {
+        let folders: BTreeSet<_> = drafts.keys().flat_map(|path| file::missing_folders(Path::new(path))).collect();
+        for folder in folders {
+            file::make_folder(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+            self.record(Step::MadeFolder(folder));
         }
-        None if fs::symlink_metadata(&target).is_ok() => bail!("it appeared while skillfit was running"),
-        Some((origin, _)) if *origin != target => {
-            fs::rename(origin, &target)?;
-            let (from, to) = (target.clone(), origin.clone());
-            on_success(Box::new(move || fs::rename(from, to)));
+        let writers = rayon::ThreadPoolBuilder::new().num_threads(drafts.len().clamp(1, MAX_WRITERS)).build()?;
+        let (new, existing): (Vec<_>, Vec<_>) = drafts.iter().partition(|(_, draft)| draft.origin.is_none());
+        // New files come first, so that text which moves is never in no file at all.
+        for batch in [new, existing] {
+            writers.install(|| {
+                batch.par_iter().try_for_each(|(path, draft)| {
+                    if self.is_interrupted.load(Ordering::Relaxed) {
+                        bail!(Interrupted);
+                    }
+                    self.write(Path::new(*path), draft)
+                        .with_context(|| format!("cannot write {}", self.tree.place.friendly(path)))
+                })
+            })?;
         }
-        _ => {}
+        Ok(())
     }
-    if is_rewritten {
-        atomically(&target, content.text.as_bytes())?;
-        let target = target.clone();
-        on_success(Box::new(move || {
-            old.map_or_else(|| fs::remove_file(&target), |(_, old)| atomically(&target, old.as_bytes()))
-        }));
+
+    fn write(&self, path: &'a Path, draft: &'a Draft) -> io::Result<()> {
+        let Some(new) = draft.content.as_ref().map(|content| &*content.text) else { return Ok(()) };
+        let Some((origin, old)) = draft.origin.as_ref().and_then(|origin| Some((origin, self.tree.text(origin)?)))
+        else {
+            file::put(path, Expected::Nothing, new.as_bytes())?;
+            self.record(Step::Created { path, text: new });
+            return Ok(());
+        };
+        if Path::new(origin) != path {
+            file::rename(Path::new(origin), path)?;
+            self.record(Step::Renamed { from: Path::new(origin), to: path });
+        }
+        if old != new {
+            file::put(path, Expected::Bytes(old.as_bytes()), new.as_bytes())?;
+            self.record(Step::Replaced { path, old, new });
+        }
+        if draft.made_executable {
+            let old = fs::metadata(path)?.permissions();
+            fs::set_permissions(path, executable(&old))?;
+            self.record(Step::ChangedMode { path, old });
+        }
+        Ok(())
     }
-    #[cfg(unix)]
-    if draft.made_executable {
-        use std::os::unix::fs::PermissionsExt;
-        let before = fs::metadata(&target)?.permissions();
-        // Whoever may read the script may now run it.
-        fs::set_permissions(&target, fs::Permissions::from_mode(before.mode() | (before.mode() & 0o444) >> 2))?;
-        on_success(Box::new(move || fs::set_permissions(target, before)));
+
+    fn record(&self, step: Step<'a>) {
+        self.steps.lock().expect("no panic under the lock").push(step);
     }
-    Ok(())
+
+    /// Takes back this run's own steps, as far as nobody has built on them. True if that was all of them.
+    fn roll_back(&self) -> bool {
+        let mut is_complete = true;
+        for step in self.steps.lock().expect("no panic under the lock").drain(..).rev() {
+            let undone = match step {
+                Step::ChangedMode { path, old } => fs::set_permissions(path, old),
+                Step::Replaced { path, old, new } => file::put(path, Expected::Bytes(new.as_bytes()), old.as_bytes()),
+                Step::Renamed { from, to } => file::rename(to, from),
+                // A file that could not be put back may have moved its text here.
+                Step::Created { .. } if !is_complete => continue,
+                Step::Created { path, text } => file::remove(path, text.as_bytes()),
+                Step::MadeFolder(folder) => fs::remove_dir(folder).or(Ok(())),
+            };
+            is_complete &= undone.is_ok();
+        }
+        is_complete
+    }
+}
+
+/// Whoever may read the script may now run it.
+#[cfg(unix)]
+fn executable(permissions: &fs::Permissions) -> fs::Permissions {
+    use std::os::unix::fs::PermissionsExt;
+    fs::Permissions::from_mode(permissions.mode() | (permissions.mode() & 0o444) >> 2)
+}
+
+#[cfg(not(unix))]
+fn executable(permissions: &fs::Permissions) -> fs::Permissions {
+    permissions.clone()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::skill::Document;
+    use crate::workspace::{Disk, Place};
+
+    #[test]
+    fn a_roll_back_spares_a_later_edit_and_the_text_that_it_points_to() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = crate::paths::canonical(folder.path()).unwrap();
+        let (main, page) = (format!("{root}/SKILL.md"), format!("{root}/references/page.md"));
+        fs::write(&main, "Long text.").unwrap();
+        let draft = |text: &str, origin: Option<&String>| Draft {
+            content: Some(Document::from_text(text.into()).into()),
+            origin: origin.cloned(),
+            made_executable: false,
+        };
+        let drafts =
+            Drafts::from([(main.clone(), draft("Link.", Some(&main))), (page.clone(), draft("Long text.", None))]);
+        let place = Place::around(&root, None);
+        let tree = Tree::new(&place, &Disk);
+        let transaction = Transaction { tree: &tree, steps: Mutex::default(), is_interrupted: Arc::default() };
+        transaction.write_all(&drafts).unwrap();
+        fs::write(&main, "Link. Mine.").unwrap();
+        assert!(!transaction.roll_back());
+        assert_eq!([main, page].map(|path| fs::read_to_string(path).unwrap()), ["Link. Mine.", "Long text."]);
+    }
 }

@@ -1,31 +1,41 @@
-//! The REST API: paging, rate limits, and a token that goes nowhere else.
+//! The REST API: paging, retries, and a token that goes nowhere else.
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
-use ureq::http::{HeaderMap, Request};
+use ureq::http::{HeaderMap, Method, Request};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::variable;
 
-const TRIES: u32 = 3;
+const TRIES: u32 = 4;
+const TIMEOUT: Duration = Duration::from_secs(30);
+/// It doubles with each try.
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// A job should not sit out an hourly limit.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const MAX_PAGES: usize = 100;
 const MAX_REPLY_BYTES: u64 = 64 << 20;
+const JOBS_OWN_LOGIN: &str = "github-actions[bot]";
 
 pub struct Api {
     agent: ureq::Agent,
     root: String,
     repository: String,
     token: String,
+    /// `None` for the job's token and an App's, which belong to no user.
+    login: OnceCell<Option<String>>,
 }
 
 /// GitHub answered with an error status.
 #[derive(Debug)]
 pub struct Refused {
     pub status: u16,
-    message: String,
+    pub message: String,
+    /// How long GitHub asks us to wait.
+    wait: Option<Duration>,
 }
 
 impl std::fmt::Display for Refused {
@@ -36,39 +46,73 @@ impl std::fmt::Display for Refused {
 
 impl std::error::Error for Refused {}
 
+impl Refused {
+    pub fn is_rate_limit(&self) -> bool {
+        matches!(self.status, 403 | 429) && self.wait.is_some()
+    }
+}
+
+pub(super) fn has_status(error: &anyhow::Error, statuses: &[u16]) -> bool {
+    error.downcast_ref::<Refused>().is_some_and(|refused| statuses.contains(&refused.status))
+}
+
+/// Runs `publish` again after a failure that may have come after GitHub took a post. It must look before it posts.
+pub fn until_certain(publish: impl Fn() -> Result<()>) -> Result<()> {
+    match publish() {
+        Err(error) if is_passing(&error) && !has_status(&error, &[503]) => {
+            std::thread::sleep(FIRST_PAUSE);
+            publish()
+        }
+        outcome => outcome,
+    }
+}
+
+/// Whether the fault lies with the server or the network, and so may pass.
+fn is_passing(error: &anyhow::Error) -> bool {
+    let is_dropped = |error: &ureq::Error| match error {
+        ureq::Error::Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
+        other => matches!(other, ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed),
+    };
+    has_status(error, &[500, 502, 503, 504]) || error.downcast_ref().is_some_and(is_dropped)
+}
+
 impl Api {
     pub fn new(token: Option<&str>) -> Result<Self> {
-        let config =
-            ureq::Agent::config_builder().http_status_as_error(false).timeout_global(Some(Duration::from_secs(30)));
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .timeout_global(Some(TIMEOUT))
+            .tls_config(TlsConfig::builder().root_certs(trusted_roots()).build())
+            .user_agent(concat!("skillfit/", env!("CARGO_PKG_VERSION")));
+        let root = variable("GITHUB_API_URL").unwrap_or_else(|| "https://api.github.com".into());
         Ok(Self {
-            agent: config.user_agent(concat!("skillfit/", env!("CARGO_PKG_VERSION"))).build().into(),
-            root: variable("GITHUB_API_URL")
-                .unwrap_or_else(|| "https://api.github.com".into())
-                .trim_end_matches('/')
-                .to_owned(),
+            agent: config.build().into(),
+            root: root.trim_end_matches('/').to_owned(),
             repository: variable("GITHUB_REPOSITORY").context("GITHUB_REPOSITORY is not set")?,
             token: token.filter(|token| !token.is_empty()).context("there is no token")?.to_owned(),
+            login: OnceCell::new(),
         })
     }
 
-    pub(super) fn send(&self, method: &str, path: &str, body: &Value) -> Result<Value> {
-        self.call(method, &format!("{}/repos/{}/{path}", self.root, self.repository), Some(body))
-            .map(|(reply, _)| reply)
+    fn url(&self, path: &str) -> String {
+        format!("{}/repos/{}/{path}", self.root, self.repository)
+    }
+
+    pub(super) fn get(&self, path: &str) -> Result<Value> {
+        self.call(Method::GET, &self.url(path), None).map(|(reply, _)| reply)
+    }
+
+    pub(super) fn send(&self, method: Method, path: &str, body: &Value) -> Result<Value> {
+        self.call(method, &self.url(path), Some(body)).map(|(reply, _)| reply)
     }
 
     /// Every page of a list.
     pub(super) fn list(&self, path: &str) -> Result<Vec<Value>> {
-        let (mut items, mut next) =
-            (Vec::new(), Some(format!("{}/repos/{}/{path}?per_page=100", self.root, self.repository)));
+        let (mut items, mut next) = (Vec::new(), Some(format!("{}?per_page=100", self.url(path))));
         for _ in 0..MAX_PAGES {
             let Some(url) = next else { return Ok(items) };
-            let (page, headers) = self.call("GET", &url, None)?;
+            let (page, headers) = self.call(Method::GET, &url, None)?;
             items.extend(page.as_array().into_iter().flatten().cloned());
-            let link = header(&headers, "link")
-                .into_iter()
-                .flat_map(|links| links.split(','))
-                .find(|link| link.contains("rel=\"next\""));
-            next = link.and_then(|link| Some(link.split_once('<')?.1.split_once('>')?.0.to_owned()));
+            next = next_page(&headers);
             if next.as_ref().is_some_and(|url| !url.starts_with(&format!("{}/", self.root))) {
                 bail!("the next page of {path} is on another server");
             }
@@ -76,70 +120,97 @@ impl Api {
         bail!("{path} has more than {MAX_PAGES} pages")
     }
 
-    /// Those of `comments` that this token wrote. Anyone can paste a marker into a comment of their own.
-    pub(super) fn own<'c>(&self, comments: impl Iterator<Item = &'c Value>) -> impl Iterator<Item = &'c Value> {
-        let login = std::cell::LazyCell::new(|| {
-            self.call("GET", &format!("{}/user", self.root), None)
-                .ok()
-                .and_then(|(user, _)| Some(user["login"].as_str()?.to_owned()))
-        });
-        // The job's token and an app's have no user; what they write comes from a bot.
-        comments.filter(move |comment| match (comment["user"]["login"].as_str(), &comment["user"]["type"]) {
-            (Some("github-actions[bot]"), _) => true,
-            (author, kind) => {
-                login.as_deref().map_or(kind == "Bot" && comment["performed_via_github_app"].is_object(), |login| {
-                    author == Some(login)
-                })
-            }
-        })
-    }
-
-    fn call(&self, method: &str, url: &str, body: Option<&Value>) -> Result<(Value, HeaderMap)> {
-        let mut tries = 0;
-        loop {
-            let request = Request::builder()
-                .method(method)
-                .uri(url)
-                .header("authorization", format!("Bearer {}", self.token))
-                .header("accept", "application/vnd.github+json");
-            let response = match body {
-                Some(body) => {
-                    self.agent.run(request.header("content-type", "application/json").body(body.to_string())?)
-                }
-                None => self.agent.run(request.body(())?),
-            };
-            let (head, mut body) = response.context("GitHub could not be reached")?.into_parts();
-            let reply: Value =
-                serde_json::from_slice(&body.with_config().limit(MAX_REPLY_BYTES).read_to_vec()?).unwrap_or_default();
-            if head.status.is_success() {
-                return Ok((reply, head.headers));
-            }
-            let refused = Refused {
-                status: head.status.as_u16(),
-                message: reply["message"].as_str().unwrap_or_default().replace(&self.token, "***"),
-            };
-            tries += 1;
-            match rate_limit_wait(&refused, &head.headers).filter(|wait| *wait <= LONGEST_WAIT && tries < TRIES) {
-                Some(wait) => std::thread::sleep(wait),
-                None => return Err(refused.into()),
+    /// The first of `comments` that this token wrote. Any person can paste a marker into a comment of their own.
+    pub(super) fn first_own<'c>(&self, comments: impl Iterator<Item = &'c Value>) -> Result<Option<&'c Value>> {
+        for comment in comments {
+            let author = &comment["user"];
+            let is_own = author["login"] == JOBS_OWN_LOGIN
+                || self.login()?.map_or(author["type"] == "Bot", |login| author["login"] == login);
+            if is_own {
+                return Ok(Some(comment));
             }
         }
+        Ok(None)
     }
+
+    fn login(&self) -> Result<Option<&str>> {
+        if let Some(known) = self.login.get() {
+            return Ok(known.as_deref());
+        }
+        let login = match self.call(Method::GET, &format!("{}/user", self.root), None) {
+            Ok((user, _)) => user["login"].as_str().map(str::to_owned),
+            Err(error) if has_status(&error, &[401, 403, 404]) => None,
+            Err(error) => return Err(error),
+        };
+        Ok(self.login.get_or_init(|| login).as_deref())
+    }
+
+    fn call(&self, method: Method, url: &str, body: Option<&Value>) -> Result<(Value, HeaderMap)> {
+        let mut pause = FIRST_PAUSE;
+        for _ in 1..TRIES {
+            let error = match self.call_once(&method, url, body) {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            // Only a 503 says that a post was not taken. After any other failure, a second one could double it.
+            let may_repeat = has_status(&error, &[503]) || (method != Method::POST && is_passing(&error));
+            let refused = error.downcast_ref::<Refused>();
+            let wait = refused.and_then(|refused| refused.wait).unwrap_or(pause);
+            if !(may_repeat || refused.is_some_and(Refused::is_rate_limit)) || wait > LONGEST_WAIT {
+                return Err(error);
+            }
+            std::thread::sleep(wait);
+            pause *= 2;
+        }
+        self.call_once(&method, url, body)
+    }
+
+    fn call_once(&self, method: &Method, url: &str, body: Option<&Value>) -> Result<(Value, HeaderMap)> {
+        let request = Request::builder()
+            .method(method)
+            .uri(url)
+            .header("authorization", format!("Bearer {}", self.token))
+            .header("accept", "application/vnd.github+json");
+        let response = match body {
+            Some(body) => self.agent.run(request.header("content-type", "application/json").body(body.to_string())?),
+            None => self.agent.run(request.body(())?),
+        };
+        let (head, mut body) = response.context("GitHub could not be reached")?.into_parts();
+        let bytes = body.with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
+        let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        if head.status.is_success() {
+            return Ok((reply, head.headers));
+        }
+        let status = head.status.as_u16();
+        let message = reply["message"].as_str().unwrap_or_default().replace(&self.token, "***");
+        Err(Refused { status, wait: asked_wait(status, &message, &head.headers), message }.into())
+    }
+}
+
+/// Mozilla's roots; the machine's, or those in `SSL_CERT_FILE` and `SSL_CERT_DIR`; and the ones that runners give Node.
+fn trusted_roots() -> RootCerts {
+    let extra = variable("NODE_EXTRA_CA_CERTS").map(std::path::PathBuf::from);
+    let own =
+        [rustls_native_certs::load_native_certs(), rustls_native_certs::load_certs_from_paths(extra.as_deref(), None)];
+    let all = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().chain(own.iter().flat_map(|loaded| &loaded.certs));
+    all.map(|root| Certificate::from_der(root).to_owned()).into()
 }
 
 fn header<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
     headers.get(name)?.to_str().ok()
 }
 
-fn rate_limit_wait(refused: &Refused, headers: &HeaderMap) -> Option<Duration> {
+fn next_page(headers: &HeaderMap) -> Option<String> {
+    let link = header(headers, "link")?.split(',').find(|link| link.contains("rel=\"next\""))?;
+    Some(link.split_once('<')?.1.split_once('>')?.0.to_owned())
+}
+
+fn asked_wait(status: u16, message: &str, headers: &HeaderMap) -> Option<Duration> {
+    const WHEN_UNSAID: u64 = 60;
     let number = |name| header(headers, name)?.parse::<u64>().ok();
     let until_reset = number("x-ratelimit-reset")
         .filter(|_| number("x-ratelimit-remaining") == Some(0))
         .map(|reset| reset.saturating_sub(jiff::Timestamp::now().as_second() as u64) + 1);
-    let unspecified = (refused.status == 429 || refused.message.contains("rate limit")).then_some(60);
-    number("retry-after")
-        .or(until_reset)
-        .or(unspecified)
-        .filter(|_| matches!(refused.status, 403 | 429))
-        .map(Duration::from_secs)
+    let unsaid = (status == 429 || message.contains("rate limit")).then_some(WHEN_UNSAID);
+    number("retry-after").or(until_reset).or(unsaid).map(Duration::from_secs)
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
+use ureq::http::Method;
 
 use super::Api;
 
@@ -13,12 +14,11 @@ pub fn post(api: &Api, pull_request: u64, markdown: &str, is_news: bool) -> Resu
     let comments = api.list(&path)?;
     let marked =
         comments.iter().filter(|comment| comment["body"].as_str().is_some_and(|body| body.starts_with(MARKER)));
-    let earlier = api.own(marked).next();
-    match earlier {
+    match api.first_own(marked)? {
         Some(earlier) if earlier["body"] != body => {
-            api.send("PATCH", &format!("issues/comments/{}", earlier["id"]), &json!({"body": body})).map(drop)
+            api.send(Method::PATCH, &format!("issues/comments/{}", earlier["id"]), &json!({"body": body})).map(drop)
         }
-        None if is_news => api.send("POST", &path, &json!({"body": body})).map(drop),
+        None if is_news => api.send(Method::POST, &path, &json!({"body": body})).map(drop),
         _ => Ok(()),
     }
 }

@@ -1,13 +1,13 @@
 //! The Action's dealings with GitHub: the event, the base commit, comments, suggestions and code scanning.
 
 mod api;
-mod base;
+pub mod change;
+pub mod checkout;
 mod comment;
 mod suggestions;
 mod upload;
 
-pub use api::{Api, Refused};
-pub use base::find as find_base;
+pub use api::{Api, Refused, until_certain};
 pub use comment::post as post_comment;
 use serde_json::Value;
 pub use suggestions::post as post_suggestions;
@@ -36,5 +36,22 @@ impl Run {
 
     pub fn head(&self) -> Option<&str> {
         self.event["pull_request"]["head"]["sha"].as_str()
+    }
+
+    fn base(&self) -> Option<&str> {
+        self.event["pull_request"]["base"]["sha"].as_str()
+    }
+
+    /// Who, if anyone, opened the pull request in a way that leaves the job a read-only token.
+    pub fn read_only_opener(&self) -> Option<&'static str> {
+        let pull = self.event.get("pull_request").filter(|_| self.event_name != "pull_request_target")?;
+        let from = &pull["head"]["repo"];
+        let own_name = pull["base"]["repo"]["full_name"].as_str().map(str::to_owned).or(variable("GITHUB_REPOSITORY"));
+        let is_from_a_fork = match from["full_name"].as_str() {
+            Some(name) => Some(name) != own_name.as_deref(),
+            None => from["fork"] == true,
+        };
+        let is_dependabot = variable("GITHUB_ACTOR").is_some_and(|actor| actor == "dependabot[bot]");
+        is_from_a_fork.then_some("a fork").or(is_dependabot.then_some("Dependabot"))
     }
 }

@@ -2,13 +2,15 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use ureq::http::Method;
 
-use super::{Api, Refused};
+use super::Api;
+use super::api::has_status;
 use crate::edit::Change;
 use crate::report::Report;
 use crate::report::markdown::{escape, fenced};
 use crate::rules::Finding;
-use crate::text::{self, Position};
+use crate::text;
 
 /// More in one review may trip GitHub's limit on creating content.
 const MAX_PER_REVIEW: usize = 30;
@@ -23,30 +25,19 @@ pub fn post(api: &Api, pull_request: u64, head: &str, report: &Report) -> Result
     }
     let (files, earlier) =
         (api.list(&format!("pulls/{pull_request}/files"))?, api.list(&format!("pulls/{pull_request}/comments"))?);
-    let is_posted = |suggestion: &&Suggestion| {
-        api.own(
-            earlier
-                .iter()
-                .filter(|comment| comment["body"].as_str().is_some_and(|body| body.contains(&suggestion.marker))),
-        )
-        .next()
-        .is_some()
-    };
-    let comments: Vec<_> = suggestions
-        .iter()
-        .filter(|suggestion| !is_posted(suggestion))
-        .filter_map(|suggestion| suggestion.comment(&files))
-        .take(MAX_PER_REVIEW)
-        .collect();
+    let mut comments = Vec::new();
+    for suggestion in &suggestions {
+        let is_marked =
+            |comment: &&Value| comment["body"].as_str().is_some_and(|body| body.starts_with(&suggestion.marker));
+        if comments.len() < MAX_PER_REVIEW && api.first_own(earlier.iter().filter(is_marked))?.is_none() {
+            comments.extend(suggestion.comment(&files));
+        }
+    }
     let review = |comments: &[Value]| {
         let body = json!({"commit_id": head, "event": "COMMENT", "body": "skillfit has fixes to suggest.", "comments": comments});
-        api.send("POST", &format!("pulls/{pull_request}/reviews"), &body).map(drop)
+        api.send(Method::POST, &format!("pulls/{pull_request}/reviews"), &body).map(drop)
     };
-    let is_rejected = |outcome: &Result<()>| {
-        outcome
-            .as_ref()
-            .is_err_and(|error| error.downcast_ref::<Refused>().is_some_and(|refused| refused.status == 422))
-    };
+    let is_rejected = |outcome: &Result<()>| outcome.as_ref().is_err_and(|error| has_status(error, &[422]));
     let outcome = if comments.is_empty() { Ok(()) } else { review(&comments) };
     // One line that has left the diff voids the whole review, so each then gets its own try.
     if comments.len() > 1 && is_rejected(&outcome) {
@@ -68,7 +59,7 @@ struct Suggestion<'t> {
 impl<'t> Suggestion<'t> {
     fn of(report: &Report<'_, 't>, finding: &Finding<'t>, fingerprint: &str) -> Option<Self> {
         let fix = finding.fix.as_ref()?;
-        let [Change::Replace { path, span, text: inserted }] = &fix.changes()[..] else { return None };
+        let [Change::Replace { path, span, text: inserted }] = &fix.changes(report.project)[..] else { return None };
         let file = report.project.tree.file(path)?;
         let source = &report.project.tree.document(file).text;
         let is_whole_lines =
@@ -90,7 +81,7 @@ impl<'t> Suggestion<'t> {
         let old: Vec<_> = source[lines.clone()].lines().collect();
         (!old.is_empty() && body.len() <= MAX_SUGGESTION_BYTES).then(|| Self {
             path: report.project.relative(file),
-            line: Position::of(source, lines.start).line,
+            line: report.project.tree.document(file).position(lines.start).line,
             old,
             marker,
             body,

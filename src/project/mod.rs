@@ -1,20 +1,33 @@
 //! A repository as its hosts see it: every listing, and every skill file with the listings that it appears in.
 
+mod agent_files;
+mod callers;
 mod detect;
+mod editing;
 mod instructions;
+mod links;
+mod mentions;
+mod origin;
 mod skills;
 mod targets;
+mod twins;
 
-use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
 
-pub use skills::{Origin, Skill};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use callers::Caller;
+pub use mentions::Mention;
+pub use origin::Origin;
+use origin::Origins;
+pub use skills::Skill;
 pub use targets::{Target, View};
+use twins::Twins;
 
 use crate::hosts::{Entry, Host, Listing};
-use crate::skill::{Call, Document};
 use crate::text::{count, series};
 use crate::workspace::config::Globs;
-use crate::workspace::{Node, Survey, Tree, Unreached};
+use crate::workspace::{Kind, Node, Survey, Tree, Unreached};
 
 pub const MAX_SKILLS: usize = 100_000;
 
@@ -26,6 +39,7 @@ pub struct Request {
     /// For each host's id; `None` is the model that its settings choose.
     pub models: FxHashMap<&'static str, Vec<Option<String>>>,
     pub generated: Globs,
+    pub exclude: Globs,
 }
 
 pub struct Project<'t> {
@@ -40,7 +54,15 @@ pub struct Project<'t> {
     /// What this run could not see, in words.
     pub notices: Vec<String>,
     by_name: FxHashMap<&'t str, Vec<usize>>,
-    callers: FxHashMap<&'t str, Vec<Caller<'t>>>,
+    /// By the position of the first skill that has the called name.
+    callers: FxHashMap<usize, Vec<Caller<'t>>>,
+    survey: Survey<'t>,
+    origins: Origins<'t>,
+    exclude: Globs,
+    twins: Twins<'t>,
+    /// The real paths behind each `SKILL.md` that is a link.
+    linked_alone: FxHashSet<&'t str>,
+    linking: OnceLock<FxHashMap<String, Vec<String>>>,
 }
 
 /// A skill in one listing.
@@ -51,12 +73,6 @@ pub struct Sight<'p, 't> {
     pub entry: &'p Entry<'t>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Caller<'t> {
-    pub file: &'t Node,
-    pub call: &'t Call,
-}
-
 impl<'t> Project<'t> {
     pub fn load(tree: &'t Tree<'t>, request: &Request) -> Self {
         let mut survey = Survey::take(tree);
@@ -64,9 +80,9 @@ impl<'t> Project<'t> {
         survey.skill_files.truncate(MAX_SKILLS);
         let hosts = if request.hosts.is_empty() { detect::hosts(tree, &survey) } else { request.hosts.clone() };
         let (views, for_other_hosts) = targets::views(tree, &survey, &hosts, request);
-        let mut project = Self::of(tree, hosts, views, survey.instructions.clone(), &request.generated);
+        let mut project = Self::of(tree, hosts, views, survey, request);
         project.hosts_were_detected = request.hosts.is_empty();
-        project.note_left_out(&survey, for_other_hosts, unchecked);
+        project.note_left_out(for_other_hosts, unchecked);
         project
     }
 
@@ -79,18 +95,25 @@ impl<'t> Project<'t> {
     ) -> Self {
         let mut views = targets::at_cwd(tree, &hosts, request);
         views.dedup_by_key(|view| view.listing.host.id);
-        Self::of(tree, hosts, views, instructions, &request.generated)
+        let sites = [Some(tree.root()), tree.get(&tree.place.cwd)].into_iter().flatten().collect();
+        Self::of(tree, hosts, views, Survey { instructions, sites, ..Survey::default() }, request)
     }
 
     fn of(
         tree: &'t Tree<'t>,
         hosts: Vec<&'static Host>,
         views: Vec<View<'t>>,
-        mut instructions: Vec<&'t Node>,
-        generated: &Globs,
+        survey: Survey<'t>,
+        request: &Request,
     ) -> Self {
+        let mut instructions = survey.instructions.clone();
         instructions.dedup_by_key(|file| &file.path);
-        let (skills, by_name) = skills::gather(tree, &views, generated);
+        let origins = Origins::new(tree, &survey.sites, &request.generated);
+        let (skills, by_name) = skills::gather(tree, &views, &origins);
+        let listed = skills.iter().map(|skill| skill.file);
+        let twins = Twins::among(tree, listed.chain(survey.skill_files.iter().copied()));
+        let links = survey.skill_files.iter().filter(|entry| entry.kind == Kind::Link);
+        let linked_alone = links.filter_map(|link| tree.follow(link).ok()).map(|file| &*file.path).collect();
         let mut project = Self {
             tree,
             hosts,
@@ -101,15 +124,14 @@ impl<'t> Project<'t> {
             notices: Vec::new(),
             by_name,
             callers: FxHashMap::default(),
+            survey,
+            origins,
+            exclude: request.exclude.clone(),
+            twins,
+            linked_alone,
+            linking: OnceLock::new(),
         };
-        let guidance = project.guidance();
-        for file in project.skills.iter().map(|skill| skill.file).chain(guidance) {
-            let document: &Document = tree.document(file);
-            for call in document.calls() {
-                let name = document.text[call.name.clone()].rsplit(':').next().unwrap_or_default();
-                project.callers.entry(name).or_default().push(Caller { file, call });
-            }
-        }
+        project.callers = callers::by_skill(&project);
         project
     }
 
@@ -121,7 +143,11 @@ impl<'t> Project<'t> {
     }
 
     pub fn skill_at(&self, file: &Node) -> Option<&Skill<'t>> {
-        self.skills.binary_search_by(|skill| skill.file.path.cmp(&file.path)).ok().map(|at| &self.skills[at])
+        self.skill_by_path(&file.path)
+    }
+
+    pub fn skill_by_path(&self, path: &str) -> Option<&Skill<'t>> {
+        self.skills.binary_search_by(|skill| (*skill.file.path).cmp(path)).ok().map(|at| &self.skills[at])
     }
 
     pub fn named(&self, name: &str) -> impl Iterator<Item = &Skill<'t>> {
@@ -137,27 +163,21 @@ impl<'t> Project<'t> {
 
     /// Its copies; and if it is generated, its source and all else that is made from that.
     pub fn kin<'p>(&'p self, skill: &'p Skill<'t>) -> impl Iterator<Item = &'p Skill<'t>> {
-        let has_source = |skill: &Skill| matches!(skill.origin, Origin::Generated(Some(_)) | Origin::Source);
-        let namesakes = has_source(skill).then(|| self.named(skill.name)).into_iter().flatten();
+        let namesakes = skill.has_source().then(|| self.named(skill.name)).into_iter().flatten();
         self.copies(skill)
-            .chain(namesakes.filter(move |other| has_source(other) && other.first_copy != skill.first_copy))
-    }
-
-    /// The other skills and instructions that tell the model to start this skill.
-    pub fn callers<'p>(&'p self, skill: &'p Skill) -> impl Iterator<Item = Caller<'t>> {
-        let is_other = |caller: &Caller| self.skill_at(caller.file).is_none_or(|calling| calling.name != skill.name);
-        self.callers.get(skill.name).into_iter().flatten().copied().filter(is_other)
+            .chain(namesakes.filter(move |other| other.has_source() && other.first_copy != skill.first_copy))
     }
 
     pub fn relative<'a>(&self, file: &'a Node) -> &'a str {
         self.tree.place.relative(&file.path)
     }
 
-    fn note_left_out(&mut self, survey: &Survey, for_other_hosts: usize, unchecked: usize) {
+    fn note_left_out(&mut self, for_other_hosts: usize, unchecked: usize) {
         for (why, cause) in
             [(Unreached::Ignored, "git ignores"), (Unreached::Outside, "links lead outside the repository from")]
         {
-            let paths: Vec<_> = survey
+            let paths: Vec<_> = self
+                .survey
                 .left_out
                 .iter()
                 .filter(|(_, reason)| *reason == why)

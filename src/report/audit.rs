@@ -2,24 +2,25 @@
 
 use std::fmt::Write;
 
-use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde_json::json;
 
 use super::{table, to_json, tokens};
-use crate::hosts::{Listing, State};
+use crate::hosts::{Host, Listing, State};
 use crate::project::Project;
 use crate::text::{count, printable_lines, series, thousands};
+use crate::usage::evidence::{Evidence, Span};
 use crate::usage::hide::Plan;
 use crate::usage::transcripts::{History, PassedOver};
-use crate::usage::verdict::{Criteria, Judged, Span, Verdict, date};
+use crate::usage::verdict::{Criteria, Judged, Verdict, date};
 
 const ROWS: usize = 10;
 
 pub struct Audit<'a, 't> {
     pub project: &'a Project<'t>,
     pub history: &'a History,
+    pub evidence: &'a Evidence,
     pub criteria: &'a Criteria<'a>,
     /// Each with its tokens, costliest first.
     pub skills: Vec<(Judged<'a, 't>, usize)>,
@@ -45,6 +46,7 @@ impl<'a, 't> Audit<'a, 't> {
     pub fn new(
         project: &'a Project<'t>,
         history: &'a History,
+        evidence: &'a Evidence,
         criteria: &'a Criteria<'a>,
         skills: Vec<Judged<'a, 't>>,
     ) -> Self {
@@ -63,19 +65,18 @@ impl<'a, 't> Audit<'a, 't> {
             .map(|(tokens, skill)| (skill, tokens))
             .collect();
         skills.sort_by_key(|(skill, tokens)| (std::cmp::Reverse(*tokens), skill.name));
-        Self { project, history, criteria, skills }
+        Self { project, history, evidence, criteria, skills }
     }
 
     fn summary(&self) -> Summary {
         let number = |test: &dyn Fn(&Judged) -> bool| self.skills.iter().filter(|(skill, _)| test(skill)).count();
-        let is_stale = |last: Timestamp| self.criteria.is_stale(last);
         Summary {
             skills: self.skills.len(),
             installations: self.skills.iter().map(|(skill, _)| skill.installations.len()).sum(),
             visible: number(&|skill| skill.is_visible),
-            used: number(&|skill| skill.usage.last.is_some_and(|last| !is_stale(last))),
-            stale: number(&|skill| skill.usage.last.is_some_and(is_stale)),
-            never_used: number(&|skill| skill.usage.last.is_none() && skill.verdict != Verdict::RemoveCandidate),
+            used: number(&|skill| skill.usage.last.is_some() && !skill.is_stale),
+            stale: number(&|skill| skill.is_stale),
+            never_used: number(&|skill| skill.usage.last.is_none() && !skill.is_broken),
             duplicates: self
                 .skills
                 .iter()
@@ -83,7 +84,7 @@ impl<'a, 't> Audit<'a, 't> {
                 .map(|(skill, _)| skill.copies[0].name)
                 .collect::<FxHashSet<_>>()
                 .len(),
-            broken: number(&|skill| skill.verdict == Verdict::RemoveCandidate),
+            broken: number(&|skill| skill.is_broken),
         }
     }
 
@@ -98,6 +99,14 @@ impl<'a, 't> Audit<'a, 't> {
         })
     }
 
+    fn unread_histories(&self) -> Vec<String> {
+        let notice = |host: &&Host| {
+            let file = self.evidence.unread_file(host)?;
+            Some(format!("{file} could not be read, so nothing is hidden from {}.", host.name))
+        };
+        self.project.hosts.iter().filter_map(notice).collect()
+    }
+
     pub fn json(&self) -> String {
         let skill = |(skill, tokens): &(Judged, usize)| {
             let [typed, model, read] = skill.usage.counts;
@@ -107,7 +116,7 @@ impl<'a, 't> Audit<'a, 't> {
                 "verdict": skill.verdict, "reasons": skill.reasons,
             })
         };
-        let host = |(listing, span, passed_over): (&Listing, Span, PassedOver)| json!({"host": listing.host.id, "sessions": span.sessions, "since": span.since, "days": span.days, "resident_tokens": resident_tokens(listing), "passed_over": passed_over});
+        let host = |(listing, span, passed_over): (&Listing, Span, PassedOver)| json!({"host": listing.host.id, "sessions": span.sessions, "since": span.since, "days": span.days, "resident_tokens": resident_tokens(listing), "passed_over": passed_over, "unread": self.evidence.unread_file(listing.host)});
         to_json(
             &json!({"skills": self.skills.iter().map(skill).collect::<Vec<_>>(), "history": self.hosts().map(host).collect::<Vec<_>>(), "summary": self.summary()}),
         )
@@ -123,7 +132,7 @@ impl<'a, 't> Audit<'a, 't> {
         );
         writeln!(
             out,
-            "{used} used in the last {}, {stale} stale, {never_used} never used in {}.",
+            "{used} used within {} of the last session, {stale} stale, {never_used} never used in {}.",
             count(self.criteria.stale_days as usize, "day"),
             all.in_words()
         )
@@ -133,11 +142,12 @@ impl<'a, 't> Audit<'a, 't> {
             let skipped = [
                 (passed_over.torn_lines, "torn line"),
                 (passed_over.unknown_records, "unknown record"),
-                (passed_over.unreadable_files, "locked or unreadable file"),
+                (passed_over.unreadable_files - passed_over.compressed_files, "locked or unreadable file"),
+                (passed_over.compressed_files, "unreadable compressed file"),
             ];
             let skipped = series(
                 skipped.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)),
-                3,
+                4,
             );
             let listed = listing.own_entries().filter(|entry| entry.is_listed()).count();
             vec![
@@ -153,6 +163,7 @@ impl<'a, 't> Audit<'a, 't> {
             &["host", ">listed", ">tokens a request", ">sessions", "since", "passed over"],
             self.hosts().map(host_row),
         );
+        out += &printable_lines(self.unread_histories());
         let row = |(skill, tokens): &(Judged, usize)| {
             let uses = skill.usage.counts.iter().sum::<usize>() + skill.usage.earlier;
             vec![
@@ -217,15 +228,17 @@ impl Saving {
 }
 
 /// `run` is the journal's id once the plan is carried out.
-pub fn optimization(project: &Project, plan: &Plan, savings: &[Saving], run: Option<&str>, as_json: bool) -> String {
-    let place = project.tree.place;
+pub fn optimization(audit: &Audit, plan: &Plan, savings: &[Saving], run: Option<&str>, as_json: bool) -> String {
+    let place = audit.project.tree.place;
     if as_json {
         let steps: Vec<_> = plan
             .steps
             .iter()
-            .map(|step| json!({"name": step.name, "files": step.files, "obstacles": step.obstacles}))
+            .map(|step| json!({"name": step.name, "files": step.files, "obstacles": step.obstacles, "caveat": step.caveat}))
             .collect();
-        return to_json(&json!({"applied": run.is_some(), "id": run, "skills": steps, "savings": savings}));
+        return to_json(
+            &json!({"applied": run.is_some(), "id": run, "skills": steps, "savings": savings, "notices": audit.unread_histories()}),
+        );
     }
     let mut lines = Vec::new();
     for step in &plan.steps {
@@ -233,6 +246,12 @@ pub fn optimization(project: &Project, plan: &Plan, savings: &[Saving], run: Opt
         lines.extend(
             (!files.is_empty())
                 .then(|| format!("{} {}: {files}", if run.is_some() { "Hid" } else { "Would hide" }, step.name)),
+        );
+        lines.extend(
+            step.caveat
+                .iter()
+                .filter(|_| !files.is_empty())
+                .map(|caveat| format!("  It may have gone unused because {caveat}.")),
         );
         lines.extend(step.obstacles.iter().map(|obstacle| format!("{} stays listed: {obstacle}.", step.name)));
     }
@@ -246,6 +265,7 @@ pub fn optimization(project: &Project, plan: &Plan, savings: &[Saving], run: Opt
                 .then(|| format!("  These get their descriptions back: {}.", series(&saving.descriptions_back, 30))),
         );
     }
+    lines.extend(audit.unread_histories());
     lines.push(match run {
         Some(id) => format!("Each can still be started by hand. `skillfit undo {id}` takes this back."),
         None if plan.drafts.is_empty() => "Nothing to hide. `skillfit audit` gives the reasons.".to_owned(),

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::{Location, Report, hosts_line};
+use crate::rules::Severity;
 use crate::text::{count, printable, utf16_prefix};
 
 /// GitHub shows this many of each level from one step.
@@ -11,6 +12,12 @@ const MAX_MESSAGE: usize = 4096;
 
 pub fn render(report: &Report) -> String {
     let (mut out, mut shown, mut left_out) = (String::new(), [0; 3], 0);
+    // These come first, since no other finding shows that something is wrong there.
+    for silenced in report.silenced.iter().take(MAX_PER_LEVEL) {
+        shown[Severity::Warning as usize] += 1;
+        let properties = format!("file={},line={},title=silenced", property(&silenced.path), silenced.line);
+        writeln!(out, "::warning {properties}::{}", data(&printable(&silenced.sentence(report.config)))).ok();
+    }
     for finding in report.worst_first() {
         shown[finding.severity as usize] += 1;
         if shown[finding.severity as usize] > MAX_PER_LEVEL {
@@ -49,8 +56,7 @@ pub fn render(report: &Report) -> String {
             count(report.findings.len(), "finding")
         )
     });
-    for line in report.project.notices.iter().cloned().chain(more).chain([hosts_line(report.project), report.verdict()])
-    {
+    for line in report.all_notices().chain(more).chain([hosts_line(report.project), report.verdict()]) {
         writeln!(out, "{}", printable(&line)).ok();
     }
     out

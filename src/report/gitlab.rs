@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Report, to_json};
+use crate::text::sha256;
 
 pub fn render(report: &Report) -> String {
     let items = report.findings.iter().zip(report.fingerprints(report.findings)).map(|(finding, fingerprint)| {
@@ -15,5 +16,14 @@ pub fn render(report: &Report) -> String {
             "location": {"path": location.path, "lines": {"begin": location.start.line, "end": location.end.line}},
         })
     });
-    to_json(&items.collect::<Vec<_>>())
+    let silenced = report.silenced.iter().map(|silenced| {
+        json!({
+            "description": silenced.sentence(report.config),
+            "check_name": "silenced",
+            "fingerprint": sha256([&*silenced.rule, &silenced.path, &silenced.message].join("\0").as_bytes()),
+            "severity": "minor",
+            "location": {"path": silenced.path, "lines": {"begin": silenced.line, "end": silenced.line}},
+        })
+    });
+    to_json(&items.chain(silenced).collect::<Vec<_>>())
 }

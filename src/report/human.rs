@@ -29,9 +29,10 @@ pub fn render(report: &Report, look: Look) -> String {
     findings.sort_by_key(|finding| finding.severity);
     let mut out: String = findings.par_iter().map(|finding| one(report, finding, look)).collect();
     let mut line = |line: String| writeln!(out, "{}", printable(&line)).unwrap_or_default();
-    for (verb, fixes, why) in
-        [("Fixed", report.fixed, ""), ("Held back", report.held_back, " (it would bring a new error)")]
-    {
+    for (verb, fixes, why) in [
+        ("Fixed", report.fixed, ""),
+        ("Held back", report.held_back, " (it would bring a new error, or crowd a skill out)"),
+    ] {
         fixes.iter().for_each(|fix| {
             line(format!(
                 "{verb} {} in {}: {}{why}.",
@@ -41,7 +42,7 @@ pub fn render(report: &Report, look: Look) -> String {
             ))
         });
     }
-    report.project.notices.iter().for_each(|notice| line(notice.clone()));
+    report.all_notices().chain(report.silencings()).for_each(&mut line);
     line(hosts_line(report.project));
     line(report.verdict());
     match (report.fixable(Safety::Safe), report.fixable(Safety::Unsafe)) {

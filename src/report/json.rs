@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Report, to_json};
+use crate::baseline::Silenced;
 use crate::rules::{Safety, Severity};
 
 #[derive(Serialize)]
@@ -11,6 +12,7 @@ struct Output<'a> {
     findings: Vec<Finding<'a>>,
     summary: Summary,
     hosts: Vec<&'a str>,
+    silenced: &'a [Silenced],
     notices: Vec<String>,
 }
 
@@ -78,6 +80,11 @@ pub fn render(report: &Report) -> String {
             fixed: report.fixed.len(),
         },
         hosts: project.hosts.iter().map(|host| host.id).collect(),
-        notices: project.notices.iter().cloned().chain((report.skills == 0).then(|| report.verdict())).collect(),
+        silenced: report.silenced,
+        notices: report
+            .all_notices()
+            .chain(report.silencings())
+            .chain((report.skills == 0).then(|| report.verdict()))
+            .collect(),
     })
 }

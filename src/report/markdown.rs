@@ -10,6 +10,7 @@ use crate::rules::{Finding, Severity};
 use crate::text::{char_prefix, count, printable, printable_lines, series, thousands};
 
 /// Bytes for each part. Together they stay under the 65,536 characters of a comment.
+const ROOM_FOR_SILENCED: usize = 4_000;
 const ROOM_FOR_BUDGETS: usize = 6_000;
 const ROOM_FOR_CHANGES: usize = 8_000;
 const ROOM_FOR_FINDINGS: usize = 24_000;
@@ -19,12 +20,15 @@ const NAMES_SHOWN: usize = 10;
 pub fn render(report: &Report) -> String {
     let mark = if report.count(Severity::Error) > 0 {
         "❌"
-    } else if report.count(Severity::Warning) > 0 {
+    } else if report.count(Severity::Warning) > 0 || !report.silenced.is_empty() {
         "⚠️"
     } else {
         "✅"
     };
     let mut out = format!("## skillfit\n\n{mark} {}\n", escape(&report.verdict()));
+    let silencings =
+        report.silencings().into_iter().map(|sentence| format!("- {}\n", escape(char_prefix(&sentence, 600))));
+    section(&mut out, "### Silenced by this change\n\n", silencings, ROOM_FOR_SILENCED, "finding");
     let views = telling_views(report);
     let before = if report.baseline.is_some() { " Before |" } else { "" };
     let heading = format!(
@@ -64,13 +68,14 @@ pub fn render(report: &Report) -> String {
         )
         .ok();
     }
-    let footer: Vec<_> = report.project.notices.iter().cloned().chain([hosts_line(report.project)]).collect();
+    let footer: Vec<_> = report.all_notices().chain([hosts_line(report.project)]).collect();
     out + &format!("\n<sub>{}</sub>\n", escape(char_prefix(&footer.join(" "), 600)))
 }
 
 /// Whether there is a finding, or a change to what a model sees.
 pub fn has_news(report: &Report) -> bool {
     !report.findings.is_empty()
+        || !report.silenced.is_empty()
         || telling_views(report).into_iter().any(|(view, old)| changes(report, view, old).is_some())
 }
 

@@ -11,7 +11,7 @@ pub mod markdown;
 pub mod sarif;
 pub mod tokens;
 
-use crate::baseline::Baseline;
+use crate::baseline::{Baseline, Silenced};
 use crate::fix::Applied;
 use crate::project::Project;
 use crate::rules::{Finding, Safety, Severity};
@@ -23,11 +23,18 @@ pub struct Report<'r, 't> {
     pub findings: &'r [Finding<'t>],
     pub old: &'r [Finding<'t>],
     pub baseline: Option<&'r Baseline>,
+    pub silenced: &'r [Silenced],
     /// The skills under the chosen paths.
     pub skills: usize,
     pub fixed: &'r [Applied],
     pub held_back: &'r [Applied],
     pub patch: &'r str,
+    /// The config's path.
+    pub config: &'r str,
+    /// For SARIF.
+    pub category: Option<&'r str>,
+    /// What there is to say of the run, beside the project's own notices.
+    pub notices: &'r [String],
 }
 
 pub struct Location<'t> {
@@ -54,6 +61,15 @@ impl<'r, 't> Report<'r, 't> {
         self.findings.iter().filter(|finding| finding.fix.as_ref().is_some_and(|fix| fix.safety == safety)).count()
     }
 
+    fn all_notices(&self) -> impl Iterator<Item = String> {
+        self.project.notices.iter().chain(self.notices).cloned()
+    }
+
+    /// A sentence for each finding that the change silences.
+    pub fn silencings(&self) -> Vec<String> {
+        self.silenced.iter().map(|silenced| silenced.sentence(self.config)).collect()
+    }
+
     /// For formats that must stop somewhere.
     fn worst_first(&self) -> Vec<&'r Finding<'t>> {
         let mut findings: Vec<_> = self.findings.iter().collect();
@@ -73,6 +89,10 @@ impl<'r, 't> Report<'r, 't> {
             String::new()
         } else {
             format!(" Not shown: {} that the base already had.", count(self.old.len(), "finding"))
+        };
+        let old = match self.silenced.len() {
+            0 => old,
+            silenced => format!(" This change silences {} of its own.{old}", count(silenced, "finding")),
         };
         match (self.skills, counts.is_empty()) {
             (0, true) => {

@@ -8,6 +8,7 @@ use serde_sarif::sarif;
 
 use super::{Report, to_json};
 use crate::edit::Change;
+use crate::project::Project;
 use crate::rules::{Finding, Fix, RULES};
 use crate::skill::Document;
 use crate::text::Span;
@@ -15,11 +16,13 @@ use crate::workspace::Tree;
 use crate::workspace::config::Level;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const DEFAULT_CATEGORY: &str = "skillfit";
 /// GitHub rejects a run with more.
 const MAX_RESULTS: usize = 25_000;
 /// GitHub also rejects a file over 10 MB gzipped, so results past this much inserted text go without their fixes.
 const MAX_FIX_BYTES: usize = 8 << 20;
-const RESERVED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+pub const RESERVED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// `upload-sarif` works out the one fingerprint that GitHub reads, and warns of any other value for it.
 pub const OWN_FINGERPRINT: &str = "skillfit/v1";
@@ -40,7 +43,7 @@ pub fn render(report: &Report, fingerprint_key: &str) -> String {
         });
     }
     let fingerprints = report.fingerprints(findings.iter().copied());
-    let fixes = fixes(report.project.tree, &findings);
+    let fixes = fixes(report.project, &findings);
     let results = findings.par_iter().zip(fingerprints).zip(fixes).map(|((finding, fingerprint), fix)| {
         let mut result = result(report.project.tree, finding);
         result.fixes = fix.map(|fix| vec![fix]);
@@ -50,8 +53,11 @@ pub fn render(report: &Report, fingerprint_key: &str) -> String {
     });
     let driver =
         sarif::ToolComponent::builder().name("skillfit").version(env!("CARGO_PKG_VERSION")).rules(rules).build();
+    // GitHub takes what stands before the last slash for the category.
+    let category = format!("{}/", report.category.unwrap_or(DEFAULT_CATEGORY).trim_end_matches('/'));
     let run = sarif::Run::builder()
         .tool(sarif::Tool::builder().driver(driver).build())
+        .automation_details(sarif::RunAutomationDetails::builder().id(category).build())
         .column_kind("unicodeCodePoints")
         .results(results.collect::<Vec<_>>())
         .build();
@@ -96,7 +102,7 @@ fn result(tree: &Tree, finding: &Finding) -> sarif::Result {
 }
 
 /// One for each finding, while there is room.
-fn fixes(tree: &Tree, findings: &[&Finding]) -> Vec<Option<sarif::Fix>> {
+fn fixes(project: &Project, findings: &[&Finding]) -> Vec<Option<sarif::Fix>> {
     const BATCH: usize = 256;
     let size = |fix: &sarif::Fix| -> usize {
         let replacements = fix.artifact_changes.iter().flat_map(|change| &change.replacements);
@@ -108,7 +114,7 @@ fn fixes(tree: &Tree, findings: &[&Finding]) -> Vec<Option<sarif::Fix>> {
     let mut inserted = 0;
     findings
         .chunks(BATCH)
-        .flat_map(|batch| batch.par_iter().map(|finding| fix(tree, finding.fix.as_ref()?)).collect::<Vec<_>>())
+        .flat_map(|batch| batch.par_iter().map(|finding| fix(project, finding.fix.as_ref()?)).collect::<Vec<_>>())
         .take_while(|fix| {
             inserted += fix.as_ref().map_or(0, size);
             inserted <= MAX_FIX_BYTES
@@ -119,7 +125,8 @@ fn fixes(tree: &Tree, findings: &[&Finding]) -> Vec<Option<sarif::Fix>> {
 }
 
 /// `None` for a fix that renames a file or changes its mode, which SARIF cannot say.
-fn fix(tree: &Tree, fix: &Fix) -> Option<sarif::Fix> {
+fn fix(project: &Project, fix: &Fix) -> Option<sarif::Fix> {
+    let tree = project.tree;
     let replacement = |change: &Change| {
         let (deleted, text) = match change {
             Change::Replace { path, span, text } => (region(tree.document(tree.file(path)?), span), text),
@@ -142,7 +149,7 @@ fn fix(tree: &Tree, fix: &Fix) -> Option<sarif::Fix> {
                 .build(),
         )
     };
-    let changes: Option<Vec<_>> = fix.changes().chunk_by(|a, b| a.path() == b.path()).map(in_file).collect();
+    let changes: Option<Vec<_>> = fix.changes(project).chunk_by(|a, b| a.path() == b.path()).map(in_file).collect();
     let safety = sarif::PropertyBag::builder()
         .additional_properties(BTreeMap::from([("safety".to_owned(), fix.safety.as_str().into())]))
         .build();

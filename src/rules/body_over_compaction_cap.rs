@@ -28,6 +28,7 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     );
     let finding = Finding::new(skill.file, text::span_in(&document.text, line), title)
         .label("lost from about here")
+        .size(tokens, COMPACTION_TOKENS)
         .hosts([&claude_code::HOST]);
     out.push(finding.help("put what must hold for a whole session first, and move the rest to `references/`"));
 }

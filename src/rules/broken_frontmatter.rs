@@ -33,7 +33,10 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         if is_certain { "cannot read" } else { "may not read" },
     );
     let skips = (!skipping.is_empty()).then(|| format!("{} the skill.", hosts::acting(&skipping, "skip")));
+    let loses_guard = misreading.iter().any(|host| loses_guard(cx, skill, host));
     let finding = Finding::new(skill.file, span, title)
+        .effects((!skipping.is_empty()).then_some("skipped"))
+        .effects(loses_guard.then_some("guard lost"))
         .details(misreading.iter().flat_map(|host| losses(cx, skill, host)).chain(skips));
     let had_powers = hosts.iter().all(|host| host.read(skill.document).fault.is_none());
     let finding = finding.hosts(hosts).graded(if is_certain { Severity::Error } else { Severity::Warning });
@@ -67,13 +70,22 @@ pub(super) fn faults<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Vec<(&'stat
     cx.sights_that_matter(skill).filter_map(fault).collect()
 }
 
+fn is_open_on(cx: &Context, skill: &Skill, host: &Host) -> bool {
+    cx.sights(skill).any(|sight| sight.listing.host == host && sight.entry.is_open_to_model())
+}
+
+fn loses_guard(cx: &Context, skill: &Skill, host: &Host) -> bool {
+    let document = skill.document;
+    let has_guard = document.flag(GUARD_KEY) == Some(true) || document.text.contains(&format!("{GUARD_KEY}: true"));
+    has_guard && is_open_on(cx, skill, host)
+}
+
 /// What a host that still loads the skill gets wrong.
 fn losses(cx: &Context, skill: &Skill, host: &Host) -> Vec<String> {
-    let (document, reading) = (skill.document, host.read(skill.document));
-    let is_listed = cx.sights(skill).any(|sight| sight.listing.host == host && sight.entry.is_open_to_model());
-    let has_guard = document.flag(GUARD_KEY) == Some(true) || document.text.contains(&format!("{GUARD_KEY}: true"));
+    let reading = host.read(skill.document);
+    let is_listed = is_open_on(cx, skill, host);
     let guard =
-        (has_guard && is_listed).then(|| format!("The guard is lost: {} may start the skill unasked.", host.name));
+        loses_guard(cx, skill, host).then(|| format!("The guard is lost: {} may start the skill unasked.", host.name));
     let shown = excerpt(reading.description.as_deref().unwrap_or_default(), 60);
     let description = match reading.from_body {
         _ if !is_listed => (!reading.manual).then(|| format!("{} does not list the skill.", host.name)),
@@ -83,10 +95,11 @@ fn losses(cx: &Context, skill: &Skill, host: &Host) -> Vec<String> {
     guard.into_iter().chain(description).collect()
 }
 
-pub(super) fn mend_fix<'t>(cx: &Context, skill: &Skill, had_powers: bool) -> Option<Fix<'t>> {
-    let mended = mend(skill.document, skill.name, &cx.hosts_where(skill, |_| true))?;
-    let draft = Document::from_text(mended.text.clone());
-    let wakes_powers = !had_powers && POWERS.iter().any(|key| draft.field(key).is_some());
+pub(super) fn mend_fix(cx: &Context, skill: &Skill, had_powers: bool) -> Option<Fix> {
+    let mended = Document::from_text(mend(skill.document, skill.name, &cx.hosts_where(skill, |_| true))?);
+    let wakes_powers = !had_powers && POWERS.iter().any(|key| mended.field(key).is_some());
     let change = Change::rewrite(skill.file, &skill.document.text, &mended.text);
-    Some(Fix::new(Safety::when(mended.is_plain && !wakes_powers), "mend the frontmatter", vec![change]))
+    let fix = Fix::new(Safety::when(!wakes_powers), "mend the frontmatter", vec![change]);
+    // Without a `name`, a skill goes by its folder's, which is what the fix writes.
+    Some(if skill.document.field("name").is_none() { fix.setting("name") } else { fix })
 }

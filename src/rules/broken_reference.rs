@@ -1,6 +1,6 @@
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Options, Parser, Tag};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::references::{BundledPath, bundled_path};
 use super::{Check, Context, Finding, rule};
@@ -48,9 +48,12 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         .filter(|(span, path)| is_illustration(document, span) || is_a_neighbours(cx, skill, span, path))
         .map(|(_, path)| path.clone())
         .collect();
-    let mut reported = FxHashSet::default();
-    for (span, path) in missing.into_iter().filter(|(_, path)| !excused.contains(path) && reported.insert(path.clone()))
-    {
+    let mut unreported = FxHashMap::<_, usize>::default();
+    for (_, path) in missing.iter().filter(|(_, path)| !excused.contains(path)) {
+        *unreported.entry(path.clone()).or_default() += 1;
+    }
+    for (span, path) in missing {
+        let Some(pointers) = unreported.remove(&path) else { continue };
         let siblings = cx.tree.join(folder, paths::parent(&path)).map_or(&[][..], |parent| cx.tree.entries(parent));
         let near = text::nearest(&paths::name(&path).to_lowercase(), siblings.iter().take(200).map(Node::name));
         let help = near.map_or("add the file, or correct the path".to_owned(), |near| {
@@ -59,6 +62,7 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         out.push(
             Finding::new(skill.file, span, format!("The body points to `{path}`, which is missing"))
                 .help(help)
+                .repeats(pointers)
                 .key(path),
         );
     }

@@ -4,17 +4,24 @@ use crate::hosts::{self, Reason};
 use crate::project::Skill;
 use crate::skill::GUARD_KEY;
 
-rule!("copies-disagree", Warning, Check::Skill(check));
+rule!("copies-disagree", Warning, Check::Copies(check));
 
-fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
-    let is_guarded = |copy: &Skill| {
-        copy.document.flag(GUARD_KEY) == Some(true)
-            || cx.sights(copy).any(|sight| matches!(sight.entry.reason, Some(Reason::Guard)))
-    };
-    if cx.copies(skill).nth(1).is_none() || is_guarded(skill) {
+fn check<'t>(cx: &Context<'_, 't>, copies: &[&Skill<'t>], out: &mut Vec<Finding<'t>>) {
+    if copies.len() == 1 {
         return;
     }
-    let Some(guarded) = cx.copies(skill).find(|copy| is_guarded(copy)) else { return };
+    let (guarded, open): (Vec<&Skill>, Vec<_>) = copies.iter().partition(|copy| is_guarded(cx, copy));
+    if let Some(guarded) = guarded.first() {
+        open.into_iter().for_each(|skill| check_open_copy(cx, skill, guarded, out));
+    }
+}
+
+fn is_guarded(cx: &Context, copy: &Skill) -> bool {
+    copy.document.flag(GUARD_KEY) == Some(true)
+        || cx.sights(copy).any(|sight| matches!(sight.entry.reason, Some(Reason::Guard)))
+}
+
+fn check_open_copy<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, guarded: &Skill, out: &mut Vec<Finding<'t>>) {
     let mut hosts = exposed_on(cx, skill);
     hosts.retain(|host| cx.sights(skill).any(|sight| sight.listing.host == *host && !sight.target.is_collection()));
     if !hosts.is_empty() && !covers(cx, skill) {

@@ -1,14 +1,13 @@
-use unicode_segmentation::UnicodeSegmentation;
-
-use super::{Check, Context, Finding, Fix, Safety, rule};
-use crate::edit::Change;
-use crate::edit::frontmatter::{shorten, source_offset, whole_lines};
-use crate::hosts::{self, Host, Reason, State};
+use super::{Check, Context, Finding, Fix, Safety, rule, side_effects};
+use crate::edit::frontmatter::{Replacement, source_offset};
+use crate::edit::shorten::{self, Texts};
+use crate::edit::{Change, splice};
+use crate::hosts::{Host, Reason, State};
 use crate::project::{Sight, Skill};
 use crate::skill::{Document, FaultKind};
 use crate::text::{self, thousands};
 
-rule!("description-too-long", Error, Check::Skill(check), "max-chars");
+rule!("description-too-long", Error, Check::Copies(check), "max-chars");
 
 /// What Claude Code puts between `description` and `when_to_use`.
 const JOINT: usize = " - ".len();
@@ -24,12 +23,19 @@ struct Excess {
     drops_skill: bool,
 }
 
-fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
-    let excesses = excesses(cx, skill);
-    let Some(worst) = excesses.iter().min_by_key(|excess| (!excess.drops_skill, excess.cap.is_none(), excess.limit))
-    else {
+fn check<'t>(cx: &Context<'_, 't>, copies: &[&Skill<'t>], out: &mut Vec<Finding<'t>>) {
+    let measured = copies.iter().map(|skill| (*skill, excesses(cx, skill)));
+    let too_long: Vec<_> = measured.filter(|(_, excesses)| !excesses.is_empty()).collect();
+    if too_long.is_empty() {
         return;
-    };
+    }
+    let fix = fix(cx, &too_long);
+    let findings = too_long.iter().filter_map(|(skill, excesses)| finding(skill, excesses));
+    out.extend(findings.map(|finding| finding.fix_or_why_not(fix.clone())));
+}
+
+fn finding<'t>(skill: &Skill<'t>, excesses: &[Excess]) -> Option<Finding<'t>> {
+    let worst = excesses.iter().min_by_key(|excess| (!excess.drops_skill, excess.cap.is_none(), excess.limit))?;
     let Excess { host, length, limit, cap, drops_skill } = *worst;
     let (document, length) = (skill.document, thousands(length));
     let subject = if host.listed_keys.len() > 1 && document.intended("when_to_use").is_some() {
@@ -58,13 +64,13 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     let own_limit = cap.filter(|cap| limit < *cap).map(|_| format!("This repository's limit is {}.", thousands(limit)));
     let finding = Finding::new(skill.file, lost_span(document, host, cap.map_or(limit, |cap| cap - 1)), title)
         .details(others.chain(own_limit))
-        .label(label);
-    out.push(
-        finding
-            .hosts(excesses.iter().map(|excess| excess.host))
-            .help("say what the skill does and when to use it; move the rest into the body")
-            .fix(fix(cx, skill)),
-    );
+        .label(label)
+        .size(worst.length, limit)
+        .effects(cap.map(|_| "past a host's cap"))
+        .effects(drops_skill.then_some("dropped"))
+        .hosts(excesses.iter().map(|excess| excess.host))
+        .help("say what the skill does and when to use it; move the rest into the body");
+    Some(finding)
 }
 
 fn excesses(cx: &Context, skill: &Skill) -> Vec<Excess> {
@@ -111,82 +117,47 @@ fn lost_span(document: &Document, host: &Host, mut room: usize) -> text::Span {
     document.span_of("description")
 }
 
-/// Cuts every copy at the same place, so that they stay copies.
-fn fix<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Option<Fix<'t>> {
-    let limits: Vec<_> = cx.copies(skill).flat_map(|copy| excesses(cx, copy)).collect();
-    let changes: Option<Vec<_>> = cx
-        .copies(skill)
-        .filter(|copy| copy.is_editable() && !cx.policy.exclude.matches(copy.path))
-        .map(|copy| cut(copy, skill.document, &limits))
-        .collect();
-    Some(Fix::new(Safety::Unsafe, "cut at a sentence end and move the rest into the body", changes?.concat()))
-        .filter(|_| skill.is_editable())
-}
-
-fn cut(copy: &Skill, measured: &Document, limits: &[Excess]) -> Option<Vec<Change>> {
-    let document = copy.document;
-    document.frontmatter().yaml.as_ref().ok()?;
-    let (mut changes, mut moved, mut description) = (Vec::new(), Vec::new(), "");
-    for key in hosts::claude_code::HOST.listed_keys {
-        let (Some(field), Some(value)) = (document.field(key), document.value(key).filter(|value| !value.is_null()))
-        else {
-            continue;
-        };
-        let (whole, is_first) = (value.as_str()?, *key == "description");
-        let fits = |head: &str| {
-            let spent = |host: &Host| if is_first { 0 } else { (host.measure)(description.trim()) + JOINT };
-            limits.iter().filter(|excess| excess.host.listed_keys.contains(key)).all(|excess| {
-                spent(excess.host)
-                    + (excess.host.measure)(head)
-                    + usize::from(head.len() < whole.len() && whole.ends_with('\n'))
-                    <= excess.limit
-            })
-        };
-        let end_of = |(at, piece): (usize, &str)| at + piece.len();
-        let at_word = || {
-            longest(whole, whole.split_word_bound_indices().map(end_of), fits)
-                .or_else(|| longest(whole, whole.grapheme_indices(true).map(end_of), fits))
-        };
-        let kept = if fits(whole) {
-            Some(whole.len())
-        } else {
-            longest(whole, sentence_ends(whole), fits).or_else(|| at_word().filter(|_| is_first))
-        };
-        match kept {
-            Some(kept) if whole[kept..].trim().is_empty() && fits(whole) => {}
-            Some(kept) => {
-                let (span, text) = shorten(document, field, value, kept)?;
-                changes.push(Change::replace(copy.file, span, text));
-            }
-            None if is_first => return None,
-            None => changes.push(Change::replace(copy.file, whole_lines(document, field), "")),
-        }
-        description = &whole[..kept.unwrap_or(0)];
-        moved.extend(
-            Some(whole[kept.unwrap_or(0)..].trim())
-                .filter(|rest| !rest.is_empty() && (is_first || measured.field(key).is_some())),
-        );
-    }
-    let (newline, start) = (text::newline_of(&document.text), document.frontmatter().body_start);
-    let closing_end = if document.text[..start].ends_with('\n') { "" } else { newline };
-    let paragraphs = format!(
-        "\n{}\n{}",
-        moved.join("\n\n"),
-        if document.body().starts_with(['\r', '\n']) || document.body().is_empty() { "" } else { "\n" }
-    );
-    changes.extend((!moved.is_empty()).then(|| {
-        Change::replace(copy.file, start..start, closing_end.to_owned() + &paragraphs.replace('\n', newline))
-    }));
-    Some(changes)
-}
-
-/// Unicode ends a sentence at every line break and after "e.g."; a description's sentences end only at a full stop.
-fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
-    let is_whole = |sentence: &str| {
-        sentence.trim_end().trim_end_matches(['"', '\'', ')', '”']).ends_with(['.', '!', '?', '。', '！', '？', '।'])
-            && !sentence.trim_end().ends_with("e.g.")
+/// Shortens every copy in the same way, so that they stay copies. The error says why it cannot.
+fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<String>> {
+    let editable = too_long.iter().map(|(skill, _)| *skill).filter(|skill| skill.is_editable());
+    let skill =
+        editable.max_by_key(|skill| skill.document.intended("when_to_use").map(|text| text.len())).ok_or(None)?;
+    let text_of = |key| match skill.document.value(key).filter(|value| !value.is_null()) {
+        Some(value) => value.as_str().map(str::to_owned).ok_or(None),
+        None => Ok(String::new()),
     };
-    text.split_sentence_bound_indices()
-        .filter(move |(_, sentence)| is_whole(sentence))
-        .map(|(at, sentence)| at + sentence.len())
+    let texts = Texts { description: text_of("description")?, when_to_use: text_of("when_to_use")? };
+    let mut limits: Vec<_> = too_long.iter().flat_map(|(_, excesses)| excesses).collect();
+    limits.sort_by_key(|excess| (excess.host.id, excess.limit));
+    limits.dedup_by_key(|excess| excess.host.id);
+    // A block of text keeps its last line end, which some hosts count.
+    let line_ends = [&texts.description, &texts.when_to_use].iter().filter(|text| text.ends_with('\n')).count();
+    let fits =
+        |texts: &Texts| limits.iter().all(|excess| listed_length(excess.host, texts) + line_ends <= excess.limit);
+    let shows_action = |sentence: &str| side_effects::announces_action(cx.lexicon(skill), sentence);
+    let shortening = shorten::plan(&texts, &fits, shows_action).map_err(|reason| Some(reason.to_owned()))?;
+    let edits = shortening.edits(skill.document).ok_or(None)?;
+    if shows_action(shortening.moved()) && hides_side_effect(cx, skill, edits) {
+        return Err(Some("the shorter text would no longer say that the skill acts".to_owned()));
+    }
+    let first_copy = skill.first_copy;
+    let title = "keep what it does and when to use it, and move the rest into the body";
+    Ok(Fix::deferred(Safety::Unsafe, title, move |project| {
+        let mut changes = Vec::new();
+        for copy in project.editable_copies(first_copy) {
+            let Some(edits) = shortening.edits(copy.document) else { return Vec::new() };
+            changes.extend(edits.into_iter().map(|(span, text)| Change::replace(copy.file, span, text)));
+        }
+        changes
+    }))
+}
+
+fn listed_length(host: &Host, texts: &Texts) -> usize {
+    let has_second_part = host.listed_keys.len() > 1 && !texts.when_to_use.is_empty();
+    (host.measure)(&texts.description) + if has_second_part { JOINT + (host.measure)(&texts.when_to_use) } else { 0 }
+}
+
+fn hides_side_effect(cx: &Context, skill: &Skill, edits: Vec<Replacement>) -> bool {
+    let effect = |document: &Document| side_effects::judge(cx.lexicon(skill), document).map(|verdict| verdict.effect);
+    effect(&Document::from_text(splice(&skill.document.text, edits))) < effect(skill.document)
 }

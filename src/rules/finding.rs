@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use crate::edit::Change;
+use super::Fix;
 use crate::hosts::{self, Host};
 use crate::project::Skill;
 use crate::text::Span;
@@ -16,14 +16,6 @@ pub enum Severity {
     Note,
     Warning,
     Error,
-}
-
-/// A safe fix keeps what the author meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Safety {
-    Safe,
-    Unsafe,
 }
 
 pub struct Finding<'t> {
@@ -38,12 +30,14 @@ pub struct Finding<'t> {
     pub file: &'t Node,
     pub span: Span,
     pub hosts: Vec<&'static Host>,
-    pub fix: Option<Fix<'t>>,
+    pub fix: Option<Fix>,
     /// Tells this finding from the rule's others in the same file. It survives edits, moves and renames.
     pub key: String,
     /// The other files that have the same fault because they are the same skill.
     pub copies: Vec<&'t Node>,
     pub overflow: Option<Overflow>,
+    pub occurrences: Vec<Occurrence<'t>>,
+    pub(super) harm: Harm,
     /// Its rule grades each finding, so the rule's default severity does not apply.
     pub(super) is_graded: bool,
 }
@@ -53,67 +47,43 @@ pub struct Finding<'t> {
 pub struct Overflow {
     pub view: usize,
     pub amount: usize,
+    pub limit: usize,
 }
 
-pub struct Fix<'t> {
-    pub safety: Safety,
-    pub title: String,
-    /// It settles what other fixes leave, so it waits for them.
-    pub goes_last: bool,
-    parts: Vec<Part<'t>>,
+/// What a change can make worse while the finding keeps its rule and its key.
+#[derive(Clone, Default)]
+pub struct Harm {
+    /// What follows from the fault, each kind by a name of the rule's choosing.
+    pub effects: Vec<&'static str>,
+    pub size: Option<Size>,
+    /// How often the file has the fault.
+    pub repeats: usize,
 }
 
-/// Most reports need only a fix's title, so costly changes are worked out when asked for.
-type Part<'t> = Box<dyn Fn() -> Vec<Change> + Send + Sync + 't>;
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub amount: usize,
+    pub limit: usize,
+}
+
+/// A finding as it was raised for one file, before those of copies became one.
+pub struct Occurrence<'t> {
+    pub file: &'t Node,
+    pub severity: Severity,
+    /// Empty for a fault that is the same on any host.
+    pub hosts: Vec<&'static Host>,
+    pub harm: Harm,
+}
+
+impl Size {
+    pub fn excess(self) -> usize {
+        self.amount.saturating_sub(self.limit)
+    }
+}
 
 impl Severity {
     pub fn as_str(self) -> &'static str {
         ["note", "warning", "error"][self as usize]
-    }
-}
-
-impl Safety {
-    pub fn when(is_safe: bool) -> Self {
-        if is_safe { Self::Safe } else { Self::Unsafe }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        ["safe", "unsafe"][self as usize]
-    }
-}
-
-impl<'t> Fix<'t> {
-    pub fn new(safety: Safety, title: impl Into<String>, changes: Vec<Change>) -> Self {
-        Self::deferred(safety, title, move || changes.clone())
-    }
-
-    pub fn deferred(
-        safety: Safety,
-        title: impl Into<String>,
-        changes: impl Fn() -> Vec<Change> + Send + Sync + 't,
-    ) -> Self {
-        Self { safety, title: title.into(), goes_last: false, parts: vec![Box::new(changes)] }
-    }
-
-    pub fn changes(&self) -> Vec<Change> {
-        let mut changes: Vec<_> = self.parts.iter().flat_map(|part| part()).collect();
-        changes.sort_by(|a, b| a.path().cmp(b.path()));
-        let mut distinct = Vec::new();
-        for in_file in changes.chunk_by(|a, b| a.path() == b.path()) {
-            distinct.extend(
-                in_file
-                    .iter()
-                    .enumerate()
-                    .filter(|(at, change)| !in_file[..*at].contains(change))
-                    .map(|(_, change)| change.clone()),
-            );
-        }
-        distinct
-    }
-
-    pub(super) fn absorb(&mut self, other: Self) {
-        self.safety = self.safety.max(other.safety);
-        self.parts.extend(other.parts);
     }
 }
 
@@ -133,6 +103,8 @@ impl<'t> Finding<'t> {
             key: String::new(),
             copies: Vec::new(),
             overflow: None,
+            occurrences: Vec::new(),
+            harm: Harm::default(),
             is_graded: false,
         }
     }
@@ -167,8 +139,36 @@ impl<'t> Finding<'t> {
         Self { key: key.into(), ..self }
     }
 
-    pub fn fix(self, fix: Option<Fix<'t>>) -> Self {
+    pub fn fix(self, fix: Option<Fix>) -> Self {
         Self { fix, ..self }
+    }
+
+    /// Where a rule often has a fix, the reader wants to know why this finding has none.
+    pub fn fix_or_why_not(self, fix: Result<Fix, Option<String>>) -> Self {
+        match fix {
+            Ok(fix) => self.fix(Some(fix)),
+            Err(reason) => self.details(reason.map(|reason| format!("There is no automatic fix: {reason}."))),
+        }
+    }
+
+    pub fn effects(mut self, effects: impl IntoIterator<Item = &'static str>) -> Self {
+        self.harm.effects.extend(effects);
+        self
+    }
+
+    pub fn size(mut self, amount: usize, limit: usize) -> Self {
+        self.harm.size = Some(Size { amount, limit });
+        self
+    }
+
+    pub fn repeats(mut self, times: usize) -> Self {
+        self.harm.repeats = times;
+        self
+    }
+
+    /// Whatever `--base` has made of it since.
+    pub fn was_raised_as(&self, severity: Severity) -> bool {
+        self.occurrences.iter().any(|occurrence| occurrence.severity == severity)
     }
 
     /// The title and the details as running text.

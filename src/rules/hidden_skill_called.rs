@@ -1,4 +1,4 @@
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Check, Context, Finding, rule};
 use crate::hosts::{self, Reason, State};
@@ -7,7 +7,8 @@ use crate::project::Caller;
 rule!("hidden-skill-called", Warning, Check::Project(check));
 
 fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
-    let mut reported = FxHashSet::default();
+    // The finding of each file and skill, by its position.
+    let mut reported = FxHashMap::<_, usize>::default();
     let mut names = FxHashSet::default();
     for skill in cx.skills.iter().filter(|skill| cx.callers(skill).next().is_some() && names.insert(skill.name)) {
         let sights = || cx.named(skill.name).flat_map(|namesake| cx.sights(namesake));
@@ -36,7 +37,13 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
                 .filter(|host| !is_for_codex || **host == hosts::codex::HOST)
                 .filter(reads_caller)
                 .collect();
-            if !hosts.is_empty() && reported.insert((&file.path, skill.name)) {
+            if hosts.is_empty() {
+                continue;
+            }
+            let at = *reported.entry((&file.path, skill.name)).or_insert(out.len());
+            if let Some(earlier) = out.get_mut(at) {
+                earlier.harm.repeats += 1;
+            } else {
                 let title = format!(
                     "This tells the model to call `{}`, which {} from it",
                     skill.name,
@@ -44,7 +51,9 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
                 );
                 let help =
                     format!("have the model read {} or ask the user to run it, or let the model start it", skill.path);
-                out.push(Finding::new(file, call.name.clone(), title).key(skill.name).hosts(hosts).help(help));
+                out.push(
+                    Finding::new(file, call.name.clone(), title).key(skill.name).hosts(hosts).help(help).repeats(1),
+                );
             }
         }
     }

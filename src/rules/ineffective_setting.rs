@@ -58,7 +58,7 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
 }
 
 /// The limit moves to `skillfit.toml`. Renaming the key would make the host cut descriptions.
-fn move_cap<'t>(cx: &Context, problem: &Problem) -> Option<Fix<'t>> {
+fn move_cap(cx: &Context, problem: &Problem) -> Option<Fix> {
     let text = &cx.tree.document(problem.file).text;
     let limit = json::parse(text).ok()?[IGNORED_CAP_KEY]
         .as_i64()
@@ -70,9 +70,7 @@ fn move_cap<'t>(cx: &Context, problem: &Problem) -> Option<Fix<'t>> {
             toml::set(config, &["rules", rule, "max-chars"], limit, "severity")
         })?);
     }
-    let mut fix = Fix::new(Safety::Unsafe, "move the limit to `max-chars` in skillfit.toml", changes);
-    fix.goes_last = true;
-    Some(fix)
+    Some(Fix::new(Safety::Unsafe, "move the limit to `max-chars` in skillfit.toml", changes).last())
 }
 
 /// A guard in the frontmatter, on a host that reads none. With a side effect, `unguarded-side-effect` reports it.

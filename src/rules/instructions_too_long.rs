@@ -33,11 +33,12 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
         let limit = |pick: fn(&crate::workspace::config::Options) -> Option<std::num::NonZeroUsize>, default| {
             cx.option(cx.relative(file), pick).map_or(default, usize::from)
         };
-        if lines <= limit(|options| options.max_lines, MAX_LINES)
-            && chars <= limit(|options| options.max_chars, MAX_CHARS)
-        {
+        let (max_lines, max_chars) =
+            (limit(|options| options.max_lines, MAX_LINES), limit(|options| options.max_chars, MAX_CHARS));
+        if lines <= max_lines && chars <= max_chars {
             continue;
         }
+        let percent_of_limit = (lines * 100 / max_lines).max(chars * 100 / max_chars);
         let imports =
             if loaded.len() > 1 { format!(", with {}", count(loaded.len() - 1, "import")) } else { String::new() };
         let mut sections: Vec<_> =
@@ -62,6 +63,7 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
             thousands(chars)
         );
         let finding = Finding::new(file, 0..0, title)
+            .size(percent_of_limit, 100)
             .details((!named.is_empty()).then(|| format!("These could be skills: {named}.")));
         out.push(finding.help("move what only some tasks need into skills, which load on demand"));
     }

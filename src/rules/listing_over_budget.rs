@@ -15,18 +15,18 @@ const NAMES_SHOWN: usize = 12;
 fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
     let mut overflows: Vec<_> = (0..cx.views.len()).filter_map(|view| overflow(cx, view)).collect();
     // Of several models, the one that overflows most speaks for the others.
-    overflows.sort_by_key(|(overflow, _)| std::cmp::Reverse(overflow.amount));
+    overflows.sort_by_key(|overflow| std::cmp::Reverse(overflow.amount));
     let mut reported = FxHashSet::default();
-    overflows.retain(|(overflow, _)| {
+    overflows.retain(|overflow| {
         reported.insert((cx.views[overflow.view].listing.host.id, cx.views[overflow.view].target.name(cx.tree)))
     });
     let folders_over: FxHashSet<_> = overflows
         .iter()
-        .filter_map(|(overflow, _)| {
+        .filter_map(|overflow| {
             folder_of(&cx.views[overflow.view]).map(|folder| (cx.views[overflow.view].listing.host.id, folder))
         })
         .collect();
-    for (overflow, limit) in overflows {
+    for overflow in overflows {
         let view = &cx.views[overflow.view];
         // A nested folder inherits its parent's skills, and with them the parent's overflow.
         let is_inherited = folder_of(view).is_some_and(|folder| {
@@ -38,7 +38,7 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
             !loses_its_own
                 && paths::ancestors(folder).skip(1).any(|above| folders_over.contains(&(view.listing.host.id, above)))
         });
-        out.extend((!is_inherited).then(|| finding(cx, view, overflow, limit)).flatten());
+        out.extend((!is_inherited).then(|| finding(cx, view, overflow)).flatten());
     }
 }
 
@@ -46,8 +46,8 @@ fn folder_of<'t>(view: &View<'t>) -> Option<&'t str> {
     if let Target::Folder(folder) = view.target { Some(&folder.path) } else { None }
 }
 
-/// How far a listing passes the limit that holds for it, and that limit.
-fn overflow(cx: &Context, view: usize) -> Option<(Overflow, usize)> {
+/// How far a listing passes the limit that holds for it.
+fn overflow(cx: &Context, view: usize) -> Option<Overflow> {
     let View { target: Target::Folder(folder) | Target::Plugin { folder, .. }, listing } = &cx.views[view] else {
         return None;
     };
@@ -59,21 +59,14 @@ fn overflow(cx: &Context, view: usize) -> Option<(Overflow, usize)> {
     let limit = share
         .unwrap_or(usize::MAX)
         .min(budget.limit.saturating_sub(cx.option(&path, |options| options.reserve).unwrap_or(0)));
-    (budget.needed > limit).then(|| (Overflow { view, amount: budget.needed - limit }, limit))
+    (budget.needed > limit).then(|| Overflow { view, amount: budget.needed - limit, limit })
 }
 
-fn finding<'t>(
-    cx: &Context<'_, 't>,
-    View { target, listing }: &View<'t>,
-    overflow: Overflow,
-    limit: usize,
-) -> Option<Finding<'t>> {
+fn finding<'t>(cx: &Context<'_, 't>, View { target, listing }: &View<'t>, overflow: Overflow) -> Option<Finding<'t>> {
     let budget = listing.budget.as_ref()?;
     let mut heaviest: Vec<_> = listing.own_entries().filter(|entry| entry.state <= State::Omitted).collect();
     let is_ours = |entry: &Entry| {
-        entry
-            .file
-            .is_some_and(|file| !paths::is_absolute(cx.relative(file)) && !cx.policy.exclude.matches(cx.relative(file)))
+        entry.file.is_some_and(|file| !paths::is_absolute(cx.relative(file)) && !cx.is_excluded(&file.path))
     };
     heaviest.sort_by_key(|entry| (!is_ours(entry), std::cmp::Reverse(entry.full_cost)));
     let (first, unit) = (heaviest.first()?, budget.unit);
@@ -95,8 +88,11 @@ fn finding<'t>(
     let built_in: usize =
         listing.entries.iter().filter(|entry| entry.scope == Scope::Builtin).map(|entry| entry.cost).sum();
     let built_in = if built_in > 0 { format!(" Built-in skills take {}.", thousands(built_in)) } else { String::new() };
-    let arithmetic =
-        format!("The listing needs {} of {} {unit}{model}.{built_in}", thousands(budget.needed), thousands(limit));
+    let arithmetic = format!(
+        "The listing needs {} of {} {unit}{model}.{built_in}",
+        thousands(budget.needed),
+        thousands(overflow.limit)
+    );
 
     let raise = budget.raise.as_ref().filter(|_| target.is_folder());
     let mut ways = vec![format!("cut {} {unit}", thousands(overflow.amount))];
@@ -156,17 +152,12 @@ fn cheapest_to_hide(heaviest: &[&Entry], overflow: usize) -> Option<String> {
     })
 }
 
-fn fix<'t>(cx: &Context, budget: &Budget, Raise { file, keys, value }: &Raise) -> Option<Fix<'t>> {
+fn fix(cx: &Context, budget: &Budget, Raise { file, keys, value }: &Raise) -> Option<Fix> {
     let path = file.as_ref().filter(|_| budget.needed > budget.limit)?;
     let change = match path.ends_with(".toml") {
         true => Change::upsert(cx.tree, path, "", |text| toml::set(text, keys, value.as_i64()?, "")),
         false => Change::upsert(cx.tree, path, "{\n}\n", |text| json::set(text, keys, Some(value))),
     };
-    let mut fix = Fix::new(
-        Safety::Unsafe,
-        format!("set {} to {value} in {}", keys.join("."), cx.tree.place.relative(path)),
-        vec![change?],
-    );
-    fix.goes_last = true;
-    Some(fix)
+    let title = format!("set {} to {value} in {}", keys.join("."), cx.tree.place.relative(path));
+    Some(Fix::new(Safety::Unsafe, title, vec![change?]).last())
 }

@@ -35,11 +35,9 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         let Some(key) = meant_key(written).filter(|key| document.field(key).is_none()) else { continue };
         let loses_guard = key == GUARD_KEY && document.flag(written) != Some(false);
         let title = format!("No host reads `{written}`; the key is `{key}`");
-        let fix = Fix::new(
-            Safety::when(!matches!(key, "allowed-tools" | "hooks")),
-            format!("rename it to `{key}`"),
-            vec![Change::replace(skill.file, field.key.clone(), key)],
-        );
+        let rename = vec![Change::replace(skill.file, field.key.clone(), key)];
+        let safety = Safety::when(is_plainly_meant(skill, written, key));
+        let fix = Fix::new(safety, format!("rename it to `{key}`"), rename).setting(written).setting(key);
         let is_only_one = misspelling_of(document, key).is_some_and(|first| first.key == field.key);
         let finding = Finding::new(skill.file, field.key.clone(), title).key(key).fix(is_only_one.then_some(fix));
         out.push(if loses_guard { lost_guard(finding) } else { finding });
@@ -56,24 +54,42 @@ fn lost_guard(finding: Finding) -> Finding {
         .details(["The guard does nothing, so the model may start the skill unasked.".into()])
 }
 
+/// Whether the field can only be `key`, and bringing it to life changes no more than what a listing says.
+fn is_plainly_meant(skill: &Skill, written: &str, key: &str) -> bool {
+    let Some(value) = skill.document.value(written).filter(|_| is_slip(written, key)) else { return false };
+    match key {
+        "name" => value.as_str() == Some(skill.name),
+        "description" | "when_to_use" | "argument-hint" => value.as_str().is_some(),
+        GUARD_KEY | "user-invocable" => value.as_loose_bool().is_some(),
+        // `Model`, `Context` or `Paths` may be the author's own notes, and the real keys change how the skill runs.
+        _ => false,
+    }
+}
+
 fn is_near(written: &str, key: &str) -> bool {
-    let letters = |text: &str| {
-        text.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect::<String>()
-    };
+    written != key && written.is_ascii() && (is_slip(written, key) || (key == GUARD_KEY && rewords_guard(written)))
+}
+
+fn letters(text: &str) -> String {
+    text.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
+}
+
+fn is_slip(written: &str, key: &str) -> bool {
     // Short keys are too like ordinary words for anything but case to count as a slip.
     let slips = match key.len() {
         0..10 => 0,
         10..14 => 1,
         _ => 2,
     };
-    // However a key goes on from there, it can only mean the guard.
-    let is_guard = key == GUARD_KEY
-        && ["disablemodelinv", "disableautoinv", "disableinvoc"]
-            .iter()
-            .any(|start| letters(written).starts_with(start));
-    let is_slip =
-        || written.len().abs_diff(key.len()) <= 3 && strsim::osa_distance(&letters(written), &letters(key)) <= slips;
-    written != key && written.is_ascii() && (is_guard || is_slip())
+    written.len().abs_diff(key.len()) <= 3 && strsim::osa_distance(&letters(written), &letters(key)) <= slips
+}
+
+/// `disable-auto-invoke` means the guard. `disable-invocation-logging` goes on to mean something else.
+fn rewords_guard(written: &str) -> bool {
+    let letters = letters(written);
+    let Some(rest) = letters.strip_prefix("disable") else { return false };
+    let rest = ["model", "automatic", "auto", "implicit"].iter().find_map(|who| rest.strip_prefix(who)).unwrap_or(rest);
+    ["invocation", "invoke", "invoking"].iter().any(|word| strsim::osa_distance(rest, word) <= 2)
 }
 
 fn meant_key(written: &str) -> Option<&'static str> {
@@ -101,7 +117,10 @@ fn misread_flag<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, key: &'static str) 
         };
         is_true && sight.listing.host.guard == Guard::Frontmatter && sight.entry.reading.is_some_and(misreads)
     });
-    let fix = Fix::new(Safety::Safe, "write `true`", vec![Change::replace(skill.file, value.span.clone(), "true")]);
+    // "Enabled" may as well speak of the invocation as of the guard.
+    let safety = Safety::when(value.as_loose_bool().is_some() || has_same_letters(&word, "true"));
+    let fix =
+        Fix::new(safety, "write `true`", vec![Change::replace(skill.file, value.span.clone(), "true")]).setting(key);
     let title = format!(
         "{} `{}` for false; write a bare `true`",
         hosts::acting(&hosts, "take"),
@@ -112,6 +131,10 @@ fn misread_flag<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, key: &'static str) 
     Some(if key == GUARD_KEY { lost_guard(finding) } else { finding })
 }
 
+fn has_same_letters(written: &str, word: &str) -> bool {
+    written.len() == word.len() && word.chars().all(|letter| written.to_lowercase().contains(letter))
+}
+
 fn misspelled_fork<'t>(skill: &Skill<'t>) -> Option<Finding<'t>> {
     let value = skill.document.value("context")?;
     let word = value.as_str().filter(|word| {
@@ -120,11 +143,12 @@ fn misspelled_fork<'t>(skill: &Skill<'t>) -> Option<Finding<'t>> {
             && (strsim::osa_distance(&word.to_lowercase(), "fork") <= 1 || *word == "forked")
             && *word != "work"
     })?;
-    let fix = Fix::new(Safety::Safe, "write `fork`", vec![Change::replace(skill.file, value.span.clone(), "fork")]);
+    let safety = Safety::when(has_same_letters(word, "fork") || word == "forked");
+    let fix = Fix::new(safety, "write `fork`", vec![Change::replace(skill.file, value.span.clone(), "fork")]);
     Some(
         Finding::at_field(skill, "context", format!("No host knows `context: {word}`; the value is `fork`"))
             .key("fork")
-            .fix(Some(fix)),
+            .fix(Some(fix.setting("context"))),
     )
 }
 
@@ -138,6 +162,7 @@ fn nested_guard<'t>(skill: &Skill<'t>) -> Option<Finding<'t>> {
         document.value("metadata")?.entries().iter().find(is_guard).filter(|_| document.field(GUARD_KEY).is_none())?;
     let fix = set_guard(document).map(|(span, text)| {
         Fix::new(Safety::Safe, "set it at the top level too", vec![Change::replace(skill.file, span, text)])
+            .setting(GUARD_KEY)
     });
     Some(lost_guard(
         Finding::new(skill.file, key.span.clone(), format!("No host reads `{GUARD_KEY}` under `metadata`"))

@@ -2,15 +2,19 @@
 
 mod custom;
 mod finding;
+mod fix;
+mod gate;
 mod policy;
 mod references;
 mod run;
 mod side_effects;
 mod suppressions;
 
-pub use finding::{Finding, Fix, Overflow, Safety, Severity};
-pub use policy::Policy;
-pub use run::check;
+pub use finding::{Finding, Harm, Occurrence, Overflow, Severity};
+pub use fix::{Fix, Safety};
+pub use policy::{Policy, Run};
+pub use run::{check, findings};
+pub use suppressions::silencers;
 
 use crate::hosts::{self, Host};
 use crate::project::{Project, Sight, Skill};
@@ -65,6 +69,8 @@ pub struct Rule {
 enum Check {
     /// Runs for each skill that can be read, in parallel.
     Skill(for<'t> fn(&Context<'_, 't>, &Skill<'t>, &mut Vec<Finding<'t>>)),
+    /// Runs once for each skill together with its copies, for work that would be the same for each of them.
+    Copies(for<'t> fn(&Context<'_, 't>, &[&Skill<'t>], &mut Vec<Finding<'t>>)),
     Project(for<'t> fn(&Context<'_, 't>, &mut Vec<Finding<'t>>)),
     /// Needs the other rules' findings, so the run itself calls it.
     Last,
@@ -114,6 +120,10 @@ impl<'p, 't> std::ops::Deref for Context<'p, 't> {
 impl<'t> Context<'_, 't> {
     fn option<T>(&self, path: &str, pick: impl Fn(&Options) -> Option<T>) -> Option<T> {
         self.policy.option(self.rule, path, pick)
+    }
+
+    fn lexicon(&self, skill: &Skill) -> &side_effects::Lexicon {
+        self.policy.lexicon(skill.path)
     }
 
     /// The hosts in whose listings `skill` appears as `test` says.

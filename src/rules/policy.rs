@@ -1,27 +1,41 @@
 //! Which rules run, how loud, and with what options: the config and the flags, checked and resolved.
 
 use anyhow::{Result, bail};
+use elsa::sync::FrozenMap;
+use rustc_hash::FxHashSet;
 
 use super::custom::CustomRule;
 use super::side_effects::Lexicon;
 use super::{RULES, Rule};
 use crate::syntax::SyntaxError;
 use crate::text;
+use crate::workspace::Node;
 use crate::workspace::config::{Config, Globs, Level, Options, RuleTable, Trigger, error_at};
 
 pub struct Policy {
     /// Later layers win. The first is for every path.
     layers: Vec<(Option<Globs>, RuleTable)>,
-    pub(super) exclude: Globs,
     pub(super) triggers: Vec<Trigger>,
     pub(super) custom: Vec<CustomRule>,
-    pub(super) lexicon: Lexicon,
+    lexicon: Lexicon,
+    /// For paths to which overrides add commands or phrases, by the positions of those layers.
+    extended_lexicons: FrozenMap<Vec<usize>, Box<Lexicon>>,
     /// Where the config is, or would be.
     pub(super) config_path: String,
     selected: Vec<String>,
     ignored: Vec<String>,
-    /// Some hosts are left out of this run, so a suppression may be there for one of them.
-    pub is_partial: bool,
+    pub run: Run,
+    /// Suppressions and opt-outs to act as if they were not there: each a path, and what `silencers` calls it.
+    pub unheeded: FxHashSet<(String, String)>,
+}
+
+/// How this run differs from a plain one, whose findings a suppression may be there for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Run {
+    Plain,
+    OtherConfig,
+    /// Flags choose other hosts or models, or add the personal layers.
+    OtherListings,
 }
 
 impl Policy {
@@ -31,20 +45,18 @@ impl Policy {
         for layer in config.overrides {
             layers.push((Some(Globs::new(&layer.paths)?), layer.rules));
         }
-        let lexicon = Lexicon::extended_by(
-            layers.iter().filter_map(|(_, rules)| rules.get(super::unguarded_side_effect::RULE.id)?.options()),
-        );
-        let exclude = Globs::new(&config.exclude)?;
+        let lexicon = Lexicon::extended_by(additions_to_lexicon(&layers[0].1).into_iter());
         let policy = Self {
             layers,
-            exclude,
             triggers: config.triggers,
             custom,
             lexicon,
+            extended_lexicons: FrozenMap::new(),
             config_path,
             selected: Vec::new(),
             ignored: Vec::new(),
-            is_partial: false,
+            run: Run::Plain,
+            unheeded: FxHashSet::default(),
         };
         for (id, setting) in policy.layers.iter().flat_map(|(_, rules)| rules) {
             if let Some(problem) = policy.unknown_rule(id.get_ref()) {
@@ -85,6 +97,25 @@ impl Policy {
         (!known().any(|known| known == id)).then(|| format!("unknown rule `{id}`; {}", hint()))
     }
 
+    pub(super) fn lexicon(&self, path: &str) -> &Lexicon {
+        let adds_here = |at: &usize| {
+            let (globs, rules) = &self.layers[*at];
+            additions_to_lexicon(rules).is_some() && globs.as_ref().is_some_and(|globs| globs.matches(path))
+        };
+        let overrides: Vec<_> = (0..self.layers.len()).filter(adds_here).collect();
+        if overrides.is_empty() {
+            return &self.lexicon;
+        }
+        self.extended_lexicons.get(&overrides).unwrap_or_else(|| {
+            let additions = [0].iter().chain(&overrides).filter_map(|at| additions_to_lexicon(&self.layers[*at].1));
+            self.extended_lexicons.insert(overrides.clone(), Box::new(Lexicon::extended_by(additions)))
+        })
+    }
+
+    pub(super) fn heeds(&self, file: &Node, silencer: &str) -> bool {
+        self.unheeded.is_empty() || !self.unheeded.contains(&(file.path.to_string(), silencer.to_owned()))
+    }
+
     /// Whether the rule is on for any path.
     pub(super) fn runs(&self, id: &str, default: Level) -> bool {
         let levels = || {
@@ -118,4 +149,8 @@ impl Policy {
     fn layers_for(&self, path: &str) -> impl Iterator<Item = &(Option<Globs>, RuleTable)> {
         self.layers.iter().rev().filter(move |(globs, _)| globs.as_ref().is_none_or(|globs| globs.matches(path)))
     }
+}
+
+fn additions_to_lexicon(rules: &RuleTable) -> Option<&Options> {
+    rules.get(super::unguarded_side_effect::RULE.id)?.options()
 }

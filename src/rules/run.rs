@@ -4,37 +4,53 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Check, Context, Finding, Policy, RULES, Rule, Severity, custom, skill_not_loaded, suppressions, unused_suppression,
+    Check, Context, Finding, Occurrence, Policy, RULES, Rule, Severity, custom, gate, skill_not_loaded, suppressions,
+    unused_suppression,
 };
 use crate::hosts;
 use crate::paths;
-use crate::project::{Origin, Project};
+use crate::project::{Origin, Project, Skill};
 use crate::text::{self, series};
 use crate::workspace::config::Level;
 
-/// The findings, by path and place.
+/// The findings, by path and place. Each fix that is called safe has passed the gate.
 pub fn check<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
+    let mut findings = findings(project, policy);
+    gate::review(project, &mut findings);
+    findings
+}
+
+/// The same for callers that use no fix, and so can do without the gate.
+pub fn findings<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
     let rules: Vec<_> = RULES.iter().copied().filter(|rule| policy.runs(rule.id, rule.level)).collect();
     let run = |rule: &Rule, out: &mut Vec<Finding<'t>>, check: &dyn Fn(&Context<'_, 't>, &mut Vec<Finding<'t>>)| {
         let start = out.len();
         check(&Context { project, policy, rule: rule.id }, out);
         out[start..].iter_mut().for_each(|finding| finding.rule = rule.id.into());
     };
-    let per_skill =
-        project.skills.par_iter().filter(|skill| !matches!(skill.origin, Origin::PluginCache)).map(|skill| {
-            let mut out = Vec::new();
+    let per_skill = project.skills.par_iter().enumerate().map(|(at, skill)| {
+        let mut out = Vec::new();
+        let copies: Vec<_> = match skill.first_copy == at {
+            true => project.copies(skill).filter(|copy| is_judged(copy) && is_legible(copy)).collect(),
+            false => Vec::new(),
+        };
+        for rule in &rules {
             // An illegible file has one fault, and only one rule can name it.
-            let is_legible = skill_not_loaded::illegible(skill).is_none();
-            for rule in rules.iter().filter(|rule| is_legible || rule.id == skill_not_loaded::RULE.id) {
-                if let Check::Skill(check) = rule.check {
-                    run(rule, &mut out, &|cx, out| check(cx, skill, out));
-                }
+            let applies = is_judged(skill) && (is_legible(skill) || rule.id == skill_not_loaded::RULE.id);
+            match rule.check {
+                Check::Skill(check) if applies => run(rule, &mut out, &|cx, out| check(cx, skill, out)),
+                Check::Copies(check) if !copies.is_empty() => run(rule, &mut out, &|cx, out| check(cx, &copies, out)),
+                _ => {}
             }
-            if is_legible {
-                custom::check(policy, skill, &mut out);
-            }
-            (out, suppressions::find(skill.file, skill.document))
-        });
+        }
+        if !is_judged(skill) {
+            return (out, Vec::new());
+        }
+        if is_legible(skill) {
+            custom::check(policy, skill, &mut out);
+        }
+        (out, suppressions::find(skill.file, skill.document))
+    });
     let per_project = rules.par_iter().flat_map_iter(|rule| {
         let mut out = Vec::new();
         if let Check::Project(check) = rule.check {
@@ -48,8 +64,9 @@ pub fn check<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
 
     let in_instructions =
         project.instructions.iter().flat_map(|file| suppressions::find(file, project.tree.document(file)));
-    let unused =
-        suppressions::apply(project, comments.into_iter().flatten().chain(in_instructions).collect(), &mut findings);
+    let comments = comments.into_iter().flatten().chain(in_instructions);
+    let heeded = comments.filter(|comment| policy.heeds(comment.file, comment.rule)).collect();
+    let unused = suppressions::apply(project, heeded, &mut findings);
     if policy.runs(unused_suppression::RULE.id, unused_suppression::RULE.level) {
         run(&unused_suppression::RULE, &mut findings, &|cx, out| unused_suppression::check(cx, &unused, out));
     }
@@ -58,6 +75,15 @@ pub fn check<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
     let mut findings = merge_copies(project, findings);
     findings.sort_by(|a, b| (&a.file.path, a.span.start, &a.rule).cmp(&(&b.file.path, b.span.start, &b.rule)));
     findings
+}
+
+/// An installed plugin is someone else's work.
+fn is_judged(skill: &Skill) -> bool {
+    !matches!(skill.origin, Origin::PluginCache)
+}
+
+fn is_legible(skill: &Skill) -> bool {
+    skill_not_loaded::illegible(skill).is_none()
 }
 
 /// Gives a finding its final severity, hosts and fix. False if it is not to be reported.
@@ -72,6 +98,12 @@ fn settle<'t>(project: &Project<'t>, policy: &Policy, finding: &mut Finding<'t>)
         Some(Level::Error) => Severity::Error,
         None => finding.severity,
     };
+    finding.occurrences = vec![Occurrence {
+        file: finding.file,
+        severity: finding.severity,
+        hosts: finding.hosts.clone(),
+        harm: std::mem::take(&mut finding.harm),
+    }];
     let skill = project.skill_at(finding.file);
     if finding.hosts.is_empty() {
         finding.hosts = skill.map_or_else(
@@ -80,7 +112,8 @@ fn settle<'t>(project: &Project<'t>, policy: &Policy, finding: &mut Finding<'t>)
         );
     }
     let document = project.tree.document(finding.file);
-    if paths::is_absolute(path) || (finding.overflow.is_none() && !document.is_editable()) {
+    let is_barred = finding.fix.as_ref().is_some_and(|fix| fix.is_barred(project));
+    if is_barred || paths::is_absolute(path) || (finding.overflow.is_none() && !document.is_editable()) {
         finding.fix = None;
     }
     if document.invalid_utf8.is_some() && !finding.title.contains("UTF-") {
@@ -90,7 +123,7 @@ fn settle<'t>(project: &Project<'t>, policy: &Policy, finding: &mut Finding<'t>)
         finding.span = text::line_at(&document.text, finding.span.start);
     }
     // The budget is the whole listing's, whichever file its finding points at.
-    finding.overflow.is_some() || !policy.exclude.matches(path)
+    finding.overflow.is_some() || !project.is_excluded(path)
 }
 
 /// Findings of one rule on copies of one skill become one, at the file that people edit.
@@ -152,6 +185,7 @@ fn absorb<'t>(first: &mut Finding<'t>, mut other: Finding<'t>) {
         std::mem::swap(first, &mut other);
     }
     first.hosts = hosts::distinct(first.hosts.drain(..).chain(other.hosts));
+    first.occurrences.extend(other.occurrences);
     first.copies.extend(other.copies);
     first.copies.extend((other.file.path != first.file.path).then_some(other.file));
     if let (Some(fix), Some(more)) = (&mut first.fix, other.fix) {

@@ -2,8 +2,10 @@ use super::{Check, Context, Finding, Fix, Safety, Severity, rule};
 use crate::edit::{Change, vacancy};
 use crate::hosts::{self, Reason};
 use crate::paths;
-use crate::project::{Sight, Skill};
+use crate::project::{Project, Sight, Skill};
+use crate::skill::markdown::Markdown;
 use crate::skill::{FaultKind, SKILL_FILE};
+use crate::workspace::Node;
 
 rule!("skill-not-loaded", Error, Check::Skill(check));
 
@@ -48,16 +50,39 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
 }
 
 /// For a file that lies where it was found, and is in the wrong only by its name.
-fn rename<'t>(cx: &Context, skill: &Skill) -> Option<Fix<'t>> {
+fn rename(cx: &Context, skill: &Skill) -> Option<Fix> {
     let name = skill.file.name();
     let is_misnamed =
         name != SKILL_FILE && !skill.is_command && cx.sights(skill).all(|sight| paths::name(&sight.entry.path) == name);
     let has_folder = name.to_lowercase().starts_with("skill") && paths::folder_name(&skill.file.path) != "skills";
     let new = if has_folder { SKILL_FILE.to_owned() } else { paths::join(name.strip_suffix(".md")?, SKILL_FILE) };
     let to = vacancy(cx.tree, &paths::join(paths::parent(&skill.file.path), &new)).filter(|_| is_misnamed)?;
-    Some(Fix::new(
-        Safety::Unsafe,
-        format!("rename it to {new}"),
-        vec![Change::Rename { path: skill.file.path.to_string(), to }],
-    ))
+    let (path, title) = (skill.file.path.to_string(), format!("rename it to {new}"));
+    Some(Fix::deferred(Safety::Unsafe, title, move |project| {
+        let mut changes = project.tree.file(&path).map(|file| relinked(project, file, &new)).unwrap_or_default();
+        changes.push(Change::Rename { path: path.clone(), to: to.clone() });
+        changes
+    }))
+}
+
+/// What keeps the links to and from `file` true once its name is `new`, which may have a folder in it.
+fn relinked(project: &Project, file: &Node, new: &str) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (page, link) in project.links_to(file) {
+        let written = &project.tree.document(page).text[link.written.clone()];
+        if let Some((way_there, anchor)) = written.rsplit_once(file.name()) {
+            changes.push(Change::replace(page, link.written.clone(), format!("{way_there}{new}{anchor}")));
+        }
+    }
+    let document = project.tree.document(file);
+    for link in Markdown::of(document).links {
+        let written = document.text[link.written.clone()].trim_start_matches("./");
+        let rewritten = match link.relative_path() {
+            Some(path) if path.trim_start_matches("./") == file.name() => written.replacen(file.name(), SKILL_FILE, 1),
+            Some(path) if !path.is_empty() && new.contains('/') => format!("../{written}"),
+            _ => continue,
+        };
+        changes.push(Change::replace(file, link.written, rewritten));
+    }
+    changes
 }

@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use super::{Check, Context, Finding, rule};
 use crate::hosts::{self, Reason, State};
 use crate::project::Sight;
@@ -41,11 +43,10 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
             continue;
         };
         let sights = || skills.iter().flat_map(|skill| cx.sights(skill));
-        let is_served = |sight: &Sight| {
-            sights().any(|other| std::ptr::eq(other.listing, sight.listing) && obstacle(cx, other, prompt).is_none())
-        };
+        let serving = sights().filter(|sight| obstacle(cx, *sight, prompt).is_none());
+        let served: FxHashSet<_> = serving.map(|sight| std::ptr::from_ref(sight.listing)).collect();
         let obstacles: Vec<_> = sights()
-            .filter(|sight| !is_served(sight))
+            .filter(|sight| !served.contains(&std::ptr::from_ref(sight.listing)))
             .filter_map(|sight| Some((sight.listing.host, obstacle(cx, sight, prompt)?)))
             .collect();
         if let Some((host, obstacle)) = obstacles.first() {

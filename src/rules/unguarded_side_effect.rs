@@ -13,16 +13,19 @@ const MAX_KIN: usize = 20;
 
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
     let hosts = exposed_on(cx, skill);
-    let Some(Verdict { effect, span, label, is_strong }) =
-        (!hosts.is_empty()).then(|| side_effects::judge(&cx.policy.lexicon, skill.document)).flatten()
+    let Some(Verdict { effect, also, span, label, is_strong }) =
+        (!hosts.is_empty()).then(|| side_effects::judge(cx.lexicon(skill), skill.document)).flatten()
     else {
         return;
     };
     // The copies' findings become one, so each speaks for all.
     let everywhere = hosts::distinct(cx.kin(skill).take(MAX_KIN).flat_map(|copy| exposed_on(cx, copy)));
     let title = format!("`{}` {}, and {} may start it unasked", skill.name, verb(effect), hosts::names(&everywhere));
-    let finding =
-        Finding::new(skill.file, span, title).label(label).details(ignored_guard(skill, &hosts)).hosts(hosts.clone());
+    let finding = Finding::new(skill.file, span, title)
+        .label(label)
+        .details(ignored_guard(skill, &hosts))
+        .hosts(hosts.clone())
+        .effects(also.into_iter().chain(implied_by(effect)).map(verb));
     let is_grave = side_effects::GRAVE.contains(&effect);
     if let Some(reason) = why_a_guard_would_break_it(cx, skill) {
         let help = format!("have it ask before it acts, and record that decision with `{GUARD_KEY}: false`");
@@ -46,29 +49,30 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
     )));
 }
 
+/// A skill that goes from pushing to only committing has got no worse, nor one that goes from deploying to either.
+fn implied_by(effect: Effect) -> impl Iterator<Item = Effect> {
+    [Effect::Commit, Effect::Push, Effect::Pr].into_iter().filter(move |lesser| *lesser < effect).chain([effect])
+}
+
 /// The hosts whose model may start the skill, unless its author decided that it should.
 pub(super) fn exposed_on(cx: &Context, skill: &Skill) -> Vec<&'static Host> {
-    let is_decided = skill.document.flag(GUARD_KEY) != Some(true)
-        && cx.kin(skill).take(MAX_KIN).any(|copy| copy.document.flag(GUARD_KEY) == Some(false));
+    let opts_out = |copy: &Skill| copy.document.flag(GUARD_KEY) == Some(false) && cx.policy.heeds(copy.file, GUARD_KEY);
+    let is_decided = skill.document.flag(GUARD_KEY) != Some(true) && cx.kin(skill).take(MAX_KIN).any(opts_out);
     if is_decided || matches!(skill.origin, Origin::Source) && cx.named(skill.name).nth(1).is_some() {
         return Vec::new();
     }
     let mut hosts = cx.hosts_where(skill, |sight| sight.entry.is_open_to_model());
-    let is_invited = || {
-        Sidecar::beside(cx.tree, skill.file).is_some_and(|file| {
-            Sidecar::parse(cx.tree.document(file)).is_ok_and(|sidecar| sidecar.allows_model() == Some(true))
-        })
-    };
+    let is_invited = || Sidecar::invites_model(cx.tree, skill.file) && cx.policy.heeds(skill.file, SIDECAR);
     hosts.retain(|host| host.guard != Guard::Sidecar || !is_invited());
     hosts
 }
 
 /// Whether this rule reports the skill wherever it is exposed, so that others need not.
 pub(super) fn covers(cx: &Context, skill: &Skill) -> bool {
-    cx.policy.runs(RULE.id, RULE.level) && side_effects::judge(&cx.policy.lexicon, skill.document).is_some()
+    cx.policy.runs(RULE.id, RULE.level) && side_effects::judge(cx.lexicon(skill), skill.document).is_some()
 }
 
-pub(super) fn guard_fix<'t>(cx: &Context, skill: &Skill, hosts: &[&Host], safety: Safety) -> Option<Fix<'t>> {
+pub(super) fn guard_fix(cx: &Context, skill: &Skill, hosts: &[&Host], safety: Safety) -> Option<Fix> {
     // Where the guard is there but misspelled or unreadable, mending that is the fix.
     let is_meant = skill.document.field(GUARD_KEY).is_some()
         || misspelled_key::misspelling_of(skill.document, GUARD_KEY).is_some();
@@ -77,7 +81,7 @@ pub(super) fn guard_fix<'t>(cx: &Context, skill: &Skill, hosts: &[&Host], safety
         .copied()
         .filter(|host| host.guard != Guard::Frontmatter || !(is_meant || is_misread(skill, host)))
         .collect();
-    Some(Fix::new(safety, "make the skill manual", edit::guard(cx.tree, skill, &hosts)?))
+    Some(Fix::new(safety, "make the skill manual", edit::guard(cx.tree, skill, &hosts)?).setting(GUARD_KEY))
 }
 
 fn is_misread(skill: &Skill, host: &Host) -> bool {
@@ -88,8 +92,8 @@ fn why_a_guard_would_break_it(cx: &Context, skill: &Skill) -> Option<String> {
     if skill.document.value("user-invocable").is_some_and(|value| value.as_loose_bool() != Some(true)) {
         return Some("with `user-invocable: false`, nobody could start it".into());
     }
-    let caller =
-        cx.callers(skill).next().filter(|_| cx.kin(skill).all(|copy| copy.document.flag(GUARD_KEY) != Some(true)))?;
+    let is_guarded = |copy: &Skill| copy.document.flag(GUARD_KEY) == Some(true);
+    let caller = cx.callers(skill).next().filter(|_| !cx.kin(skill).take(MAX_KIN).any(is_guarded))?;
     let line = cx.tree.document(caller.file).position(caller.call.name.start).line;
     Some(format!("{}:{line} tells the model to call it", cx.relative(caller.file)))
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod frontmatter;
+pub mod markdown;
 mod outline;
 pub mod prose;
 mod reading;
@@ -11,7 +12,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use memchr::memmem::Finder;
 
-pub use calls::Call;
+pub use calls::{Audience, Call};
 pub use frontmatter::{Field, Frontmatter, GUARD_KEY, MAX_FRONTMATTER_BYTES};
 pub use outline::{Fence, Heading, Outline, Snippet};
 pub use reading::{Fault, FaultKind, Reading};

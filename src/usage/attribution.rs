@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
+use super::checkouts::Checkouts;
 use super::transcripts::{History, How, Session, Use};
 use crate::hosts::{self, Entry, Scope};
 use crate::paths;
@@ -35,6 +36,13 @@ pub(super) fn attribute<'p>(project: &'p Project, history: &'p History) -> (Vec<
             by_name.entry(name).or_default().push((skill.first_copy, listing.host.id, entry));
         }
     }
+    let checkouts = Checkouts::of(tree.place);
+    // A worktree's file stands for the same file of this checkout.
+    let file_at = |path: &str| {
+        let path = tree.place.expand(path, root)?;
+        let here = checkouts.inside(&path).and_then(|inside| tree.get(inside));
+        here.filter(|file| project.skill_at(file).is_some()).or_else(|| tree.get(&path))
+    };
     let mut by_path = FxHashMap::default();
     let mut identify = |session: &Session, record: &'p Use| {
         let name = record
@@ -42,21 +50,21 @@ pub(super) fn attribute<'p>(project: &'p Project, history: &'p History) -> (Vec<
             .as_deref()
             .filter(|path| record.name.is_empty() && paths::name(path) == SKILL_FILE)
             .map_or(record.name.as_str(), paths::folder_name);
-        let real = record
-            .path
-            .as_deref()
-            .and_then(|path| *by_path.entry(path).or_insert_with(|| tree.get(&tree.place.expand(path, root)?)));
+        let real = record.path.as_deref().and_then(|path| *by_path.entry(path).or_insert_with(|| file_at(path)));
         // A path that is gone, as after a plugin's update, leaves the name to go by.
         let named = || {
-            let is_at_home = |entry: &Entry| {
-                entry.scope != Scope::Project || paths::within(&session.cwd, root).is_some() || session.cwd.is_empty()
-            };
+            let is_at_home =
+                |entry: &Entry| entry.scope != Scope::Project || checkouts.hold(&session.cwd) || session.cwd.is_empty();
             let candidates = by_name.get(name)?.iter().filter(|(.., entry)| is_at_home(entry));
             candidates
                 .min_by_key(|(_, host, entry)| (*host != session.host, entry.name != name, entry.state))
                 .map(|(at, ..)| *at)
         };
-        let is_old_version = |path: &str| path.contains("/plugins/cache/");
+        // So does another version of it: in a plugin's cache, or where a worktree's branch keeps it.
+        let is_old_version = |path: &str| {
+            path.contains("/plugins/cache/")
+                || (checkouts.inside(path).is_some() && checkouts.inside(path) != paths::within(path, root))
+        };
         match real.map(|file| (project.skill_at(file), &file.path)) {
             Some((Some(skill), _)) => Ok(skill.first_copy),
             Some((None, path)) if !is_old_version(path) => Err(name),

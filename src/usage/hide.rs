@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::evidence::Evidence;
 use super::verdict::Judged;
 use crate::edit::{self, Change};
-use crate::fix::{Round, write};
+use crate::fix::{Round, file};
 use crate::hosts::{self, Guard, Host, Scope, State, claude_code};
 use crate::paths;
 use crate::project::{Origin, Project, Sight, Skill};
@@ -36,10 +37,13 @@ pub struct Step {
     pub files: Vec<String>,
     /// Why it stays listed on some host.
     pub obstacles: Vec<String>,
+    /// What may explain that it went unused.
+    pub caveat: Option<String>,
 }
 
 struct Planner<'p, 't> {
     project: &'p Project<'t>,
+    evidence: &'p Evidence,
     round: Round,
     /// For each JSON file, its text so far.
     texts: BTreeMap<String, (String, Vec<Setting>)>,
@@ -47,17 +51,34 @@ struct Planner<'p, 't> {
 }
 
 /// `may_edit_shared` says that the person asked for these skills by name, and so allows edits to tracked files.
-pub fn plan(project: &Project, skills: &[&Judged], may_edit_shared: bool, mut limit: usize) -> Plan {
-    let mut planner =
-        Planner { project, round: Round::default(), texts: BTreeMap::new(), repositories: FxHashMap::default() };
+pub fn plan(
+    project: &Project,
+    evidence: &Evidence,
+    skills: &[&Judged],
+    may_edit_shared: bool,
+    mut limit: usize,
+) -> Plan {
+    let mut planner = Planner {
+        project,
+        evidence,
+        round: Round::default(),
+        texts: BTreeMap::new(),
+        repositories: FxHashMap::default(),
+    };
     let mut steps = Vec::new();
     for judged in skills {
         if limit == 0 {
             break;
         }
-        let mut step = Step { name: judged.name.to_owned(), files: Vec::new(), obstacles: Vec::new() };
+        let mut step = Step {
+            name: judged.name.to_owned(),
+            files: Vec::new(),
+            obstacles: Vec::new(),
+            caveat: judged.handicap.clone(),
+        };
         judged.copies.iter().for_each(|copy| planner.hide(judged, copy, may_edit_shared, &mut step));
         step.files.dedup();
+        step.obstacles.dedup();
         limit -= usize::from(!step.files.is_empty());
         steps.push(step);
     }
@@ -73,7 +94,7 @@ impl Planner<'_, '_> {
     fn hide(&mut self, judged: &Judged, skill: &Skill, may_edit_shared: bool, step: &mut Step) {
         let project = self.project;
         // A copy that is shadowed today would take the place of the one that is hidden.
-        let sights: Vec<_> = project
+        let mut sights: Vec<_> = project
             .sights(skill)
             .filter(|sight| {
                 sight.entry.state <= State::Omitted || matches!(sight.entry.reason, Some(hosts::Reason::Shadowed(_)))
@@ -87,8 +108,14 @@ impl Planner<'_, '_> {
         if sights.iter().any(|sight| sight.entry.reading.is_some_and(|reading| reading.model_only)) {
             return step.obstacles.push("with `user-invocable: false`, nobody could start it".into());
         }
+        let is_guard_too_wide = self.guard_would_reach_unjudged_host(judged, &sights);
+        sights.retain(|sight| {
+            let gap = self.evidence.gap(sight.listing.host, judged.is_personal);
+            step.obstacles.extend(gap.clone());
+            gap.is_none()
+        });
         let why_not_in_file = match () {
-            () if !skill.is_editable() || write::is_read_only(&skill.file.path) => {
+            () if !skill.is_editable() || file::is_read_only(&skill.file.path) => {
                 Some("its file is generated, read-only or not UTF-8")
             }
             () if !judged.is_personal && paths::is_absolute(skill.path) => Some("its file lies outside the project"),
@@ -101,13 +128,18 @@ impl Planner<'_, '_> {
         let others_need_guard =
             sights.iter().any(|sight| sight.listing.host.guard == Guard::Frontmatter && !is_claude(sight));
         // An override goes by name, so it would hide another project's skill of that name too.
-        let prefers_file =
-            why_not_in_file.is_none() && (others_need_guard || judged.name_is_used_elsewhere || judged.has_namesake);
+        let prefers_file = why_not_in_file.is_none()
+            && !is_guard_too_wide
+            && (others_need_guard || judged.name_is_used_elsewhere || judged.has_namesake);
         let mut in_file: Vec<&'static Host> = Vec::new();
         for sight in &sights {
             let setting = (!(prefers_file && is_claude(sight))).then(|| self.set_for(*sight)).flatten();
             match setting {
                 Some(path) => step.files.push(path),
+                None if is_guard_too_wide && sight.listing.host.guard == Guard::Frontmatter => {
+                    let host = sight.listing.host.name;
+                    step.obstacles.push(format!("on {host}, the guard would also hide it from a host that may use it"));
+                }
                 None => in_file.push(sight.listing.host),
             }
         }
@@ -134,8 +166,20 @@ impl Planner<'_, '_> {
         }
     }
 
+    /// The guard in the frontmatter holds for several hosts at once, also for those that `--host` left out.
+    fn guard_would_reach_unjudged_host(&self, judged: &Judged, sights: &[Sight]) -> bool {
+        let is_unjudged = |host: &&Host| match self.project.hosts.contains(host) {
+            true => {
+                sights.iter().any(|sight| sight.listing.host == *host)
+                    && self.evidence.gap(host, judged.is_personal).is_some()
+            }
+            false => self.evidence.unread_file(host).is_some(),
+        };
+        hosts::HOSTS.iter().filter(|host| host.guard == Guard::Frontmatter).any(is_unjudged)
+    }
+
     fn may_write(&self, path: &str, is_personal: bool) -> bool {
-        !write::is_read_only(path) && (is_personal || paths::within(path, &self.project.tree.place.root).is_some())
+        !file::is_read_only(path) && (is_personal || paths::within(path, &self.project.tree.place.root).is_some())
     }
 
     fn is_tracked(&mut self, skill: &Skill) -> bool {

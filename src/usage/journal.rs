@@ -4,7 +4,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::hide::{Plan, Setting};
 use super::revert;
-use crate::fix::write::{self, atomically};
+use crate::fix::file::{self, Expected};
+use crate::fix::{lock, write};
 use crate::text::sha256;
 use crate::workspace::{Place, Tree};
 
@@ -85,17 +86,8 @@ impl Journal {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         let opened = builder.recursive(true).create(&self.folder).and_then(|()| File::create(self.folder.join("lock")));
-        let (lock, start) =
-            (opened.with_context(|| format!("cannot write to {}", self.folder.display()))?, Instant::now());
-        while let Err(error) = lock.try_lock() {
-            ensure!(
-                matches!(error, fs::TryLockError::WouldBlock) && start.elapsed() < LOCK_PATIENCE,
-                "another skillfit run holds the lock in {}; try again when it has ended",
-                self.folder.display()
-            );
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        Ok(lock)
+        let file = opened.with_context(|| format!("cannot write to {}", self.folder.display()))?;
+        lock::wait_for(file, &self.folder.to_string_lossy(), LOCK_PATIENCE)
     }
 
     /// Oldest first. A journal that cannot be read gives its id and the cause.
@@ -133,7 +125,8 @@ impl Journal {
 
     fn save(&self, run: &Run) -> Result<()> {
         let folder = self.run_folder(&run.id);
-        atomically(&folder.join(JOURNAL_FILE), &serde_json::to_vec_pretty(run)?).context("cannot write the journal")?;
+        file::put(&folder.join(JOURNAL_FILE), Expected::Anything, &serde_json::to_vec_pretty(run)?)
+            .context("cannot write the journal")?;
         // Only Unix can sync a folder, and without that the journal's name may not outlast a power cut.
         [folder.join("blobs"), folder, self.folder.join("runs")]
             .iter()
@@ -163,7 +156,7 @@ impl Journal {
             })
         };
         let folders: std::collections::BTreeSet<_> =
-            plan.drafts.keys().flat_map(|path| write::missing_folders(Path::new(path))).collect();
+            plan.drafts.keys().flat_map(|path| file::missing_folders(Path::new(path))).collect();
         let skills = plan.steps.iter().filter(|step| !step.files.is_empty()).map(|step| step.name.clone()).collect();
         let mut run = Run {
             format: FORMAT,
@@ -183,7 +176,9 @@ impl Journal {
             .collect();
         let back_up = || {
             fs::create_dir_all(self.blob(&id, ""))?;
-            blobs.par_iter().try_for_each(|text| atomically(&self.blob(&id, &sha256(text.as_bytes())), text.as_bytes()))
+            blobs.par_iter().try_for_each(|text| {
+                file::put(&self.blob(&id, &sha256(text.as_bytes())), Expected::Anything, text.as_bytes())
+            })
         };
         if let Err(error) = back_up().context("cannot write the backups").and_then(|()| self.save(&run)) {
             fs::remove_dir_all(self.run_folder(&id)).ok();
@@ -205,7 +200,7 @@ impl Journal {
         let mut conflicts = Vec::new();
         let mut restores = Vec::new();
         for file in run.files.iter_mut().filter(|file| !file.undone) {
-            fs::remove_file(write::staging_path(&file.path)).ok();
+            fs::remove_file(file::staging_path(&file.path)).ok();
             match self
                 .restoration(&run.id, file, run.state)
                 .with_context(|| format!("cannot restore {}", file.path.display()))?
@@ -215,20 +210,21 @@ impl Journal {
                     path: file.path.clone(),
                     backup: file.before.as_ref().map(|hash| self.blob(&run.id, hash)),
                 }),
-                Restoration::To(content) => {
-                    file.reverted = content.as_deref().map(sha256);
-                    restores.push((file.path.clone(), content));
+                Restoration::Replace { current, with } => {
+                    file.reverted = with.as_deref().map(sha256);
+                    restores.push((file.path.clone(), current, with));
                 }
             }
         }
-        if restores.iter().any(|(_, content)| content.is_some()) {
+        if restores.iter().any(|(.., content)| content.is_some()) {
             self.save(run)?;
         }
-        restores.par_iter().try_for_each(|(path, content)| {
-            content
-                .as_ref()
-                .map_or_else(|| fs::remove_file(path), |bytes| atomically(path, bytes))
-                .with_context(|| format!("cannot restore {}; run undo again", path.display()))
+        restores.par_iter().try_for_each(|(path, current, content)| {
+            let restored = match content {
+                Some(bytes) => file::put(path, Expected::Bytes(current), bytes),
+                None => file::remove(path, current),
+            };
+            restored.with_context(|| format!("cannot restore {}; run undo again", path.display()))
         })?;
         run.folders.iter().rev().for_each(|folder| fs::remove_dir(folder).unwrap_or_default());
         run.files
@@ -258,18 +254,16 @@ impl Journal {
             Ok(String::from_utf8(bytes)?)
         };
         let before = file.before.as_ref().map(backup).transpose()?;
-        if file.path.is_symlink() {
-            return Ok(Restoration::Conflict);
-        }
+        let Some(current) = current.filter(|_| !file.path.is_symlink()) else { return Ok(Restoration::Conflict) };
         if hash.as_ref() == Some(&file.after) {
-            return Ok(Restoration::To(before.map(String::into_bytes)));
+            return Ok(Restoration::Replace { current, with: before.map(String::into_bytes) });
         }
-        let Some(current) = current.and_then(|bytes| String::from_utf8(bytes).ok()) else {
-            return Ok(Restoration::Conflict);
-        };
+        let Ok(current) = String::from_utf8(current) else { return Ok(Restoration::Conflict) };
         let (before, after) = (before.unwrap_or_default(), backup(&file.after)?);
         Ok(match revert::only_ours(&before, &after, &current, &file.settings) {
-            revert::Outcome::Reverted(text) => Restoration::To(Some(text.into_bytes())),
+            revert::Outcome::Reverted(text) => {
+                Restoration::Replace { current: current.into_bytes(), with: Some(text.into_bytes()) }
+            }
             revert::Outcome::Absent if state == State::Interrupted => Restoration::Done,
             revert::Outcome::Absent | revert::Outcome::Altered => Restoration::Conflict,
         })
@@ -278,7 +272,10 @@ impl Journal {
 
 enum Restoration {
     Done,
-    /// These bytes, or no file.
-    To(Option<Vec<u8>>),
+    /// With other bytes, or with no file.
+    Replace {
+        current: Vec<u8>,
+        with: Option<Vec<u8>>,
+    },
     Conflict,
 }

@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use wildmatch::WildMatch;
 
 use super::attribution::{Usage, attribute};
-use super::transcripts::{History, Session};
-use crate::hosts::{self, Entry, Host, Reason, Scope};
-use crate::paths;
-use crate::project::{Project, Sight, Skill};
+use super::evidence::{Evidence, MIN_DAYS, MIN_SESSIONS, Span, days};
+use super::transcripts::History;
+use crate::hosts::{self, Host, Reason, Scope, State};
+use crate::project::{Origin, Project, Sight, Skill};
 use crate::text::count;
+use crate::workspace::Kind;
 
-pub const MIN_SESSIONS: usize = 20;
-pub const MIN_DAYS: i64 = 14;
 const GRACE_DAYS: i64 = 7;
 /// A skill used in fewer than one session in this many is worth a look.
 const RARE: usize = 15;
@@ -31,7 +31,10 @@ pub enum Verdict {
 pub struct Criteria<'a> {
     pub now: Timestamp,
     pub stale_days: i64,
+    /// Patterns.
     pub keep: &'a [String],
+    /// The skills that `[[triggers]]` names.
+    pub triggered: &'a [String],
 }
 
 /// One skill: a file, and its copies.
@@ -42,203 +45,249 @@ pub struct Judged<'p, 't> {
     pub installations: BTreeSet<&'p str>,
     pub is_personal: bool,
     pub is_visible: bool,
+    pub is_broken: bool,
+    pub is_stale: bool,
     pub has_namesake: bool,
     /// Its name was used for some other skill, as in another project.
     pub name_is_used_elsewhere: bool,
+    /// Says where the model had no description to find it by.
+    pub handicap: Option<String>,
     pub usage: Usage<'p>,
     pub verdict: Verdict,
     pub reasons: Vec<String>,
 }
 
-/// How much history a host has.
-#[derive(Clone, Copy, Default)]
-pub struct Span {
-    pub sessions: usize,
-    pub since: Option<Timestamp>,
-    until: Option<Timestamp>,
-    pub days: i64,
+struct Judge<'a, 'p, 't> {
+    project: &'p Project<'t>,
+    history: &'a History,
+    evidence: &'a Evidence,
+    criteria: &'a Criteria<'a>,
+    /// By name, the count of uses that belong to no skill seen here.
+    strays: FxHashMap<&'p str, usize>,
 }
 
 impl Verdict {
     pub fn as_str(self) -> &'static str {
-        ["hide", "review", "remove-candidate", "keep"][self as usize]
-    }
-}
-
-impl Criteria<'_> {
-    pub fn is_stale(&self, last_use: Timestamp) -> bool {
-        self.now.duration_since(last_use) > SignedDuration::from_hours(24 * self.stale_days)
-    }
-}
-
-impl Span {
-    pub fn of<'a>(sessions: impl Iterator<Item = &'a Session> + Clone) -> Self {
-        let (since, until) = (
-            sessions.clone().filter_map(|session| session.first).min(),
-            sessions.clone().filter_map(|session| session.last).max(),
-        );
-        Self {
-            sessions: sessions.count(),
-            since,
-            until,
-            days: since.zip(until).map_or(0, |(since, until)| days(until.duration_since(since))),
+        match self {
+            Self::Hide => "hide",
+            Self::Review => "review",
+            Self::RemoveCandidate => "remove-candidate",
+            Self::Keep => "keep",
         }
     }
-
-    fn is_enough(&self) -> bool {
-        self.sessions >= MIN_SESSIONS && self.days >= MIN_DAYS
-    }
-
-    pub fn in_words(&self) -> String {
-        format!("{} over {}", count(self.sessions, "session"), count(self.days as usize, "day"))
-    }
-}
-
-/// Whole days, to the nearest hour.
-fn days(duration: SignedDuration) -> i64 {
-    (duration.as_mins() + 30) / (24 * 60)
 }
 
 pub fn date(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
 }
 
-pub fn judge<'p, 't>(project: &'p Project<'t>, history: &'p History, criteria: &Criteria) -> Vec<Judged<'p, 't>> {
-    let (mut usages, strays) = attribute(project, history);
-    let is_here = |session: &&Session| paths::within(&session.cwd, &project.tree.place.root).is_some();
-    let span = |host: &Host, is_personal| {
-        Span::of(history.sessions.iter().filter(|session| session.host == host.id && (is_personal || is_here(session))))
-    };
-    let spans: FxHashMap<_, _> = project
-        .hosts
-        .iter()
-        .flat_map(|host| [true, false].map(|is_personal| ((host.id, is_personal), span(host, is_personal))))
-        .collect();
-    let counters = hosts::claude_code::state_file(project.tree.place)
-        .filter(|_| project.hosts.contains(&&hosts::claude_code::HOST));
-    let counters =
-        counters.and_then(|path| crate::syntax::json::parse(project.tree.text(&path)?).ok()).unwrap_or_default();
+pub fn judge<'p, 't>(
+    project: &'p Project<'t>,
+    history: &'p History,
+    evidence: &Evidence,
+    criteria: &Criteria,
+) -> Vec<Judged<'p, 't>> {
+    let (usages, strays) = attribute(project, history);
+    let judge = Judge { project, history, evidence, criteria, strays };
+    let with_usage = project.skills.iter().zip(usages).enumerate();
+    with_usage
+        .filter(|(at, (skill, _))| skill.first_copy == *at)
+        .map(|(_, (skill, usage))| judge.skill(skill, usage))
+        .collect()
+}
 
-    let firsts = project.skills.iter().enumerate().filter(|(at, skill)| skill.first_copy == *at);
-    let judged = firsts.map(|(at, first)| {
-        let copies: Vec<_> = project.copies(first).collect();
-        let sights: Vec<_> = copies.iter().flat_map(|copy| project.sights(copy)).collect();
-        let mut usage = std::mem::take(&mut usages[at]);
-        let on_claude = sights.iter().filter(|sight| *sight.listing.host == hosts::claude_code::HOST);
-        if let Some(counter) = on_claude
-            .filter_map(|sight| counters["skillUsage"].get(&sight.entry.name))
-            .max_by_key(|counter| counter["lastUsedAt"].as_i64())
-        {
-            usage.earlier = (counter["usageCount"].as_u64().unwrap_or(0) as usize)
-                .saturating_sub(usage.claude_calls + strays.get(first.name).copied().unwrap_or(0));
-            let last =
-                counter["lastUsedAt"].as_i64().and_then(|milliseconds| Timestamp::from_millisecond(milliseconds).ok());
-            usage.last = usage.last.max(last.filter(|_| usage.earlier > 0 || !strays.contains_key(first.name)));
-        }
-        let is_personal = sights.iter().any(|sight| sight.entry.scope != Scope::Project);
-        let listing = hosts::distinct(
-            sights.iter().filter(|sight| sight.entry.state <= hosts::State::Omitted).map(|sight| sight.listing.host),
+impl<'p, 't> Judge<'_, 'p, 't> {
+    fn skill(&self, first: &'p Skill<'t>, mut usage: Usage<'p>) -> Judged<'p, 't> {
+        let copies: Vec<_> = self.project.copies(first).collect();
+        let sights: Vec<_> = copies.iter().flat_map(|copy| self.project.sights(copy)).collect();
+        self.add_counted_uses(first, &sights, &mut usage);
+        let listing_hosts = hosts::distinct(
+            sights.iter().filter(|sight| sight.entry.state <= State::Omitted).map(|sight| sight.listing.host),
         );
-        let mut judged = Judged {
-            name: sights
-                .iter()
-                .find(|sight| sight.entry.scope == Scope::Plugin)
-                .map_or(first.name, |sight| &sight.entry.name),
+        let is_personal = sights.iter().any(|sight| sight.entry.scope != Scope::Project);
+        let in_plugin = sights.iter().find(|sight| sight.entry.scope == Scope::Plugin);
+        let mut skill = Judged {
+            name: in_plugin.map_or(first.name, |sight| &sight.entry.name),
             installations: sights.iter().map(|sight| sight.entry.path.as_str()).collect(),
-            is_visible: !listing.is_empty(),
-            has_namesake: project.named(first.name).nth(1).is_some(),
-            name_is_used_elsewhere: strays.contains_key(first.name),
+            is_visible: !listing_hosts.is_empty(),
+            is_broken: first.document.illegible().is_some() || sights.iter().all(is_broken),
+            is_stale: usage.last.is_some_and(|last| self.is_stale(last, &listing_hosts, is_personal)),
+            has_namesake: self.project.named(first.name).nth(1).is_some(),
+            name_is_used_elsewhere: self.strays.contains_key(first.name),
+            handicap: handicap(&sights),
             verdict: Verdict::Keep,
             reasons: Vec::new(),
             copies,
             is_personal,
             usage,
         };
-        let spans: Vec<_> = listing.iter().map(|host| spans[&(host.id, is_personal)]).collect();
-        let (verdict, reason) = decide(project, history, criteria, &judged, &sights, &spans);
-        judged.verdict = verdict;
-        judged.reasons = [reason].into_iter().chain(remarks(project, &judged)).collect();
-        judged
-    });
-    judged.collect()
-}
-
-fn decide(
-    project: &Project,
-    history: &History,
-    criteria: &Criteria,
-    skill: &Judged,
-    sights: &[Sight],
-    spans: &[Span],
-) -> (Verdict, String) {
-    let is_broken = |entry: &Entry| !entry.is_loaded() && !matches!(entry.reason, Some(Reason::Shadowed(_)));
-    let cause = skill.copies[0].document.illegible().map(str::to_owned);
-    if sights.iter().all(|sight| is_broken(sight.entry)) || cause.is_some() {
-        return (
-            Verdict::RemoveCandidate,
-            format!("broken install: {}", sights[0].entry.why(str::to_owned).or(cause).unwrap_or_default()),
-        );
-    }
-    let keep = |reason: String| (Verdict::Keep, reason);
-    if criteria.keep.iter().any(|pattern| {
-        [skill.name, skill.copies[0].name].iter().any(|name| wildmatch::WildMatch::new(pattern).matches(name))
-    }) {
-        return keep("on the keep list".into());
-    }
-    let Some(best) = spans.iter().max_by_key(|span| (span.is_enough(), span.sessions)) else {
-        return keep("not listed, so it costs nothing".into());
-    };
-    let history_in_words = format!("{}{}", best.in_words(), if skill.is_personal { "" } else { " in this project" });
-    let idle_days = skill.usage.last.map(|last| days(criteria.now.duration_since(last)));
-    let (used_in, sessions) =
-        (skill.usage.sessions.len() + skill.usage.earlier, spans.iter().map(|span| span.sessions).sum::<usize>());
-    let (verdict, reason) = match idle_days {
-        _ if !best.is_enough() => {
-            return keep(format!(
-                "too little history: {history_in_words}, and a verdict needs {MIN_SESSIONS} over {MIN_DAYS}"
-            ));
-        }
-        None if used_in == 0 => (Verdict::Hide, format!("never used in {history_in_words}")),
-        Some(idle) if skill.usage.last.is_some_and(|last| criteria.is_stale(last)) => {
-            (Verdict::Hide, format!("stale: last used {} ago", count(idle as usize, "day")))
-        }
-        _ if used_in.max(1) * RARE < sessions => {
-            (Verdict::Review, format!("rarely used: in {used_in} of {}", count(sessions, "session")))
-        }
-        _ => return keep(format!("used in {} of {}", used_in.min(sessions), count(sessions, "session"))),
-    };
-    let listed =
-        sights.iter().filter_map(|sight| history.first_listing(sight.listing.host.id, &sight.entry.name)).min();
-    let changed = || {
+        let (verdict, reason) = self.decide(&skill, &sights, &listing_hosts);
+        skill.verdict = verdict;
+        skill.reasons = [reason].into_iter().chain(self.remarks(&skill, &listing_hosts)).collect();
         skill
-            .copies
+    }
+
+    /// Claude Code counts calls whose transcripts it has since deleted.
+    fn add_counted_uses(&self, skill: &Skill, sights: &[Sight], usage: &mut Usage) {
+        let on_claude = sights.iter().filter(|sight| *sight.listing.host == hosts::claude_code::HOST);
+        let counters = on_claude.filter_map(|sight| self.evidence.counters.get(&sight.entry.name));
+        let Some(counter) = counters.max_by_key(|counter| counter["lastUsedAt"].as_i64()) else { return };
+        let seen = usage.claude_calls + self.strays.get(skill.name).copied().unwrap_or(0);
+        usage.earlier = (counter["usageCount"].as_u64().unwrap_or(0) as usize).saturating_sub(seen);
+        if usage.earlier > 0 || !self.strays.contains_key(skill.name) {
+            let last = counter["lastUsedAt"].as_i64().and_then(|time| Timestamp::from_millisecond(time).ok());
+            usage.last = usage.last.max(last);
+        }
+    }
+
+    /// Time in which nobody worked says nothing of a skill, so it is counted up to the last session.
+    fn idle_time(&self, last_use: Timestamp, hosts: &[&Host], is_personal: bool) -> SignedDuration {
+        let hosts = if hosts.is_empty() { &self.project.hosts } else { hosts };
+        let last_session = hosts.iter().filter_map(|host| self.evidence.span(host, is_personal).until).max();
+        last_session.map_or(SignedDuration::ZERO, |until| until.min(self.criteria.now).duration_since(last_use))
+    }
+
+    fn is_stale(&self, last_use: Timestamp, hosts: &[&Host], is_personal: bool) -> bool {
+        self.idle_time(last_use, hosts, is_personal) > SignedDuration::from_hours(24 * self.criteria.stale_days)
+    }
+
+    fn decide(&self, skill: &Judged, sights: &[Sight], listing_hosts: &[&Host]) -> (Verdict, String) {
+        if skill.is_broken {
+            return of_broken_install(skill.copies[0], sights);
+        }
+        let readable = listing_hosts.iter().filter(|host| self.evidence.unread_file(host).is_none());
+        let spans: Vec<_> = readable.map(|host| self.evidence.span(host, skill.is_personal)).collect();
+        if let Some(reason) = self.reason_to_keep(skill, listing_hosts, &spans) {
+            return (Verdict::Keep, reason);
+        }
+        let (verdict, reason) = self.by_use(skill, listing_hosts, &spans);
+        if verdict == Verdict::Keep {
+            return (verdict, reason);
+        }
+        if let Some(reason) = self.too_young(skill, sights, &spans) {
+            return (Verdict::Keep, reason.to_owned());
+        }
+        match self.project.possible_callers(skill.copies[0]).next().filter(|_| verdict == Verdict::Hide) {
+            Some(caller) => {
+                (Verdict::Keep, format!("called by {}", self.project.tree.place.friendly(&caller.file.path)))
+            }
+            None => (verdict, reason),
+        }
+    }
+
+    /// What keeps a skill however little it is used. `spans` are those of the hosts whose history could be read.
+    fn reason_to_keep(&self, skill: &Judged, listing_hosts: &[&Host], spans: &[Span]) -> Option<String> {
+        let mut names: BTreeSet<_> = skill.copies.iter().flat_map(|copy| self.project.names_of(copy)).collect();
+        names.insert(skill.name.to_owned());
+        let is_matched = |pattern: &String| names.iter().any(|name| WildMatch::new(pattern).matches(name));
+        if self.criteria.keep.iter().any(is_matched) {
+            return Some("on the keep list".to_owned());
+        }
+        if self.criteria.triggered.iter().any(|name| names.contains(name)) {
+            return Some("named under [[triggers]]".to_owned());
+        }
+        let Some(first_host) = listing_hosts.first() else { return Some("not listed, so it costs nothing".to_owned()) };
+        if spans.is_empty() {
+            return self.evidence.gap(first_host, skill.is_personal);
+        }
+        let history = history_in_words(skill, spans);
+        (!spans.iter().any(Span::is_enough))
+            .then(|| format!("too little history: {history}, and a verdict needs {MIN_SESSIONS} over {MIN_DAYS}"))
+    }
+
+    fn by_use(&self, skill: &Judged, listing_hosts: &[&Host], spans: &[Span]) -> (Verdict, String) {
+        let used_in = skill.usage.sessions.len() + skill.usage.earlier;
+        let sessions: usize = spans.iter().map(|span| span.sessions).sum();
+        match skill.usage.last {
+            None if used_in == 0 => (Verdict::Hide, format!("never used in {}", history_in_words(skill, spans))),
+            Some(last) if skill.is_stale => {
+                let idle = days(self.idle_time(last, listing_hosts, skill.is_personal)) as usize;
+                (Verdict::Hide, format!("stale: last used {} before the last session", count(idle, "day")))
+            }
+            _ if used_in.max(1) * RARE < sessions => {
+                (Verdict::Review, format!("rarely used: in {used_in} of {}", count(sessions, "session")))
+            }
+            _ => (Verdict::Keep, format!("used in {} of {}", used_in.min(sessions), count(sessions, "session"))),
+        }
+    }
+
+    fn too_young(&self, skill: &Judged, sights: &[Sight], spans: &[Span]) -> Option<&'static str> {
+        let listed = sights
             .iter()
-            .filter_map(|copy| Timestamp::try_from(std::fs::metadata(&*copy.file.path).ok()?.modified().ok()?).ok())
-            .min()
-    };
-    // A skill that is in the very first listing may be any age, and then the file's time can say more.
-    let by_file = listed.is_none_or(|(_, was_new)| !was_new).then(changed).flatten();
-    let born = [listed.map(|(first, _)| first), by_file, skill.usage.last].into_iter().flatten().min();
-    if born.is_none_or(|born| days(criteria.now.duration_since(born)) < GRACE_DAYS) {
-        return keep("less than a week old".into());
+            .filter_map(|sight| self.history.first_listing(sight.listing.host.id, &sight.entry.name))
+            .min();
+        // A skill that is in the very first listing may be any age, and then the file's time can say more.
+        let was_seen_to_arrive = listed.is_some_and(|(_, was_new)| was_new);
+        let by_file = skill.copies.iter().filter(|_| !was_seen_to_arrive).filter_map(|copy| last_changed(copy)).min();
+        let born = [listed.map(|(first, _)| first), by_file, skill.usage.last].into_iter().flatten().min();
+        if born.is_none_or(|born| days(self.criteria.now.duration_since(born)) < GRACE_DAYS) {
+            return Some("less than a week old");
+        }
+        spans
+            .iter()
+            .all(|span| span.until < born)
+            .then_some("too little history: every session is older than the skill")
     }
-    if spans.iter().all(|span| span.until < born) {
-        return keep("too little history: every session is older than the skill".into());
+
+    fn remarks(&self, skill: &Judged, listing_hosts: &[&Host]) -> Vec<String> {
+        let mut remarks = Vec::new();
+        if skill.verdict != Verdict::Keep || skill.usage.last.is_none() {
+            remarks.extend(skill.handicap.clone());
+        }
+        if skill.verdict == Verdict::Hide {
+            let gaps = listing_hosts.iter().filter_map(|host| self.evidence.gap(host, skill.is_personal));
+            remarks.extend(gaps.map(|gap| format!("{gap}, so it stays listed there")));
+        }
+        remarks.extend(
+            self.only_project(skill).map(|only| format!("used only in one project, so it could move there: {only}")),
+        );
+        remarks.extend(skill.has_namesake.then(|| "installed more than once".to_owned()));
+        remarks
     }
-    match skill.copies.iter().find_map(|copy| project.callers(copy).next()).filter(|_| verdict == Verdict::Hide) {
-        Some(caller) => keep(format!("called by {}", project.tree.place.friendly(&caller.file.path))),
-        None => (verdict, reason),
+
+    fn only_project<'s>(&self, skill: &Judged<'s, '_>) -> Option<&'s str> {
+        if !skill.is_personal || skill.usage.earlier > 0 || matches!(skill.copies[0].origin, Origin::PluginCache) {
+            return None;
+        }
+        let mut projects =
+            skill.usage.folders.iter().map(|folder| crate::workspace::git_root(folder).unwrap_or(folder));
+        let first = projects.next()?;
+        (projects.all(|other| other == first) && Some(first) != self.project.tree.place.home()).then_some(first)
     }
 }
 
-fn remarks(project: &Project, skill: &Judged) -> Vec<String> {
-    let mut projects: Vec<_> =
-        skill.usage.folders.iter().map(|folder| crate::workspace::git_root(folder).unwrap_or(folder)).collect();
-    projects.dedup();
-    let is_movable = skill.is_personal
-        && skill.usage.earlier == 0
-        && !matches!(skill.copies[0].origin, crate::project::Origin::PluginCache);
-    let moved = matches!(projects[..], [only] if is_movable && Some(only) != project.tree.place.home())
-        .then(|| format!("used only in one project, so it could move there: {}", projects[0]));
-    moved.into_iter().chain(skill.has_namesake.then(|| "installed more than once".to_owned())).collect()
+fn is_broken(sight: &Sight) -> bool {
+    !sight.entry.is_loaded() && !matches!(sight.entry.reason, Some(Reason::Shadowed(_)))
+}
+
+/// Only a dead link or an empty file has nothing left to repair.
+fn of_broken_install(skill: &Skill, sights: &[Sight]) -> (Verdict, String) {
+    let cause =
+        sights[0].entry.why(str::to_owned).or(skill.document.illegible().map(str::to_owned)).unwrap_or_default();
+    let is_empty = skill.document.unreadable.is_none() && skill.document.text.trim().is_empty();
+    if skill.file.kind == Kind::Link || skill.file.kind == Kind::Special || is_empty {
+        return (Verdict::RemoveCandidate, format!("broken install: {cause}"));
+    }
+    (Verdict::Review, format!("broken, but it can be repaired: {cause}; `skillfit check --user` says how"))
+}
+
+fn handicap(sights: &[Sight]) -> Option<String> {
+    let lacks_description = |sight: &&Sight| {
+        let is_unwritten = sight.entry.reading.is_some_and(|reading| reading.from_body) && sight.entry.is_listed();
+        let is_left_out = matches!(sight.entry.state, State::NameOnly | State::Omitted);
+        sight.listing.shows_descriptions && (is_unwritten || is_left_out)
+    };
+    let first = sights.iter().find(lacks_description)?;
+    let hosts = hosts::distinct(sights.iter().filter(lacks_description).map(|sight| sight.listing.host));
+    let cause = first.entry.why(str::to_owned).unwrap_or_else(|| "none is written or readable".to_owned());
+    Some(format!("on {} it has no description to be found by ({cause})", hosts::names(&hosts)))
+}
+
+fn history_in_words(skill: &Judged, spans: &[Span]) -> String {
+    let best = spans.iter().max_by_key(|span| (span.is_enough(), span.sessions)).copied().unwrap_or_default();
+    format!("{}{}", best.in_words(), if skill.is_personal { "" } else { " in this project" })
+}
+
+fn last_changed(skill: &Skill) -> Option<Timestamp> {
+    Timestamp::try_from(std::fs::metadata(&*skill.file.path).ok()?.modified().ok()?).ok()
 }

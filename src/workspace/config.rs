@@ -193,7 +193,7 @@ pub fn error_at(word: &Word, message: String) -> SyntaxError {
 }
 
 /// Globs over paths from the root. `*` stays within a folder, and a folder's glob covers what is in it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Globs(GlobSet);
 
 impl Globs {

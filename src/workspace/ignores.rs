@@ -14,12 +14,20 @@ impl Ignores {
         for pattern in patterns {
             builder.add_line(None, crate::text::without_bom(pattern.as_ref())).ok();
         }
-        builder.build().map_or_else(|_| self.clone(), |rules| Self(Some(Arc::new((rules, self.clone())))))
+        match builder.build() {
+            Ok(rules) if !rules.is_empty() => Self(Some(Arc::new((rules, self.clone())))),
+            _ => self.clone(),
+        }
     }
 
     pub fn matches(&self, path: &str, is_folder: bool) -> bool {
+        self.verdict(path, is_folder).unwrap_or(false)
+    }
+
+    /// Whether the nearest rule that speaks of `path` ignores it.
+    pub(super) fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
         let nearest_first = std::iter::successors(self.0.as_deref(), |(_, above)| above.0.as_deref());
         let mut verdicts = nearest_first.map(|(rules, _)| rules.matched(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        verdicts.find(|verdict| !verdict.is_none()).map(|verdict| verdict.is_ignore())
     }
 }

@@ -1,20 +1,27 @@
 //! The files of a run, from a work tree, a git revision or a draft of edits; and the configuration.
 
+mod blobs;
 pub mod config;
+mod excludes;
 pub mod git;
 mod ignores;
 mod overlay;
 mod place;
+mod repository;
 mod revision;
 mod slab;
+mod snapshot;
 mod source;
 mod survey;
 mod tree;
 
+pub use excludes::common_git_folder;
 pub use ignores::Ignores;
 pub use overlay::{Draft, Drafts, Overlay};
 pub use place::{Person, Place, git_root};
-pub use revision::{Commit, Revision};
+pub use repository::{Access, Login, Repository};
+pub use revision::Revision;
+pub use snapshot::{Snapshot, Version};
 pub use source::{Disk, Kind, Source};
 pub use survey::{MAX_FOLDER_DEPTH, Survey};
 pub use tree::{Node, Tree, Unreached};

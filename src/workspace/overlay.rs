@@ -65,6 +65,10 @@ impl Source for Overlay<'_> {
         self.drafts.get(file).is_some_and(|draft| draft.made_executable) || self.base.source.is_executable(file)
     }
 
+    fn has_only_tracked_files(&self) -> bool {
+        self.base.source.has_only_tracked_files()
+    }
+
     fn locate(&self, path: &str) -> Option<(String, Kind)> {
         self.base.source.locate(path).or_else(|| {
             let (folder, _) = self.locate(Some(paths::parent(path)).filter(|parent| !parent.is_empty())?)?;

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 
-use super::git;
+use super::{Ignores, excludes, git};
 use crate::paths;
 
 /// What a stateless run puts for the real paths, so that hosts that pay for paths cost the same everywhere.
@@ -18,6 +18,8 @@ pub struct Place {
     pub cwd: String,
     pub has_git: bool,
     pub person: Option<Person>,
+    /// What this machine alone has git ignore.
+    pub(super) excludes: Ignores,
     tracked: OnceLock<Vec<String>>,
 }
 
@@ -43,11 +45,16 @@ impl Place {
     /// The repository around `cwd`, a real path; without git, that folder itself.
     pub fn around(cwd: &str, person: Option<Person>) -> Self {
         let git_root = git_root(cwd);
+        let mut excludes = Ignores::default();
+        if let Some(root) = git_root.filter(|_| person.is_none()) {
+            excludes::read(root).iter().for_each(|text| excludes = excludes.with(root, text.lines()));
+        }
         Self {
             root: git_root.unwrap_or(cwd).to_owned(),
             cwd: cwd.to_owned(),
             has_git: git_root.is_some(),
             person,
+            excludes,
             tracked: OnceLock::new(),
         }
     }
@@ -97,6 +104,15 @@ impl Place {
             }
             _ => self.relative(path).to_owned(),
         }
+    }
+
+    /// Whether `path`, which need not exist, is spelled as if in the repository while a link leads it outside.
+    pub fn is_left_by_link(&self, path: &Path) -> std::io::Result<bool> {
+        let is_inside =
+            |part: &Path| paths::canonical(part).is_ok_and(|real| paths::within(&real, &self.root).is_some());
+        let path = std::path::absolute(path)?;
+        let mut links = path.ancestors().filter(|part| part.is_symlink());
+        Ok(links.any(|link| link.parent().is_some_and(is_inside) && !is_inside(link)))
     }
 
     /// The absolute path that a host would show its model.

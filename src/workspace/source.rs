@@ -29,6 +29,10 @@ pub trait Source: Sync {
     fn is_executable(&self, file: &str) -> bool;
     /// The real path and kind of something outside the repository.
     fn locate(&self, path: &str) -> Option<(String, Kind)>;
+    /// True of a commit and of the index, where no ignore rule hides a file.
+    fn has_only_tracked_files(&self) -> bool {
+        false
+    }
 }
 
 pub struct Disk;

@@ -17,6 +17,18 @@ const TESTS: &[&str] = &["test", "tests"];
 /// Beside one of these, `vendor` is a package manager's.
 const VENDORING_MANIFESTS: &[&str] = &["go.mod", "composer.json", "Gemfile", "Cargo.toml"];
 const INSTRUCTIONS: &[&str] = &["CLAUDE.md", "AGENTS.md"];
+/// Wherever they lie, some host reads these: by their whole name, or by how it ends.
+const PROMPTS: &[&str] = &[
+    "claude.md",
+    "claude.local.md",
+    "agents.md",
+    "agents.override.md",
+    "agent.md",
+    "gemini.md",
+    "qwen.md",
+    "copilot-instructions.md",
+];
+const PROMPT_ENDINGS: &[&str] = &[".instructions.md", ".prompt.md", ".agent.md"];
 pub const MAX_FOLDER_DEPTH: usize = 100;
 
 #[derive(Default)]
@@ -26,6 +38,8 @@ pub struct Survey<'t> {
     /// The root, and each folder that holds a dot folder: wherever a host may have been set up.
     pub sites: Vec<&'t Node>,
     pub instructions: Vec<&'t Node>,
+    /// The instruction and prompt files of every host, `instructions` among them.
+    pub prompts: Vec<&'t Node>,
     /// Skills and folders of them that a stateless run does not read.
     pub left_out: Vec<(&'t Node, Unreached)>,
 }
@@ -50,7 +64,7 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
     for entry in tree.entries(folder) {
         let name = entry.name();
         let is_skill = name.eq_ignore_ascii_case(SKILL_FILE);
-        if (entry.kind == Kind::File && !is_skill && !INSTRUCTIONS.contains(&name))
+        if (entry.kind == Kind::File && !is_skill && !is_prompt(name))
             || (DEPENDENCIES.contains(&name) && folder.name() != "skills")
         {
             continue;
@@ -71,7 +85,10 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
                 real.map(|real| tree.document(real).prepare()).ok();
                 survey().skill_files.push(entry);
             }
-            Ok(real) if INSTRUCTIONS.contains(&name) => survey().instructions.push(real),
+            Ok(real) if is_prompt(name) => {
+                survey().prompts.push(real);
+                survey().instructions.extend(INSTRUCTIONS.contains(&name).then_some(real));
+            }
             _ => {}
         }
     }
@@ -84,6 +101,10 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
             .filter(|subfolder| !is_foreign(tree, folder, subfolder))
             .for_each(|subfolder| visit(tree, subfolder, depth + 1, found));
     }
+}
+
+fn is_prompt(name: &str) -> bool {
+    PROMPTS.iter().any(|known| known.eq_ignore_ascii_case(name)) || PROMPT_ENDINGS.iter().any(|end| name.ends_with(end))
 }
 
 /// Whether a folder holds fixtures, dependencies or another repository, and not this one's own skills.

@@ -27,7 +27,7 @@ pub struct Node {
     pub path: Box<str>,
     pub kind: Kind,
     name_start: u32,
-    matches_ignore: bool,
+    ignored: Ignored,
     /// The ignore files above this node.
     ignores: Ignores,
     folder: OnceLock<Box<Folder>>,
@@ -45,6 +45,15 @@ struct Folder {
     error: Option<String>,
 }
 
+/// Whether an ignore rule covers a path. Git may track it all the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ignored {
+    No,
+    /// By `.git/info/exclude` or the global excludes, which other checkouts do not have.
+    OnThisMachine,
+    Everywhere,
+}
+
 /// Why a path leads nowhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unreached {
@@ -55,13 +64,13 @@ pub enum Unreached {
 }
 
 impl Node {
-    fn new(path: String, kind: Kind, matches_ignore: bool, ignores: Ignores) -> Self {
+    fn new(path: String, kind: Kind, ignored: Ignored, ignores: Ignores) -> Self {
         let name_start = (path.len() - paths::name(&path).len()) as u32;
         Self {
             path: path.into(),
             kind,
             name_start,
-            matches_ignore,
+            ignored,
             ignores,
             folder: OnceLock::new(),
             document: OnceLock::new(),
@@ -79,7 +88,7 @@ impl Node {
 
 impl<'s> Tree<'s> {
     pub fn new(place: &'s Place, source: &'s dyn Source) -> Self {
-        let root = Node::new(place.root.clone(), Kind::Folder, false, Ignores::default());
+        let root = Node::new(place.root.clone(), Kind::Folder, Ignored::No, Ignores::default());
         Self { place, source, root, outside: FrozenMap::new() }
     }
 
@@ -151,18 +160,18 @@ impl<'s> Tree<'s> {
         self.file(path).map(|file| &*self.document(file).text)
     }
 
-    /// Whether git would ignore `path`, which need not exist.
+    /// Whether every checkout would ignore `path`, which need not exist.
     pub fn would_ignore(&self, path: &str) -> bool {
         let nearest = paths::ancestors(paths::parent(path)).find_map(|folder| self.get(folder));
         nearest.is_some_and(|folder| {
             let ignores = &self.folder(folder).ignores;
             let mut missing = paths::ancestors(path).take_while(|part| part.len() > folder.path.len());
-            folder.matches_ignore || missing.any(|part| ignores.matches(part, part != path))
+            folder.ignored == Ignored::Everywhere || missing.any(|part| ignores.matches(part, part != path))
         })
     }
 
     fn follow_within<'t>(&'t self, entry: &'t Node, hops: &mut u32) -> Result<&'t Node, Unreached> {
-        if entry.matches_ignore && !self.place.tracks(&entry.path) {
+        if entry.ignored != Ignored::No && !self.source.has_only_tracked_files() && !self.place.tracks(&entry.path) {
             return Err(Unreached::Ignored);
         }
         if entry.kind != Kind::Link {
@@ -207,7 +216,7 @@ impl<'s> Tree<'s> {
         match paths::within(&real, &self.place.root) {
             Some(inside) => self.walk(&self.root, inside, hops),
             None if self.place.is_personal() => {
-                Ok(self.outside.insert(real.clone(), Box::new(Node::new(real, kind, false, Ignores::default()))))
+                Ok(self.outside.insert(real.clone(), Box::new(Node::new(real, kind, Ignored::No, Ignores::default()))))
             }
             None => Err(Unreached::Outside),
         }
@@ -252,10 +261,19 @@ impl<'s> Tree<'s> {
         entries.sort_unstable_by(|a, b| a.0[parent.path.len()..].cmp(&b.0[parent.path.len()..]));
         let node = |(path, kind): (String, Kind)| {
             let is_folder = kind == Kind::Folder;
-            let matches = parent.matches_ignore || ignores.matches(&path, is_folder);
-            Node::new(path, kind, matches, if is_folder { ignores.clone() } else { Ignores::default() })
+            let ignored = parent.ignored.max(self.ignored(ignores, &path, is_folder));
+            Node::new(path, kind, ignored, if is_folder { ignores.clone() } else { Ignores::default() })
         };
         entries.into_iter().map(node).collect()
+    }
+
+    /// As in git, a `.gitignore` beats the machine's own rules.
+    fn ignored(&self, ignores: &Ignores, path: &str, is_folder: bool) -> Ignored {
+        match ignores.verdict(path, is_folder) {
+            Some(true) => Ignored::Everywhere,
+            None if self.place.excludes.matches(path, is_folder) => Ignored::OnThisMachine,
+            _ => Ignored::No,
+        }
     }
 }
 

@@ -72,7 +72,10 @@ fn a_new_overflow_is_pinned_on_its_cause_and_names_who_pays() {
     scratch.write(at("api"), skill(&"a".repeat(403)));
     assert!(scratch.rules("--base HEAD").is_empty());
     scratch.write(at("api"), skill(&"a".repeat(405)));
-    assert_eq!(scratch.rules("--base HEAD"), ["listing-over-budget"]);
+    let finding = &scratch.findings("--base HEAD")[0];
+    assert!(finding["severity"] == "warning" && finding["message"].as_str().unwrap().contains("must give back 1."));
+    scratch.write(at("zones"), skill(&"z".repeat(700)));
+    assert_eq!(scratch.run("--base HEAD").status, 1);
 }
 
 #[test]
@@ -133,4 +136,167 @@ fn a_change_is_seen_in_a_file_of_any_name() {
     scratch.commit();
     scratch.write("texts/codes.txt", LOSES_TEXT);
     assert_eq!(scratch.rules("--base HEAD"), ["lost-description-text"]);
+}
+
+fn guarded() -> String {
+    DEPLOY.replace("name: ship", "name: ship\ndisable-model-invocation: true")
+}
+
+/// The rules of what is new once `change` is made to a commit of `files`.
+fn new_after(files: &[(&str, &str)], change: impl Fn(&Scratch)) -> Vec<String> {
+    let scratch = Scratch::with(files.iter().copied());
+    scratch.commit();
+    assert!(scratch.rules("--base HEAD").is_empty());
+    change(&scratch);
+    scratch.rules("--base HEAD")
+}
+
+#[test]
+fn a_finding_is_new_once_it_is_worse_in_any_way() {
+    let (ship, side_effect) = (&*at("ship"), ["unguarded-side-effect"]);
+    let shared = ".agents/skills/ship/SKILL.md";
+    let on_two_hosts = [(shared, &*guarded()), (".codex/config.toml", ""), (".pi/settings.json", "{}")];
+    assert_eq!(new_after(&on_two_hosts, |scratch| scratch.write(shared, DEPLOY)), side_effect);
+    let destroys_too = format!("{DEPLOY}2. Run `terraform destroy`.\n");
+    assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.write(ship, &destroys_too)), side_effect);
+    assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.write(format!("app/{ship}"), DEPLOY)), side_effect);
+    let two_copies = [(ship, DEPLOY), (&format!("app/{ship}"), &guarded())];
+    assert_eq!(new_after(&two_copies, |scratch| scratch.write(format!("app/{ship}"), DEPLOY)), side_effect);
+    #[cfg(unix)]
+    assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.link("app/.claude", "../.claude")), side_effect);
+    let points = skill("Fine.") + "Read [this](gone.md).\n";
+    let twice = format!("{points}Then [again](gone.md).\n");
+    assert_eq!(new_after(&[(ship, &points)], |scratch| scratch.write(ship, &twice)), ["broken-reference"]);
+}
+
+#[test]
+fn a_size_past_its_limit_may_grow_a_little_but_not_clearly() {
+    let body = |lines| format!("---\ndescription: Fine.\n---\n{}", "Line.\n".repeat(lines));
+    let grown =
+        |before: String, after: String| new_after(&[(&at("a"), &before)], |scratch| scratch.write(at("a"), &after));
+    assert!(grown(body(510), body(560)).is_empty() && grown(body(900), body(501)).is_empty());
+    assert_eq!(grown(body(510), body(561)), ["body-too-long"]);
+    assert!(grown(skill(&"x".repeat(1600)), skill(&"x".repeat(1700))).is_empty());
+    assert_eq!(grown(skill(&"x".repeat(1600)), skill(&"x".repeat(2000))), ["description-too-long"]);
+}
+
+#[test]
+fn a_finding_that_gets_milder_or_keeps_its_skill_under_another_name_is_old() {
+    let ship = &*at("ship");
+    let both = format!("{DEPLOY}2. Run `terraform destroy`.\n");
+    assert!(new_after(&[(ship, &both)], |scratch| scratch.write(ship, DEPLOY)).is_empty());
+    let rename_and_reuse = |scratch: &Scratch| {
+        scratch.git("mv .claude/skills/ship .claude/skills/ship-legacy");
+        scratch.write(ship, skill("Fine."));
+    };
+    assert!(new_after(&[(ship, DEPLOY)], rename_and_reuse).is_empty());
+    let long = skill("Fine.") + &"Line.\n".repeat(600);
+    assert!(new_after(&[(ship, &long)], |scratch| scratch.write(".cursor/rules/a.md", "")).is_empty());
+}
+
+#[test]
+fn a_change_that_silences_its_own_finding_is_named_in_every_report() {
+    let with = |line: &str| DEPLOY.replace("name: ship", &format!("name: ship\n{line}"));
+    for (config, text, by) in [
+        ("exclude = ['**']", DEPLOY.to_owned(), "skillfit.toml"),
+        ("rules.unguarded-side-effect = 'note'", DEPLOY.to_owned(), "skillfit.toml"),
+        ("", with("# skillfit: ignore[unguarded-side-effect]"), "a suppression"),
+        ("", with("disable-model-invocation: false"), "an opt-out"),
+    ] {
+        let scratch = Scratch::with([(at("ship"), guarded())]);
+        scratch.commit();
+        scratch.write("skillfit.toml", config);
+        scratch.write(at("ship"), text);
+        for format in ["human", "markdown", "github", "gitlab", "json"] {
+            let run = scratch.run(&format!("--base HEAD --format {format}"));
+            let is_named =
+                ["silences its own error unguarded-side-effect", by].iter().all(|words| run.out.contains(words));
+            assert!(run.status == 0 && is_named, "{format}: {}", run.out);
+        }
+        scratch.commit();
+        scratch.write(at("ship"), scratch.read(at("ship")) + "2. Run `terraform destroy`.\n");
+        assert!(!scratch.run("--base HEAD").out.contains("silences"));
+    }
+}
+
+#[test]
+fn silencing_an_old_finding_is_no_news() {
+    let scratch = Scratch::with([(at("ship"), DEPLOY)]);
+    scratch.commit();
+    scratch.write("skillfit.toml", "exclude = ['**']");
+    assert!(!scratch.run("--base HEAD").out.contains("silences"));
+}
+
+#[test]
+fn a_submodule_is_compared_with_its_own_past() {
+    let mut scratch = Scratch::with([("old/SKILL.md", LOSES_TEXT)]);
+    scratch.commit();
+    scratch.project = scratch.make_room("../outer/x").with_file_name("");
+    scratch.git("init -q");
+    scratch.git("-c protocol.file.allow=always submodule add -q ../project .claude/skills");
+    scratch.commit();
+    assert!(scratch.rules("--base HEAD").is_empty());
+    scratch.write(at("ship"), DEPLOY);
+    for arguments in ["add -A", "commit -qm ship"] {
+        scratch.git(&format!("-C .claude/skills {arguments}"));
+    }
+    assert!(scratch.rules("--staged --base HEAD").is_empty());
+    scratch.commit();
+    assert_eq!(scratch.rules("--base HEAD~1"), ["unguarded-side-effect"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn git_runs_no_program_that_the_repository_names() {
+    for key in ["filter.a=b.clean", "filter.a=b.process", "core.fsmonitor"] {
+        let scratch = Scratch::with([(at("a"), skill("Fine."))]);
+        scratch.commit();
+        scratch.write(".git/info/attributes", "* filter=a=b\n");
+        scratch.git(&format!("config {key} 'touch ran; cat'"));
+        let index = std::fs::File::options().write(true).open(scratch.project.join(".git/index")).unwrap();
+        index.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1)).unwrap();
+        for arguments in ["--base HEAD", "--staged --base HEAD"] {
+            assert!(scratch.run(arguments).status == 0 && !scratch.project.join("ran").exists(), "{key} {arguments}");
+        }
+    }
+}
+
+/// Twenty skills, each changed since the commit before, in a clone made with `options`.
+fn cloned(options: &str) -> Scratch {
+    let skills = |text: &str| {
+        (0..20).map(|number| (at(&format!("s{number}")), skill(&format!("{text} {number}")))).collect::<Vec<_>>()
+    };
+    let mut scratch = Scratch::with(skills("Before"));
+    scratch.write(format!("app/{}", at("old")), LOSES_TEXT);
+    scratch.commit();
+    skills("After").iter().for_each(|(path, text)| scratch.write(path, text));
+    scratch.commit();
+    scratch.git("config uploadpack.allowFilter true");
+    scratch.git("config uploadpack.allowAnySHA1InWant true");
+    scratch.git(&format!("clone -q --no-local {options} . ../clone"));
+    scratch.project = scratch.root.join("clone");
+    scratch
+}
+
+#[test]
+fn a_partial_clone_fetches_the_bases_files_at_once() {
+    for (filter, fetches) in [("blob:none", 1), ("tree:0", 2)] {
+        let scratch = cloned(&format!("--filter={filter}"));
+        let packs = || scratch.project.join(".git/objects/pack").read_dir().unwrap().flatten();
+        let count = || packs().filter(|file| file.path().extension().is_some_and(|ending| ending == "pack")).count();
+        let before = count();
+        let run = scratch.run("--base HEAD~1");
+        assert_eq!((run.status, count() - before), (0, fetches), "{}", run.err);
+    }
+    let scratch = cloned("--filter=blob:none");
+    scratch.git("config core.sshCommand 'touch ran'");
+    let run = scratch.run("--base HEAD~1");
+    assert!(run.status == 2 && run.err.contains("core.sshcommand"), "{}", run.err);
+}
+
+#[test]
+fn what_a_sparse_checkout_lacks_is_not_taken_for_removed() {
+    let scratch = cloned("--sparse");
+    scratch.git("sparse-checkout set app");
+    assert!(!scratch.run("--base HEAD~1 --format markdown").out.contains("Removed"));
 }

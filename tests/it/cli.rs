@@ -91,7 +91,7 @@ fn init_fits_the_repository_and_overwrites_nothing() {
     assert_eq!(scratch.run("init --action team/skillfit").status, 0);
     assert!(
         scratch.read("skillfit.toml").contains("hosts = [\"pi\"]")
-            && scratch.read(".pre-commit-config.yaml").contains("check --base HEAD")
+            && scratch.read(".pre-commit-config.yaml").contains("check --staged --base HEAD")
     );
     assert!(scratch.read(".github/workflows/skillfit.yml").contains("uses: team/skillfit@v"));
     assert_eq!(scratch.run("--base HEAD").status, 0);

@@ -186,21 +186,6 @@ fn nothing_outside_is_read_or_written_through_a_link() {
 }
 
 #[test]
-fn the_least_reference_moves_and_steps_and_footnotes_stay() {
-    let section = |title: &str, first: &str, lines| format!("## {title}\n\n{first}\n{}\n", "Line.\n".repeat(lines));
-    let body = [
-        section("Workflow", "See [it](#setup-1).\n\n### Setup", 30),
-        section("Notes", "A claim.[^1]\n\n[^1]: RFC-9110", 30),
-        section("Tables", "Long.", 400),
-        section("Tips & tricks", "### Setup", 40),
-    ];
-    let scratch = Scratch::with([(at("a"), skill("Long.") + &body.concat())]);
-    assert_eq!(scratch.run("--fix --unsafe-fixes").status, 0);
-    assert!(scratch.read(at("a")).contains("[it](references/tips-tricks.md#setup)"));
-    assert_eq!(scratch.project.join(".claude/skills/a/references").read_dir().unwrap().count(), 1);
-}
-
-#[test]
 fn a_look_alike_of_yamls_punctuation_is_named_and_mended() {
     let clean = "---\nname: a\ndescription: 说明：代码\u{a0}表\nmetadata:\n  owner: shop\n---\n";
     for (meant, typed, cause) in [

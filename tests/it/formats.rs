@@ -136,5 +136,5 @@ fn sarif_keeps_every_result_but_not_more_fixes_than_github_takes() {
     let sarif = scratch.run("--select body-too-long --format sarif").json();
     let has_fix: Vec<_> =
         sarif["runs"][0]["results"].as_array().unwrap().iter().map(|result| result["fixes"].is_array()).collect();
-    assert_eq!(has_fix, [true, true, true, true, true, false]);
+    assert_eq!(has_fix, [true, true, true, true, false, false]);
 }

@@ -76,3 +76,14 @@ fn link_loops() {
     };
     assert_survives(spoil, "leads back to itself");
 }
+
+#[test]
+fn copies_share_one_fix_that_changes_each_of_them_once() {
+    let long = skill(&"Explain this thing well. ".repeat(70));
+    for text in [long, skill("Explain a #code.")] {
+        let scratch = Scratch::with((0..300).map(|number| (format!("p{number}/{}", at("a")), &text)));
+        let sarif = scratch.run("--format sarif").json();
+        let results = sarif["runs"][0]["results"].as_array().unwrap();
+        assert_eq!((results.len(), results[0]["fixes"][0]["artifactChanges"].as_array().unwrap().len()), (1, 300));
+    }
+}

@@ -22,13 +22,15 @@ fn personal(name: &str) -> String {
     format!("../home/{}", at(name))
 }
 
-/// One session a day on Claude Code and on pi. In Claude Code's, the model calls what `calls` gives for that day.
+/// One session a day on Claude Code, Codex and pi. In Claude Code's, the model calls what `calls` gives for that day.
 fn history(scratch: &Scratch, days: u64, calls: impl Fn(u64) -> Vec<&'static str>) {
     for day in 0..days {
         let time = jiff::Timestamp::try_from(ago(day)).unwrap();
         let content: Vec<_> = calls(day).iter().map(|name| json!({"type": "tool_use", "id": format!("{day}{name}"), "name": "Skill", "input": {"skill": name}})).collect();
         let record = json!({"type": "assistant", "sessionId": day.to_string(), "cwd": scratch.project, "timestamp": time, "message": {"content": content}});
         scratch.write(format!("../home/.claude/projects/p/{day}.jsonl"), format!("{record}\n"));
+        let start = json!({"type": "session_meta", "timestamp": time, "payload": {"id": day.to_string(), "cwd": scratch.project}});
+        scratch.write(format!("../home/.codex/sessions/rollout-{day}.jsonl"), format!("{start}\n"));
         scratch.write(
             format!("../home/.pi/agent/sessions/p/{day}.jsonl"),
             format!(
@@ -70,6 +72,7 @@ fn each_verdict_has_its_grounds() {
     }
     install(&scratch, &personal("young"), &skill("Fine."), 6);
     scratch.write("../home/.claude/skills/broken/skill.md", skill("Fine."));
+    scratch.write("../home/.agents/skills/empty/SKILL.md", "");
     let last_use = jiff::Timestamp::try_from(ago(2)).unwrap().as_millisecond();
     scratch.write(
         "../home/.claude.json",
@@ -81,7 +84,7 @@ fn each_verdict_has_its_grounds() {
             .filter_map(|(name, is_used)| is_used.then_some(name))
             .collect()
     });
-    let expected = json!({"often": "keep", "rare": "review", "stale": "hide", "never": "hide", "called": "keep", "kept-one": "keep", "counted": "keep", "young": "keep", "broken": "remove-candidate"});
+    let expected = json!({"often": "keep", "rare": "review", "stale": "hide", "never": "hide", "called": "keep", "kept-one": "keep", "counted": "keep", "young": "keep", "broken": "review", "empty": "remove-candidate"});
     assert_eq!(verdicts(&scratch, ""), expected);
     assert_eq!(verdicts(&scratch, "--stale-days 60")["stale"], "keep");
     assert!(scratch.run("recommend").out.contains("never used in 45 sessions over 44 days"));
@@ -232,4 +235,93 @@ fn an_override_that_the_project_would_beat_gives_way_to_the_guard() {
     let scratch = machine();
     scratch.write(".claude/settings.json", r#"{"skillOverrides": {"idle": "on"}}"#);
     assert_eq!(scratch.run("optimize --apply --json").json()["savings"][0]["listed_after"], 1);
+}
+
+/// Replaces a piece of text in each of a host's transcripts.
+fn edit_history(scratch: &Scratch, folder: &str, edit: impl Fn(String) -> String) {
+    for file in scratch.root.join("home").join(folder).read_dir().unwrap() {
+        let path = file.unwrap().path();
+        scratch.write(&path, edit(scratch.read(&path)));
+    }
+}
+
+#[test]
+fn a_break_makes_nothing_stale() {
+    let scratch = machine();
+    let year = jiff::Timestamp::now().strftime("%Y").to_string().parse::<u32>().unwrap();
+    for folder in [".claude/projects/p", ".codex/sessions", ".pi/agent/sessions/p"] {
+        edit_history(&scratch, folder, |text| {
+            [year - 1, year]
+                .iter()
+                .fold(text, |text, year| text.replace(&format!("\"{year}-"), &format!("\"{}-", year - 4)))
+        });
+    }
+    let audit = scratch.run("audit --json").json();
+    assert_eq!((&verdicts(&scratch, "")["used"], &audit["summary"]["stale"]), (&json!("keep"), &json!(0)));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_use_in_a_worktree_counts_also_after_it_is_removed() {
+    for (worktree, is_removed) in [("project/.claude/worktrees/w", false), ("elsewhere/w", false), ("project-w", true)]
+    {
+        let mut scratch = Scratch::with([(".gitignore", ".claude/worktrees\n")]);
+        ["used", "idle"].iter().for_each(|name| install(&scratch, &at(name), &skill("Fine."), 60));
+        scratch.commit();
+        scratch.git(&format!("worktree add -q ../{worktree}"));
+        let main = std::mem::replace(&mut scratch.project, scratch.root.join(worktree));
+        history(&scratch, 20, |_| vec!["used"]);
+        let loaded = format!("Base directory for this skill: {}/.claude/skills/used", scratch.project.display());
+        let loaded = json!({"type": "user", "isMeta": true, "message": {"content": loaded}});
+        edit_history(&scratch, ".claude/projects/p", |text| format!("{text}{loaded}\n"));
+        scratch.project = main;
+        if is_removed {
+            scratch.git(&format!("worktree remove ../{worktree}"));
+        }
+        assert_eq!(verdicts(&scratch, ""), json!({"used": "keep", "idle": "hide"}), "{worktree}");
+    }
+}
+
+#[test]
+fn a_host_without_history_is_left_alone_and_so_is_a_guard_that_it_would_obey() {
+    let scratch = machine();
+    std::fs::remove_dir_all(scratch.root.join("home/.codex/sessions")).unwrap();
+    scratch.write("../home/.copilot/config.json", "{}");
+    let run = scratch.run("optimize --apply");
+    assert!(run.out.contains("Codex has no history") && run.out.contains("Hid idle"), "{}", run.out);
+    assert_eq!(scratch.read(SHARED), skill("Fine."));
+    assert!(!scratch.root.join("home/.agents/skills/shared/agents").exists());
+}
+
+#[test]
+fn nothing_is_hidden_from_a_host_whose_history_cannot_be_read() {
+    for (file, host) in [
+        (".claude.json", "claude-code"),
+        (".codex/sessions/rollout-old.jsonl.zst", "codex"),
+        (".local/share/opencode/opencode.db", "opencode"),
+    ] {
+        let scratch = machine();
+        scratch.write(format!("../home/{file}"), "Not what it should be.");
+        assert!(scratch.run("optimize").out.contains(&format!("~/{file} could not be read")), "{file}");
+        let savings = scratch.run("optimize --json").json()["savings"].clone();
+        let saving = savings.as_array().unwrap().iter().find(|saving| saving["host"] == host).unwrap();
+        assert_eq!(saving["listed_before"], saving["listed_after"], "{file}");
+    }
+}
+
+#[test]
+fn a_torn_line_is_no_reason_to_keep_a_skill() {
+    let scratch = machine();
+    edit_history(&scratch, ".claude/projects/p", |text| text + "{\"type\":\"user\",\"mess");
+    assert_eq!(verdicts(&scratch, "")["idle"], "hide");
+}
+
+#[test]
+fn a_skill_that_a_trigger_names_is_kept_and_one_without_a_description_says_so() {
+    let scratch = machine();
+    scratch.write(SETTINGS, r#"{"skillListingBudgetFraction": 0.001}"#);
+    let out = scratch.run("optimize").out;
+    assert!(out.contains("on Claude Code it has no description to be found by (over budget)"), "{out}");
+    scratch.write("skillfit.toml", "[[triggers]]\nprompt = 'Rest'\nskill = 'idle'\n");
+    assert_eq!(verdicts(&scratch, "")["idle"], "keep");
 }

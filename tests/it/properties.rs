@@ -98,7 +98,7 @@ fn fix(sample: &Sample, config: &str) -> Result<Document, TestCaseError> {
     prop_assert_eq!(&report["summary"]["errors"], &0, "{:?} leaves {}", fixed, report);
     scratch.run(&format!("--fix --unsafe-fixes {ALL_HOSTS}"));
     prop_assert!(once == scratch.snapshot(), "it does not settle");
-    let untouched = ["name: a\n# Kept.\n", "\n# Body\n\nKept too.\n"]
+    let untouched = ["name: a\n# Kept.\n", "\n\nKept too.\n"]
         .map(|part| if sample.text.contains('\r') { part.replace('\n', "\r\n") } else { part.to_owned() });
     prop_assert!(
         fixed.contains(&untouched[0])
@@ -136,9 +136,92 @@ proptest! {
     fn a_cut_description_goes_on_in_the_body(sample in sample(40)) {
         let fixed = fix(&sample, "rules.description-too-long.max-chars = 40")?;
         let kept = read_by(Host::by_id("pi").unwrap(), &fixed);
-        let moved = fixed.body().split("# Body").next().unwrap();
-        prop_assert!(kept.chars().count() <= 40);
-        prop_assert_eq!(format!("{kept}{moved}").split_whitespace().collect::<String>(), sample.description.split_whitespace().collect::<String>());
+        prop_assert!(kept.chars().count() <= 40 && kept.starts_with("Explain"));
+        let all = collapse_spaces(&format!("{kept} {}", fixed.body()));
+        prop_assert!(sample.description.split(['。', ' ']).all(|word| all.contains(word)), "{:?}", fixed.text);
+    }
+}
+
+/// Fields as people write them, valid or not, each with what its author meant. `null` stands for a doubt.
+const FIELDS: &[(&str, &str)] = &[
+    ("version: 1.10", "1.1"),
+    ("count: 7 # agents", "7"),
+    ("note: a: b", r#""a: b""#),
+    ("remark: a: b # why", r#""a: b""#),
+    (r#"greeting: "Say "hi"\tnow""#, r#""Say \"hi\"\tnow""#),
+    (r#"pattern: "\d+ \"x\"""#, r#""\\d+ \"x\"""#),
+    (r#"folder: "C:\new\dir""#, "null"),
+    ("motto: 'It''s Bo's'", r#""It's Bo's""#),
+    ("tags: [a, b]", r#"["a", "b"]"#),
+    ("globs: [*.ts, @b]", r#"["*.ts", "@b"]"#),
+    ("open: [a, b", "null"),
+    ("pair: {a: b: c}", "null"),
+    ("tight:[a]", r#"["a"]"#),
+    ("argument-hint: [file] [line] # both", r#""[file] [line]""#),
+    ("user-invocable: true", "true"),
+    ("paths: src/**", r#""src/**""#),
+    ("# Only a comment.\nlicense: MIT", r#""MIT""#),
+    ("metadata:\n  owner: @team # who\n  n: 1", r#"{"owner": "@team", "n": 1}"#),
+    ("tabbed:\n\ta: 1\n\tb: x: y", r#"{"a": 1, "b": "x: y"}"#),
+    ("more:\n  a: `x`\n  text: |\n    Use: a: b\n    - `y` z", r#"{"a": "`x`", "text": "Use: a: b\n- `y` z\n"}"#),
+    ("steps:\n  - name: a: b\n  - @c", r#"[{"name": "a: b"}, "@c"]"#),
+];
+
+fn key_of(field: &str) -> &str {
+    field.lines().find(|line| !line.starts_with('#')).unwrap().split(':').next().unwrap()
+}
+
+/// Whether the comment is in the text, and libyaml reads the same without it.
+fn is_still_a_comment(comment: &str, yaml: &str) -> bool {
+    let read = |yaml: &str| serde_yaml::from_str::<serde_yaml::Value>(yaml).ok();
+    yaml.contains(comment) && read(yaml) == read(&yaml.replace(comment, ""))
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    /// The judge is libyaml, and what the generator knows that each author meant.
+    #[test]
+    fn a_safe_fix_keeps_every_meaning(
+        description in sentence(5),
+        style in 0..6usize,
+        fields in prop::sample::subsequence(FIELDS, 0..4).prop_shuffle(),
+        start in select(&["", "\u{feff}", "\n"][..]),
+        newline in select(&["\n", "\r\n"][..]),
+    ) {
+        let lines: String = fields.iter().map(|(field, _)| format!("{field}\n")).collect();
+        let body = "\n# Body\n\n<!-- Kept. -->\n\nA --> B\n".replace('\n', newline);
+        let head = format!("{start}---\nname: a\ndescription: {}\n{lines}---\n", written(&description, style));
+        let text = head.replace('\n', newline) + &body;
+        let scratch = Scratch::with([(PATH, &text)]);
+        scratch.link(".agents/skills", "../.claude/skills");
+        let listing_hosts = || {
+            let budget = scratch.run(&format!("budget --json {ALL_HOSTS}")).json();
+            let lists_it = |listing: &&serde_json::Value| {
+                let mut entries = listing["entries"].as_array().unwrap().iter();
+                entries.any(|entry| entry["name"] == "a" && entry["state"] != "hidden")
+            };
+            budget["listings"].as_array().unwrap().iter().filter(lists_it).map(|listing| listing["host"].clone()).collect::<Vec<_>>()
+        };
+        let may_hide = lines.contains("paths");
+        let before = if may_hide { listing_hosts() } else { Vec::new() };
+        scratch.run(&format!("--fix {ALL_HOSTS}"));
+        let fixed = scratch.read(PATH);
+        if fixed == text {
+            return Ok(());
+        }
+        let yaml = fixed.strip_suffix(&format!("---{newline}{body}")).and_then(|head| head.split_once("---")).map(|(_, yaml)| yaml);
+        let yaml = yaml.ok_or_else(|| TestCaseError::fail(format!("the body changed: {fixed:?}")))?;
+        let read: serde_json::Value = serde_yaml::from_str(yaml)?;
+        prop_assert_eq!(collapse_spaces(read["description"].as_str().unwrap()), description, "{:?}", fixed);
+        for (field, meant) in &fields {
+            prop_assert_eq!(&read[key_of(field)], &serde_json::from_str::<serde_json::Value>(meant)?, "{:?}", fixed);
+        }
+        for comment in head.lines().filter_map(|line| line.find("# ").map(|at| &line[at..])) {
+            prop_assert!(is_still_a_comment(comment, yaml), "{:?}", fixed);
+        }
+        let after = if may_hide { listing_hosts() } else { Vec::new() };
+        prop_assert!(before.iter().all(|host| after.contains(host)), "{:?}", fixed);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, in_repository, skill};
+use crate::scratch::{Run, Scratch, in_repository, skill};
 
 /// The recording, as if it had been made in this scratch folder.
 fn recording(scratch: &Scratch, name: &str) -> String {
@@ -136,4 +136,46 @@ fn cursor_as_users_report_it() {
     scratch
         .write("../home/.cursor/projects/p/agent-transcripts/one/one.jsonl", format!("{}\n{}\n", lines[0], lines[1]));
     assert_eq!(uses(&scratch.run("audit --json").json()), "alpha 100, beta 001, gamma 000");
+}
+
+#[cfg(unix)]
+#[test]
+fn codex_in_its_older_forms_and_compressed() {
+    let scratch = project(".agents", &format!("{GREEK} gone"));
+    let path = |name: &str| format!(".agents/skills/{name}/SKILL.md");
+    let call = |id: &str, arguments: Value| json!({"type": "function_call", "call_id": id, "arguments": arguments.to_string()});
+    let script = format!("await tools.exec_command({{cmd: \"cat {}\"}})", path("delta"));
+    let items = [
+        call("a", json!({"cmd": format!("cat {}", path("alpha"))})),
+        call(
+            "b",
+            json!({"command": ["bash", "-lc", "sed -n 1,9p beta/SKILL.md"], "workdir": scratch.project.join(".agents/skills")}),
+        ),
+        json!({"type": "local_shell_call", "call_id": "c", "action": {"command": ["nl", "-ba", path("gamma")]}}),
+        json!({"type": "custom_tool_call", "call_id": "d", "name": "exec", "input": script}),
+        call("e", json!({"command": format!("rg x {}", path("epsilon"))})),
+        call("f", json!({"cmd": format!("cat {}", path("gone"))})),
+        json!({"type": "function_call_output", "call_id": "f", "output": "Exit code: 1\nOutput:\ncat: SKILL.md: denied"}),
+    ];
+    let record =
+        |kind, payload| format!("{}\n", json!({"timestamp": "2027-01-02T03:00:00Z", "type": kind, "payload": payload}));
+    let rollout = record("session_meta", json!({"id": "s", "cwd": scratch.project}))
+        + &items.map(|item| record("response_item", item)).concat();
+    scratch.write("../home/.codex/sessions/rollout-a.jsonl.zst", zstd::encode_all(rollout.as_bytes(), 0).unwrap());
+    let expected = "alpha 001, beta 001, delta 001, epsilon 000, gamma 001, gone 000";
+    assert_eq!(uses(&scratch.run("audit --json").json()), expected);
+    scratch.write("../home/.codex/sessions/rollout-b.jsonl.gz", "?");
+    assert!(scratch.run("audit").out.contains("1 unreadable compressed file"));
+}
+
+#[test]
+fn opencodes_database_is_where_its_variable_says() {
+    let scratch = project(".agents", "beta");
+    let absolute = scratch.make_room("../home/.local/share/opencode/work.sqlite");
+    rusqlite::Connection::open(&absolute).unwrap().execute_batch(&recording(&scratch, "opencode.sql")).unwrap();
+    for (named, expected) in
+        [("work.sqlite", "beta 010"), (absolute.to_str().unwrap(), "beta 010"), (":memory:", "beta 000")]
+    {
+        assert_eq!(uses(&Run::of(scratch.skillfit("audit --json").env("OPENCODE_DB", named)).json()), expected);
+    }
 }

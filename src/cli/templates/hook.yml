@@ -2,7 +2,7 @@
     hooks:
       - id: skillfit
         name: skillfit
-        entry: skillfit checkARGUMENTS
+        entry: skillfit check --stagedARGUMENTS
         language: system
         always_run: true
         pass_filenames: false

@@ -91,6 +91,12 @@ impl Sidecar {
         }
     }
 
+    /// Whether the skill's sidecar says in so many words that the model may start it.
+    pub fn invites_model(tree: &Tree, skill: &Node) -> bool {
+        let sidecar = Self::beside(tree, skill).and_then(|file| Self::parse(tree.document(file)).ok());
+        sidecar.is_some_and(|sidecar| sidecar.allows_model() == Some(true))
+    }
+
     pub fn allows_model(&self) -> Option<bool> {
         self.policy.as_ref()?.allow_implicit_invocation
     }

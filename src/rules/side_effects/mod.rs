@@ -15,6 +15,8 @@ use crate::workspace::config::Effect;
 
 pub(super) struct Verdict {
     pub effect: Effect,
+    /// Every grave thing that the skill says it does, or has the model run.
+    pub also: Vec<Effect>,
     pub span: Span,
     pub label: &'static str,
     /// Two independent signs agree on the effect.
@@ -148,7 +150,21 @@ pub(super) fn judge(lexicon: &Lexicon, document: &Document) -> Option<Verdict> {
         Source::Command | Source::StepCommand => "the model is told to run this",
         Source::Inline => "this runs as soon as the skill is loaded",
     };
-    Some(Verdict { effect, span: evidence.span.clone(), label, is_strong })
+    let firm = signs.iter().filter(|sign| is_from(sign, &[Source::Claim, Source::StepCommand, Source::Inline]));
+    let also = firm.map(|sign| sign.effect).filter(|effect| GRAVE.contains(effect)).collect();
+    Some(Verdict { effect, also, span: evidence.span.clone(), label, is_strong })
+}
+
+/// Whether a line of shell acts outward, however the text around it is meant.
+pub(super) fn is_acting_command(lexicon: &Lexicon, line: &str) -> bool {
+    commands::find(lexicon, line.trim()).next().is_some()
+}
+
+/// Whether a sentence or a title speaks of acting outward.
+pub(super) fn announces_action(lexicon: &Lexicon, sentence: &str) -> bool {
+    let mut found = Vec::new();
+    phrases::find(lexicon, sentence, &mut found);
+    !found.is_empty()
 }
 
 /// Guides are full of code in other languages; a skill that operates a tool shows mostly commands.

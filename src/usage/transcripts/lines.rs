@@ -37,14 +37,20 @@ pub(super) fn scan_file(format: &Format, path: &Path) -> Session {
     let mut session = Session { host: format.host, ..Session::default() };
     let scanned = std::fs::File::open(path).and_then(|file| {
         let changed = file.metadata()?.modified().ok().and_then(|time| Timestamp::try_from(time).ok());
-        let has_records = scan(format, file, &mut session)?;
+        let has_records = match super::is_compressed(path) {
+            true => scan(format, zstd::Decoder::new(file)?, &mut session)?,
+            false => scan(format, file, &mut session)?,
+        };
         // Cursor writes no times, so the file's own must do.
         if session.first.is_none() && has_records && format.failure.is_none() {
             (session.first, session.last) = (changed, changed);
         }
         Ok(())
     });
-    session.passed_over.unreadable_files += usize::from(scanned.is_err());
+    // A host may delete or compress a transcript while the others are being read.
+    if scanned.is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
+        session.could_not_read(path);
+    }
     if session.id.is_empty() {
         session.id = path.to_string_lossy().into_owned();
     }

@@ -9,6 +9,7 @@ mod opencode;
 mod pi;
 mod shell;
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -38,6 +39,8 @@ pub struct Session {
     /// When each name was first listed.
     listed: FxHashMap<String, Timestamp>,
     pub passed_over: PassedOver,
+    /// The path of its file, if that could not be read.
+    unread: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +67,9 @@ pub struct PassedOver {
     pub unknown_records: usize,
     /// Locked, corrupt or not readable.
     pub unreadable_files: usize,
+    /// Those of them that are compressed.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub compressed_files: usize,
 }
 
 #[derive(Default)]
@@ -72,9 +78,21 @@ pub struct History {
     /// For each host, when each name was first listed.
     first_listed: FxHashMap<&'static str, FxHashMap<String, Timestamp>>,
     pub passed_over: FxHashMap<&'static str, PassedOver>,
+    /// For each host, the first of the files that could not be read.
+    pub unread: FxHashMap<&'static str, String>,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
 }
 
 impl Session {
+    fn could_not_read(&mut self, path: &Path) {
+        self.passed_over.unreadable_files += 1;
+        self.passed_over.compressed_files += usize::from(is_compressed(path));
+        self.unread = Some(paths::from_native(path));
+    }
+
     fn used(&mut self, how: How, name: &str, path: Option<&str>, at: Option<Timestamp>, id: &str) {
         let path = path.map(|path| {
             if path.starts_with("~/") {
@@ -130,8 +148,7 @@ impl History {
             .flat_map(|format| {
                 (format.folders)(place)
                     .into_iter()
-                    .flat_map(jsonl_files)
-                    .filter(|(path, _)| (format.is_transcript)(path))
+                    .flat_map(|folder| transcripts_in(&folder, format))
                     .map(move |file| (*format, file))
             })
             .collect();
@@ -164,7 +181,12 @@ impl History {
             torn_lines: total.torn_lines + own.torn_lines,
             unknown_records: total.unknown_records + own.unknown_records,
             unreadable_files: total.unreadable_files + own.unreadable_files,
+            compressed_files: total.compressed_files + own.compressed_files,
         };
+        if let Some(path) = session.unread.take() {
+            let first = self.unread.entry(session.host).or_insert_with(|| path.clone());
+            *first = path.min(first.clone());
+        }
         for (name, at) in std::mem::take(&mut session.listed) {
             self.first_listed
                 .entry(session.host)
@@ -201,12 +223,31 @@ impl History {
     }
 }
 
-fn jsonl_files(folder: String) -> impl Iterator<Item = (PathBuf, u64)> {
-    let entries = ignore::WalkBuilder::new(Path::new(&folder)).standard_filters(false).build().flatten();
-    entries.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "jsonl")).filter_map(|entry| {
-        let size = entry.metadata().ok().filter(std::fs::Metadata::is_file)?.len();
-        Some((entry.into_path(), size))
-    })
+/// Each with its size. A folder that cannot be listed is among them, so that reading it fails and is reported.
+fn transcripts_in(folder: &str, format: &Format) -> Vec<(PathBuf, u64)> {
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).follow_links(true) {
+        match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
+            Ok((about, path)) if about.is_file() && is_json_lines(&path) && (format.is_transcript)(&path) => {
+                found.push((path, about.len()));
+            }
+            Err(error) if error.io_error().is_some_and(|error| error.kind() == ErrorKind::PermissionDenied) => {
+                found.extend(error.path().map(|path| (path.to_owned(), 0)));
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+fn is_json_lines(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".jsonl") || (name.contains(".jsonl.") && is_compressed(path))
+}
+
+/// Codex compresses old rollouts with Zstandard. The other endings are people's own doing, and cannot be read.
+fn is_compressed(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ["zst", "zstd", "gz", "xz", "bz2"].iter().any(|known| ending == *known))
 }
 
 fn time_of(record: &serde_json::Value) -> Option<Timestamp> {

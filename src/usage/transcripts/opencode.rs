@@ -1,5 +1,6 @@
-//! `~/.local/share/opencode/opencode.db`, with the tables of either version.
+//! OpenCode's database, with the tables of either version.
 
+use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -16,25 +17,45 @@ use crate::workspace::Place;
 const TABLES: [(&str, &str); 2] = [("session_v2", "session_message"), ("session", "part")];
 
 pub(super) fn sessions(place: &Place, host: &'static str) -> Vec<Session> {
-    let path =
-        place.user_folder("XDG_DATA_HOME", ".local/share").map(|data| paths::join(&data, "opencode/opencode.db"));
-    let Some(path) = path.filter(|path| std::path::Path::new(path).is_file()) else { return Vec::new() };
-    read(&path, host).unwrap_or_else(|_| {
-        let mut unread = Session { host, ..Session::default() };
-        unread.passed_over.unreadable_files = 1;
-        vec![unread]
-    })
+    let read_or_note = |path: String| {
+        read(&path, host).unwrap_or_else(|_| {
+            let mut unread = Session { host, ..Session::default() };
+            unread.could_not_read(Path::new(&path));
+            vec![unread]
+        })
+    };
+    databases(place).into_iter().filter(|path| Path::new(path).is_file()).flat_map(read_or_note).collect()
 }
 
-fn read(path: &str, host: &'static str) -> rusqlite::Result<Vec<Session>> {
+/// The one that `OPENCODE_DB` names; else `opencode.db`, and `opencode-CHANNEL.db` for each other release channel.
+fn databases(place: &Place) -> Vec<String> {
+    let Some(data) = place.user_folder("XDG_DATA_HOME", ".local/share") else { return Vec::new() };
+    let folder = paths::join(&data, "opencode");
+    if let Some(named) = place.variable("OPENCODE_DB") {
+        return vec![paths::join(&folder, &paths::from_native(Path::new(named)))];
+    }
+    let names = std::fs::read_dir(&folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    names
+        .filter(|name| name.starts_with("opencode") && name.ends_with(".db"))
+        .map(|name| paths::join(&folder, &name))
+        .collect()
+}
+
+fn read(path: &str, host: &'static str) -> anyhow::Result<Vec<Session>> {
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     database.busy_timeout(Duration::from_secs(1))?;
     let time = |milliseconds| Timestamp::from_millisecond(milliseconds).ok();
     let mut sessions = FxHashMap::<String, Session>::default();
+    let mut has_known_tables = false;
     for (session_table, call_table) in TABLES {
         if !database.table_exists(None, session_table)? || !database.table_exists(None, call_table)? {
             continue;
         }
+        has_known_tables = true;
         let mut query = database.prepare(&format!("SELECT id, directory, time_created FROM {session_table}"))?;
         for row in
             query.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?, time(row.get(2)?))))?
@@ -66,6 +87,7 @@ fn read(path: &str, host: &'static str) -> rusqlite::Result<Vec<Session>> {
             }
         }
     }
+    anyhow::ensure!(has_known_tables, "its tables are those of no known version");
     Ok(sessions.into_values().collect())
 }
 

@@ -1,4 +1,4 @@
-//! The files that a shell line reads with `cat`, `head` or `sed`.
+//! The files that a shell line reads with `cat`, `sed` and their like.
 
 use crate::paths;
 use crate::skill::SKILL_FILE;
@@ -27,7 +27,7 @@ pub(super) fn files_read(line: &str) -> Vec<String> {
             ),
             "sed" if is_in_place() => {}
             // What follows `>` is written, and what follows `<<` is text.
-            "cat" | "head" | "sed" => files.extend(
+            "cat" | "head" | "tail" | "sed" | "nl" | "bat" | "less" | "more" | "Get-Content" => files.extend(
                 arguments
                     .take_while(|word| !word.contains('>') && !word.starts_with("<<"))
                     .filter(|word| !word.starts_with('-'))

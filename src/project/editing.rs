@@ -1,0 +1,52 @@
+//! Which files a fix may edit, and which must change together.
+
+use super::{Project, Skill};
+use crate::paths;
+use crate::skill::SKILL_FILE;
+use crate::workspace::Node;
+
+impl<'t> Project<'t> {
+    pub fn is_excluded(&self, path: &str) -> bool {
+        self.exclude.matches(self.tree.place.relative(path))
+    }
+
+    /// Whether the file at `path`, which need not exist, is this repository's own to change.
+    pub fn may_edit(&self, path: &str) -> bool {
+        let Some(inside) = paths::within(path, &self.tree.place.root) else { return false };
+        let is_off_limits = inside.split('/').any(|part| part.eq_ignore_ascii_case(".git") || part == "..");
+        if is_off_limits || self.is_excluded(path) || self.origins.generated.matches(inside) {
+            return false;
+        }
+        let Some(main) = self.main_file_of(path) else { return true };
+        let origin = match self.skill_at(main) {
+            Some(skill) => skill.origin,
+            None => self.origins.of(main, paths::folder_name(&main.path)),
+        };
+        origin.is_edited_here() && !self.is_excluded(&main.path)
+    }
+
+    /// Of the copies that start at this position, those that a fix may edit.
+    pub fn editable_copies(&self, first_copy: usize) -> impl Iterator<Item = &Skill<'t>> {
+        self.copies(&self.skills[first_copy]).filter(|copy| copy.is_editable() && self.may_edit(&copy.file.path))
+    }
+
+    /// The skill or command that `path` is, or in whose folder it lies.
+    pub fn main_file_of(&self, path: &str) -> Option<&'t Node> {
+        if let Some(skill) = self.skill_by_path(path) {
+            return Some(skill.file);
+        }
+        let root = &self.tree.place.root;
+        let mut folders = paths::ancestors(paths::parent(path)).take_while(|folder| folder.len() > root.len());
+        folders.find_map(|folder| self.tree.file(&paths::join(folder, SKILL_FILE)))
+    }
+
+    /// The files that are the same as `file` to the byte. It is among them, unless there is no other.
+    pub fn twins(&self, file: &Node) -> &[&'t Node] {
+        self.twins.of(file)
+    }
+
+    /// Whether a link leads to this file and not to its folder, so that the files beside it are not found from there.
+    pub fn is_linked_alone(&self, file: &Node) -> bool {
+        self.linked_alone.contains(&*file.path)
+    }
+}

@@ -1,0 +1,53 @@
+//! The folders in which one project is worked on: its main checkout, and its git worktrees.
+
+use std::fs;
+use std::path::Path;
+
+use crate::paths;
+use crate::workspace::{Place, common_git_folder};
+
+pub(super) struct Checkouts {
+    /// Longest first, since a worktree may lie inside the main checkout.
+    roots: Vec<String>,
+    main: String,
+}
+
+impl Checkouts {
+    pub fn of(place: &Place) -> Self {
+        let git_folder = paths::canonical(common_git_folder(&place.root)).ok().filter(|_| place.has_git);
+        let main = git_folder.as_deref().and_then(|folder| folder.strip_suffix("/.git")).unwrap_or(&place.root);
+        let mut roots = vec![place.root.clone(), main.to_owned()];
+        roots.extend(git_folder.iter().flat_map(|folder| worktrees(folder)));
+        roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
+        Self { roots, main: main.to_owned() }
+    }
+
+    /// `path` from the root of the checkout that it lies in.
+    pub fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
+        self.roots.iter().find_map(|root| paths::within(path, root))
+    }
+
+    /// Whether a session in `folder` was one of this project.
+    pub fn hold(&self, folder: &str) -> bool {
+        self.inside(folder).is_some() || self.was_a_worktree(folder)
+    }
+
+    /// Git forgets a worktree that is removed. Tools name theirs `worktrees/…/NAME`, and people `NAME-topic`.
+    fn was_a_worktree(&self, folder: &str) -> bool {
+        let name = paths::name(&self.main);
+        let is_named_beside = folder.strip_prefix(&self.main).is_some_and(|rest| rest.starts_with(['-', '.', '_']));
+        let is_a_tools = folder.contains("worktree") && folder.split('/').any(|part| part.starts_with(name));
+        (is_named_beside || is_a_tools) && !Path::new(folder).exists()
+    }
+}
+
+/// Each folder under `worktrees` has a `gitdir`, with the path of that worktree's `.git` file.
+fn worktrees(git_folder: &str) -> Vec<String> {
+    let records = fs::read_dir(paths::join(git_folder, "worktrees")).into_iter().flatten().flatten();
+    let root_of = |record: fs::DirEntry| {
+        let pointer = Some(record.path().join("gitdir")).filter(|pointer| pointer.is_file())?;
+        let dot_git = paths::join(&paths::from_native(&record.path()), fs::read_to_string(pointer).ok()?.trim());
+        Some(paths::normalize(&dot_git).strip_suffix("/.git")?.to_owned())
+    };
+    records.filter_map(root_of).collect()
+}

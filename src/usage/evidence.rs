@@ -1,0 +1,103 @@
+//! What each host's history can show. Where it is missing, a skill that seems unused may be in daily use.
+
+use jiff::{SignedDuration, Timestamp};
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::checkouts::Checkouts;
+use super::transcripts::{History, Session};
+use crate::hosts::{Host, claude_code};
+use crate::project::Project;
+use crate::syntax::json;
+use crate::text::count;
+
+pub const MIN_SESSIONS: usize = 20;
+pub const MIN_DAYS: i64 = 14;
+
+/// How much history a host has.
+#[derive(Clone, Copy, Default)]
+pub struct Span {
+    pub sessions: usize,
+    pub since: Option<Timestamp>,
+    pub(super) until: Option<Timestamp>,
+    pub days: i64,
+}
+
+pub struct Evidence {
+    /// By host: all its sessions, and those in this project.
+    spans: FxHashMap<&'static str, (Span, Span)>,
+    /// By host, a file of its history that could not be read.
+    unread: FxHashMap<&'static str, String>,
+    /// Claude Code's own counts, which outlast its transcripts.
+    pub(super) counters: Value,
+}
+
+impl Span {
+    pub fn of<'a>(sessions: impl Iterator<Item = &'a Session> + Clone) -> Self {
+        let since = sessions.clone().filter_map(|session| session.first).min();
+        let until = sessions.clone().filter_map(|session| session.last).max();
+        let days = since.zip(until).map_or(0, |(since, until)| days(until.duration_since(since)));
+        Self { sessions: sessions.count(), since, until, days }
+    }
+
+    pub(super) fn is_enough(&self) -> bool {
+        self.sessions >= MIN_SESSIONS && self.days >= MIN_DAYS
+    }
+
+    pub fn in_words(&self) -> String {
+        format!("{} over {}", count(self.sessions, "session"), count(self.days as usize, "day"))
+    }
+}
+
+/// Whole days, to the nearest hour.
+pub(super) fn days(duration: SignedDuration) -> i64 {
+    (duration.as_mins() + 30) / (24 * 60)
+}
+
+impl Evidence {
+    pub fn new(project: &Project, history: &History) -> Self {
+        let (place, checkouts) = (project.tree.place, Checkouts::of(project.tree.place));
+        let spans_of = |host: &&Host| {
+            let sessions = history.sessions.iter().filter(|session| session.host == host.id);
+            let here = sessions.clone().filter(|session| checkouts.hold(&session.cwd));
+            (host.id, (Span::of(sessions), Span::of(here)))
+        };
+        let mut unread: FxHashMap<_, _> =
+            history.unread.iter().map(|(host, path)| (*host, place.friendly(path))).collect();
+        let counters = usage_counts(project).unwrap_or_else(|path| {
+            unread.insert(claude_code::HOST.id, place.friendly(&path));
+            Value::Null
+        });
+        Self { spans: project.hosts.iter().map(spans_of).collect(), unread, counters }
+    }
+
+    /// A project's skill is judged by that project's sessions.
+    pub(super) fn span(&self, host: &Host, is_personal: bool) -> Span {
+        let (all, here) = self.spans.get(host.id).copied().unwrap_or_default();
+        if is_personal { all } else { here }
+    }
+
+    pub fn unread_file(&self, host: &Host) -> Option<&str> {
+        self.unread.get(host.id).map(String::as_str)
+    }
+
+    /// Why nothing can be said of a skill's use on this host.
+    pub(super) fn gap(&self, host: &Host, is_personal: bool) -> Option<String> {
+        if let Some(file) = self.unread_file(host) {
+            return Some(format!("{}'s history could not be read ({file})", host.name));
+        }
+        let place = if is_personal { "" } else { " in this project" };
+        (self.span(host, is_personal).sessions == 0).then(|| format!("{} has no history{place}", host.name))
+    }
+}
+
+/// The error is the path of a file that is there but cannot be read.
+fn usage_counts(project: &Project) -> Result<Value, String> {
+    let path = claude_code::state_file(project.tree.place).filter(|_| project.hosts.contains(&&claude_code::HOST));
+    let Some(file) = path.and_then(|path| project.tree.get(&path)) else { return Ok(Value::Null) };
+    let mut state = json::parse(&project.tree.document(file).text).unwrap_or_default();
+    match state.as_object_mut().map(|state| state.remove("skillUsage").unwrap_or_default()) {
+        Some(counts @ (Value::Null | Value::Object(_))) => Ok(counts),
+        _ => Err(file.path.to_string()),
+    }
+}
