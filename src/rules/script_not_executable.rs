@@ -51,8 +51,10 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
             continue;
         };
         if !cx.tree.source.is_executable(&script.path) && reported.insert(path) {
+            // Without a `#!` line only a shell script starts, whatever its mode.
+            let can_start = path.ends_with("sh") || cx.tree.document(script).text.starts_with("#!");
             let fix = Fix::new(
-                Safety::Safe,
+                Safety::when(can_start),
                 "make it executable",
                 vec![Change::MakeExecutable { path: script.path.to_string() }],
             );

@@ -41,7 +41,7 @@ fn what_the_model_needs_at_once_never_moves_and_the_finding_says_why() {
         ("## CRITICAL: signatures", "rules"),
         ("## Examples\n\nNever skip the check.", "rules"),
         ("## 规则", "rules"),
-        ("## Prerequisites", "what every use needs"),
+        ("## Prerequisites", "instructions"),
         ("## Step 2: Tables", "steps"),
         ("## Reference\n\n1. Open it.", "steps"),
         ("## Reference\n\n```sh\nkubectl apply -f k8s/\n```", "commands that act"),
@@ -148,8 +148,8 @@ fn shortening_keeps_what_the_skill_does_and_when_to_use_it() {
         format!("description: {what}\nwhen_to_use: Odd totals.")
     );
     assert_eq!(
-        shortened(&format!("description: >-\n  {what} {how}\n  {when} # no comment"), 70).0,
-        format!("description: >-\n  {what} {when} #\n  no comment")
+        shortened(&format!("description: >-\n  {what} {how}\n  Use when #2 is odd."), 50).0,
+        format!("description: >-\n  {what} Use when #2 is odd.")
     );
     assert_eq!(
         shortened("description: 核对账本。它有三个阶段，速度很快。当用户说总额不符时使用。", 20).0,
@@ -158,12 +158,19 @@ fn shortening_keeps_what_the_skill_does_and_when_to_use_it() {
 }
 
 #[test]
+fn a_label_is_not_what_the_skill_does() {
+    let (what, when) = ("Service (paid). Reconcile the ledger.", "Load before the month is closed.");
+    let fields = format!("description: {what} It has three passes. {when}");
+    assert_eq!(shortened(&fields, 72).0, format!("description: {what} {when}"));
+}
+
+#[test]
 fn a_long_list_of_cases_is_cut_between_two_of_them() {
     let when = "Use when the totals differ from the bank's, a month is closed, or an auditor asks.";
-    let (fields, body) = shortened(&format!("description: Reconcile the ledger. {when}"), 90);
+    let (fields, body) = shortened(&format!("description: Reconcile the ledger. {when}"), 92);
     assert_eq!(
         fields,
-        "description: Reconcile the ledger. Use when the totals differ from the bank's, a month is closed."
+        "description: Reconcile the ledger. Use when the totals differ from the bank's, or a month is closed."
     );
     assert!(body.contains(when));
     let verbs =

@@ -106,6 +106,20 @@ fn an_excluded_file_gets_no_fix_through_another() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn only_a_script_that_can_start_is_safely_made_executable() {
+    for (name, text, safety) in
+        [("a.sh", "ls", "safe"), ("a.py", "#!/usr/bin/env python3", "safe"), ("a.py", "import os", "unsafe")]
+    {
+        let scratch = Scratch::with([
+            (at("a"), format!("{}\n```sh\n./scripts/{name} now\n```\n", skill("List the files."))),
+            (format!(".claude/skills/a/scripts/{name}"), text.to_owned()),
+        ]);
+        assert_eq!(scratch.findings("")[0]["fix"]["safety"], safety, "{text}");
+    }
+}
+
 fn guard_safety(files: &[(&str, &str)]) -> serde_json::Value {
     let named = DEPLOY.replace("name: ship", "name: go-live");
     let scratch = Scratch::with(files.iter().copied().chain([(&*at("ship"), &*named)]));

@@ -22,6 +22,7 @@ fn doing() {
     assert_verdicts(&[
         ("Deploy the shop.", "Run:\n\n```sh\nterraform apply\n```", "error safe"),
         ("Deploy the shop.", "Follow the runbook.", "error unsafe"),
+        ("Deploy the shop.", "1. Confirm before you go on.\n2. Run `terraform apply`.", "error unsafe"),
         ("Finish the week.", "1. Run `npm test && npm publish`.", "error unsafe"),
         ("Finish the week.", "State: !`./deploy.sh prod`", "error safe"),
         ("Send a Slack message to the team.", "Be brief.", "error unsafe"),

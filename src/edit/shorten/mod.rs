@@ -5,7 +5,7 @@ mod sentences;
 use sentences::Purpose;
 
 use super::frontmatter::{Replacement, set_text, whole_lines};
-use crate::skill::{Document, MARK};
+use crate::skill::{Document, MARK, prose};
 use crate::text;
 
 /// A description, and the `when_to_use` that a host lists after it.
@@ -45,17 +45,22 @@ pub fn plan(
     is_vital: impl Fn(&str) -> bool,
 ) -> Result<Shortening, &'static str> {
     let mut draft = Draft::new(before, fits);
-    let trigger = draft.main_trigger();
-    let mut essential = vec![0];
-    essential.extend(trigger.filter(|at| *at != 0));
-    if !draft.keep_essential(&essential) {
+    let essential = draft.essential();
+    // After an opening "Use when…", what the skill does is kept if at all possible.
+    if !draft.keep_essential(&essential) && !draft.keep_trigger_alone() {
         return Err("what the skill does and when to use it do not fit without rewording");
     }
-    let mut rest: Vec<_> = (0..draft.sentences.len()).filter(|at| !essential.contains(at)).collect();
-    // After an opening "Use when…", the next sentence is the one that says what the skill does.
-    let comes_first = |at: usize| (trigger == Some(0) && at == 1) || is_vital(draft.sentences[at].text);
-    rest.sort_by_cached_key(|at| if comes_first(*at) { None } else { Some(draft.sentences[*at].purpose) });
-    rest.into_iter().for_each(|at| draft.keep_if_there_is_room(at));
+    let mut rest: Vec<_> = (0..draft.sentences.len()).filter(|at| draft.sentences[*at].kept == 0).collect();
+    rest.sort_by_cached_key(|at| Some(draft.sentences[*at].purpose).filter(|_| !is_vital(draft.sentences[*at].text)));
+    let mut has_dropped_a_detail = draft.sentences[0].kept < draft.sentences[0].text.len();
+    for at in rest {
+        // Details come in their author's order of weight, and later ones lean on earlier ones.
+        let is_detail = draft.sentences[at].purpose >= Purpose::Detail && !is_vital(draft.sentences[at].text);
+        if !(is_detail && has_dropped_a_detail) {
+            draft.keep_if_there_is_room(at);
+            has_dropped_a_detail |= is_detail && draft.sentences[at].kept == 0;
+        }
+    }
 
     let moved = draft.moved();
     if moved.contains("```") || moved.contains("<!--") || moved.contains(MARK) {
@@ -80,6 +85,25 @@ impl<'a> Draft<'a> {
             }
         }
         Self { sentences, fits }
+    }
+
+    /// The first sentence, the main trigger, and the first sentence that says what the skill does.
+    fn essential(&self) -> Vec<usize> {
+        let trigger = self.main_trigger();
+        // Such as "Framework (free)."
+        let is_label = |sentence: &Sentence| sentence.text.ends_with(").") && prose::words(sentence.text).count() < 5;
+        let says_what = |sentence: &Sentence| sentence.purpose == Purpose::Detail && !is_label(sentence);
+        let mut essential = vec![0];
+        if trigger == Some(0) || is_label(&self.sentences[0]) {
+            essential.extend(self.sentences.iter().position(says_what));
+        }
+        essential.extend(trigger.filter(|at| *at > 0));
+        essential
+    }
+
+    fn keep_trigger_alone(&mut self) -> bool {
+        self.sentences.iter_mut().for_each(|sentence| sentence.kept = 0);
+        self.main_trigger() == Some(0) && self.keep_essential(&[0])
     }
 
     fn main_trigger(&self) -> Option<usize> {
@@ -130,17 +154,7 @@ impl<'a> Draft<'a> {
 
     fn keep_if_there_is_room(&mut self, at: usize) {
         let Sentence { text, purpose, .. } = self.sentences[at];
-        // "It also…" must not come to follow another sentence.
-        let refers_back = crate::skill::prose::words(text).next().is_some_and(|first| {
-            crate::skill::prose::is_among(
-                first,
-                "it its these those they that this then each both otherwise but and or",
-            )
-        });
-        if purpose != Purpose::Trigger && refers_back && self.sentences[at - 1].kept == 0 {
-            return;
-        }
-        let mut ends = if purpose == Purpose::Trigger { sentences::early_ends(text) } else { Vec::new() };
+        let mut ends = if purpose <= Purpose::Boundary { sentences::early_ends(text) } else { Vec::new() };
         ends.push(text.len());
         self.keep_longest(at, &ends);
     }
@@ -153,8 +167,7 @@ impl<'a> Draft<'a> {
         let mut texts = Texts::default();
         for sentence in self.sentences.iter().filter(|sentence| sentence.kept > 0) {
             let field = if sentence.is_in_description { &mut texts.description } else { &mut texts.when_to_use };
-            let (head, rest) = sentence.text.split_at(sentence.kept);
-            field.extend([head, full_stop(rest), sentence.gap]);
+            field.extend([&sentences::ended_at(sentence.text, sentence.kept), sentence.gap]);
         }
         Texts {
             description: texts.description.trim_end().to_owned(),
@@ -168,16 +181,6 @@ impl<'a> Draft<'a> {
             moved.extend([sentence.text, if sentence.gap.is_empty() { " " } else { sentence.gap }]);
         }
         moved.trim_end().to_owned()
-    }
-}
-
-/// What ends a sentence that is cut before `rest`.
-fn full_stop(rest: &str) -> &'static str {
-    match rest.chars().next() {
-        Some('，' | '、' | '；') => "。",
-        Some(',' | ';' | '—') => ".",
-        Some(' ') if rest[1..].starts_with(['—', '–', '-']) => ".",
-        _ => "",
     }
 }
 

@@ -33,6 +33,15 @@ const TRIGGER_MARKS: &[&str] = &[
     "applies when",
     "apply when",
     "load when",
+    "load before",
+    "load for",
+    "load this",
+    "read when",
+    "read before",
+    "read this",
+    "run when",
+    "run before",
+    "run after",
     "whenever",
     "when the user",
     "when a user",
@@ -211,14 +220,51 @@ pub(super) fn early_ends(sentence: &str) -> Vec<usize> {
         let is_in_list = is_bare_word(clause(number)) || is_bare_word(clause(number + 1));
         is_in_list && last_of_list.is_some_and(|last| starts_with_conjunction(last) && prose::words(last).count() > 2)
     };
+    // After a dash or "including", one item alone would read as if it were the only one.
+    let is_first_of_list = |number: usize| {
+        let item = clause(number);
+        let opens_list = (number > 0 && !item.starts_with([',', ';', '，', '、', '；', '\n']))
+            || item.contains(": ")
+            || prose::mentions(item, "including");
+        opens_list && clause(number + 1).starts_with(',')
+    };
     let is_sound = |number: &usize| {
         let head = sentence[..breaks[*number]].trim_end();
         head.len() >= SHORTEST_CUT.max(past_mark)
             && !head.ends_with([':', '：'])
             && !leads_on(head)
             && !awaits_object(*number)
+            && !is_first_of_list(*number)
     };
     (0..breaks.len()).filter(is_sound).map(|number| breaks[number]).collect()
+}
+
+/// The first `length` bytes as a sentence of their own. A list that is cut short gets its "or" or "and" back.
+pub(super) fn ended_at(sentence: &str, length: usize) -> String {
+    let (head, rest) = sentence.split_at(length);
+    let stop = match rest.chars().next() {
+        Some('，' | '、' | '；') => "。",
+        Some(',' | ';' | '—') => ".",
+        Some(' ') if rest[1..].starts_with(['—', '–', '-']) => ".",
+        _ => return head.to_owned(),
+    };
+    let last_break = outside_brackets(head).map(|(at, _)| at).filter(|at| is_clause_break(&head[*at..])).last();
+    let last_comma = last_break.filter(|at| head[*at..].starts_with(", ") && rest.starts_with(','));
+    match last_comma.zip(closing_conjunction(rest)) {
+        Some((at, conjunction)) if !prose::mentions(&head[at..], "and or then but") => {
+            format!("{}, {conjunction} {}{stop}", &head[..at], &head[at + 2..])
+        }
+        _ => format!("{head}{stop}"),
+    }
+}
+
+/// The word before the last item, if `rest` goes on with a list that has one.
+fn closing_conjunction(rest: &str) -> Option<&'static str> {
+    let breaks = outside_brackets(rest).map(|(at, _)| &rest[at..]).filter(|tail| is_clause_break(tail));
+    let mut items = breaks.map_while(|tail| tail.strip_prefix(", "));
+    items.find_map(|item| {
+        ["or", "and"].into_iter().find(|word| item.strip_prefix(word).is_some_and(|after| after.starts_with(' ')))
+    })
 }
 
 fn is_clause_break(rest: &str) -> bool {

@@ -203,7 +203,7 @@ impl<'a> Chooser<'a> {
             None if is_look_up => Ok(Rank::LookUp),
             None if material * 5 >= lines * 3 => Ok(Rank::Material),
             None if advice == 0 => Ok(Rank::Neutral),
-            None => Err(Some(Tie::Basics)),
+            None => Err(Some(Tie::Instructions)),
         }
     }
 

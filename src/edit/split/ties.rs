@@ -112,7 +112,8 @@ const ADVICE: &str = "should must ensure ask tell you your user then first";
 pub enum Tie {
     Steps,
     Rules,
-    Basics,
+    /// What every use needs, or what tells the model to do something.
+    Instructions,
     ActingCommand,
     Placeholder,
     Markup,
@@ -152,9 +153,9 @@ impl Tie {
         match self {
             Self::Steps => "steps",
             Self::Rules => "rules",
-            Self::Basics => "what every use needs",
+            Self::Instructions => "instructions",
             Self::ActingCommand => "commands that act",
-            Self::Placeholder => "placeholders and calls",
+            Self::Placeholder => "placeholders",
             Self::Markup => "markup that cannot be cut",
         }
     }
@@ -180,7 +181,7 @@ pub(super) fn of_title(title: &str, is_under_look_up: bool) -> Option<Tie> {
     if RULE_TITLES.are_in(title) {
         return Some(Tie::Rules);
     }
-    OPENING_TITLES.are_in(title).then_some(Tie::Basics)
+    OPENING_TITLES.are_in(title).then_some(Tie::Instructions)
 }
 
 /// "Step 2", "Phase 1: Plan".
@@ -226,12 +227,10 @@ fn tie_in_markup(document: &Document, markdown: &Markdown, span: &Span, context:
     let has_call = calls
         .get(calls.partition_point(|call| call.name.start < span.start))
         .is_some_and(|call| call.name.start < span.end);
-    if has_call
-        || PLACEHOLDER.is_match(text)
-        || has_argument(text, context)
-        || has_inline_command(text)
-        || attaches_a_file(text)
-    {
+    if has_call {
+        return Some(Tie::Instructions);
+    }
+    if PLACEHOLDER.is_match(text) || has_argument(text, context) || has_inline_command(text) || attaches_a_file(text) {
         return Some(Tie::Placeholder);
     }
     let has_markup = MARKUP_FINDER.find_iter(text).any(|hit| !markdown.is_in_code(span.start + hit.start()));

@@ -142,7 +142,10 @@ pub(super) fn judge(lexicon: &Lexicon, document: &Document) -> Option<Verdict> {
     let is_handed_off = lexicon.mentions(&description, Cue::HandOffs)
         || (effect == Effect::Pay && lexicon.mentions(&description, Cue::Checkouts));
     let is_strong = has(&[Source::Inline], GRAVE)
-        || (!teaches && !is_handed_off && ((has(DESCRIPTION, GRAVE) && is_borne_out) || is_spelled_out));
+        || (!teaches
+            && !is_handed_off
+            && ((has(DESCRIPTION, GRAVE) && is_borne_out) || is_spelled_out)
+            && !asks_first(document));
     let label = match evidence.source {
         Source::Request | Source::Claim => "the description says so",
         Source::Permission => "allowed without asking",
@@ -165,6 +168,15 @@ pub(super) fn announces_action(lexicon: &Lexicon, sentence: &str) -> bool {
     let mut found = Vec::new();
     phrases::find(lexicon, sentence, &mut found);
     !found.is_empty()
+}
+
+/// Its author has thought about the hazard, and may mean the model to start it.
+fn asks_first(document: &Document) -> bool {
+    let body = document.body();
+    prose::words(body).zip(prose::words(body).skip(1)).any(|(first, second)| {
+        (prose::is_among(first, "ask confirm confirmation approval") && prose::is_among(second, "before"))
+            || (prose::is_among(first, "user explicit") && prose::is_among(second, "confirmation approval"))
+    })
 }
 
 /// Guides are full of code in other languages; a skill that operates a tool shows mostly commands.
