@@ -34,7 +34,7 @@ type FindingId = (String, String, String);
 struct Weight {
     severity: Severity,
     hosts: Vec<&'static Host>,
-    /// The number of paths by which those hosts reach the file.
+    /// The number of paths by which those hosts reach the file; none for a skill that is installed nowhere.
     places: usize,
     harm: Harm,
 }
@@ -117,7 +117,7 @@ impl Weight {
         let on_those_hosts =
             sights.filter(|sight| hosts.contains(&sight.listing.host) && !sight.target.is_collection());
         let places: FxHashSet<_> = on_those_hosts.map(|sight| &sight.entry.path).collect();
-        Self { severity: *severity, hosts: hosts.clone(), places: places.len().max(1), harm: harm.clone() }
+        Self { severity: *severity, hosts: hosts.clone(), places: places.len(), harm: harm.clone() }
     }
 
     /// How `old` was milder, if it was.

@@ -12,6 +12,8 @@ use crate::workspace::Node;
 
 /// Unrelated skills often share a body that is shorter than this.
 const TELLING_BODY_BYTES: usize = 40;
+/// Nor do they open with this many equal lines.
+const TELLING_LINES: usize = 20;
 
 pub(super) struct Moves {
     /// For each skill that is not as it was, its former path; `None` if it is new.
@@ -29,6 +31,7 @@ enum Likeness {
     Name,
     Description,
     Body,
+    Opening,
 }
 
 impl Moves {
@@ -73,7 +76,8 @@ impl Moves {
 }
 
 impl Likeness {
-    const ALL: [Self; 6] = [Self::PathAndContent, Self::Content, Self::Path, Self::Name, Self::Description, Self::Body];
+    const ALL: [Self; 7] =
+        [Self::PathAndContent, Self::Content, Self::Path, Self::Name, Self::Description, Self::Body, Self::Opening];
 
     /// Equal for skills that are alike in this way.
     fn mark(self, skill: &Skill) -> Option<String> {
@@ -86,8 +90,17 @@ impl Likeness {
             Self::Name => Some(skill.name.to_owned()),
             Self::Description => Some(description()).filter(|description| !description.is_empty()),
             Self::Body => Some(body()).filter(|body| body.len() >= TELLING_BODY_BYTES),
+            Self::Opening => opening(skill),
         }
     }
+}
+
+/// The start of a long body, without the lines that have the skill's name and so change with it.
+fn opening(skill: &Skill) -> Option<String> {
+    let name = skill.name.to_lowercase();
+    let lines = skill.document.body().lines().filter(|line| !line.trim().is_empty() && !line.starts_with("# "));
+    let lines: Vec<_> = lines.filter(|line| !line.to_lowercase().contains(&name)).take(TELLING_LINES).collect();
+    (lines.len() == TELLING_LINES).then(|| lines.join("\n"))
 }
 
 /// Whether `other` has a skill of `project` at the same path, with the same text.

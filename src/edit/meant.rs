@@ -46,11 +46,19 @@ pub(super) fn by(written: &str, key: &str) -> Meant {
         (None, _) => {
             let may_be_structure = words.starts_with(['|', '>']) || words.starts_with("- ");
             let may_be_collection = !is_text_key && (words.starts_with(['[', '{']) || lines.len() > 1);
+            let may_hold_a_field = lines.iter().skip(1).any(|line| key_of(line).is_some());
             let (text, is_plain) = text_of(words);
-            (Content::Text(text), is_plain && !may_be_structure && !may_be_collection)
+            (Content::Text(text), is_plain && !may_be_structure && !may_be_collection && !may_hold_a_field)
         }
     };
     Meant { value, length: written.len(), is_plain }
+}
+
+/// The key that a line seems to start with. A sentence's "Note:" has a capital.
+pub(super) fn key_of(line: &str) -> Option<&str> {
+    let (key, value) = line.trim().split_once(':')?;
+    let is_key = !key.is_empty() && key.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'));
+    (is_key && (value.is_empty() || value.starts_with(' '))).then_some(key)
 }
 
 fn without_comment<'a>(written: &'a str, key: &str) -> &'a str {

@@ -6,7 +6,7 @@ use super::frontmatter::{Replacement, whole_lines};
 use super::meant::{self, FLAG_KEYS, PROSE_KEYS, TEXT_KEYS};
 use super::splice;
 use crate::hosts::Host;
-use crate::skill::{Document, FaultKind, Field};
+use crate::skill::{Document, FaultKind, Field, HOST_KEYS};
 use crate::syntax::yaml::{self, Data, Style, Value};
 use crate::text::{self, Span};
 
@@ -135,10 +135,22 @@ fn mend_field(document: &Document, field: &Field) -> Option<Vec<Replacement>> {
     if !TEXT_KEYS.contains(&key) && (gap.contains('\n') || written.starts_with('#')) {
         return Some(mend_nested_lines(text, text::next_line(text, field.key.end)..field.value.end));
     }
+    if let Some(edits) = unindent_fields(text, written) {
+        return Some(edits);
+    }
     if gap.ends_with(':') && yaml::parse(&format!("key: {written}\n"), 0).is_ok() {
         return Some(vec![(field.key.end..field.value.start, ": ".to_owned())]);
     }
     (!FLAG_KEYS.contains(&key)).then(|| vec![quote(document, field)])
+}
+
+/// A host's key that was indented by mistake goes back to the margin, with all that follows it.
+fn unindent_fields(text: &str, written: &str) -> Option<Vec<Replacement>> {
+    let is_field = |line: &str| meant::key_of(line).is_some_and(|key| HOST_KEYS.contains(&key));
+    let mut lines = written.lines().skip(1).skip_while(|line| !is_field(line)).peekable();
+    let indent = lines.peek().map(|first| &first[..first.len() - first.trim_start().len()])?;
+    let indented = lines.filter(|line| line.starts_with(indent));
+    Some(indented.map(|line| (text::span_in(text, &line[..indent.len()]), String::new())).collect())
 }
 
 /// A comment after the value stays where it is.

@@ -43,10 +43,17 @@ struct Transaction<'a> {
     is_interrupted: Arc<AtomicBool>,
 }
 
+const STOP_SIGNALS: &[i32] = &[
+    signal_hook::consts::SIGINT,
+    signal_hook::consts::SIGTERM,
+    #[cfg(unix)]
+    signal_hook::consts::SIGHUP,
+];
+
 pub fn drafts<'a>(tree: &'a Tree, drafts: &'a Drafts) -> Result<()> {
     let transaction = Transaction { tree, steps: Mutex::default(), is_interrupted: Arc::default() };
     let is_finished = Arc::new(AtomicBool::new(false));
-    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+    for &signal in STOP_SIGNALS {
         signal_hook::flag::register_conditional_default(signal, Arc::clone(&is_finished))?;
         signal_hook::flag::register(signal, Arc::clone(&transaction.is_interrupted))?;
     }

@@ -2,15 +2,16 @@
 //!
 //! A file too many costs a fix its "safe". A file too few lets that fix break a workflow.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use aho_corasick::{AhoCorasick, Match};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Project;
 use crate::paths;
 use crate::skill::{Document, SKILL_FILE};
-use crate::workspace::{Kind, MAX_FOLDER_DEPTH, Node, Tree};
+use crate::workspace::{Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached, is_prompt};
 
 /// In a dot folder or a plugin, all that lies in one of these is for an agent.
 const AGENT_FOLDERS: &[&str] = &[
@@ -50,12 +51,31 @@ const HOST_FOLDERS: &[&str] = &[
 ];
 const SETTINGS_FILES: &[&str] =
     &["opencode.json", "opencode.jsonc", ".cursorrules", ".windsurfrules", ".clinerules", ".goosehints", ".rules"];
-const CI_FILES: &[&str] =
-    &[".github/workflows", ".github/actions", ".gitlab-ci.yml", ".gitlab/ci", ".circleci", ".buildkite"];
-/// A CI file with none of these starts no agent.
+/// Where CI jobs and git hooks are written down.
+const AUTOMATION: &[&str] = &[
+    ".github/workflows",
+    ".github/actions",
+    ".forgejo/workflows",
+    ".gitea/workflows",
+    ".gitlab-ci.yml",
+    ".gitlab/ci",
+    ".circleci",
+    ".buildkite",
+    "azure-pipelines.yml",
+    "bitbucket-pipelines.yml",
+    "Jenkinsfile",
+    ".husky",
+    ".githooks",
+    ".pre-commit-config.yaml",
+    "lefthook.yml",
+];
+/// A job or a script with none of these starts no agent.
 const AGENT_WORDS: &[&str] =
     &["claude", "anthropic", "codex", "copilot", "cursor", "gemini", "opencode", "openclaw", "prompt", "agent", " pi "];
-const PROSE_ENDINGS: &[&str] = &[".md", ".mdc", ".mdx", ".txt"];
+const PROSE_ENDINGS: &[&str] = &[".md", ".mdc", ".mdx", ".txt", ".rst", ".adoc"];
+const YAML_ENDINGS: &[&str] = &[".yml", ".yaml"];
+/// How many levels of a folder count as named along with it.
+const PAGE_DEPTH: usize = 3;
 const CONFIG_ENDINGS: &[&str] = &[".json", ".jsonc", ".toml", ".yml", ".yaml"];
 const BINARY_ENDINGS: &[&str] = &[
     ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".mp3", ".mp4", ".ttf", ".otf", ".woff2",
@@ -89,6 +109,9 @@ fn by_their_place<'t>(project: &Project<'t>) -> Vec<&'t Node> {
     for site in &survey.sites {
         files.add_site(site);
     }
+    for folder in &survey.test_folders {
+        files.add_prompts_below(folder, 0);
+    }
     for file in survey.skill_files.iter().filter_map(|entry| tree.follow(entry).ok()) {
         // A skill at the root would make the whole repository its folder.
         let folder = tree.parent(file).filter(|folder| folder.path != tree.root().path);
@@ -107,21 +130,35 @@ impl<'t> Files<'t> {
     fn add_site(&mut self, site: &'t Node) {
         let tree = self.tree;
         for entry in tree.entries(site).iter().filter(|entry| entry.name().starts_with('.') && entry.name() != ".git") {
-            let Ok(folder) = tree.follow(entry) else { continue };
+            let Some(folder) = on_this_machine(tree, entry) else { continue };
             if HOST_FOLDERS.contains(&entry.name()) {
                 self.add(folder, 0);
             } else if entry.name().ends_with("-plugin") {
                 self.add_named(site, AGENT_FOLDERS);
-                self.add_named(folder, &["plugin.json"]);
+                self.add_named(folder, &["plugin.json", "marketplace.json"]);
             } else {
                 self.add_named(folder, AGENT_FOLDERS);
             }
         }
         self.add_named(site, SETTINGS_FILES);
-        let first_of_ci = self.found.len();
-        self.add_named(site, CI_FILES);
-        let of_ci = self.found.split_off(first_of_ci);
-        self.found.extend(of_ci.into_iter().filter(|file| starts_an_agent(tree, file)));
+        let first_job = self.found.len();
+        self.add_named(site, AUTOMATION);
+        for job in self.found.split_off(first_job) {
+            let scripts = paths_in(&tree.document(job).text).flat_map(|path| resolve(tree, job, path));
+            let programs = scripts.filter(|script| !has_ending(script.name(), PROSE_ENDINGS)).chain([job]);
+            self.found.extend(programs.filter(|program| starts_an_agent(tree, program)));
+        }
+    }
+
+    fn add_prompts_below(&mut self, folder: &'t Node, depth: usize) {
+        for entry in self.tree.entries(folder).iter().filter(|entry| self.tree.follow(entry).is_ok()) {
+            match entry.name() {
+                name if is_prompt(name) || HOST_FOLDERS.contains(&name) => self.add(entry, depth),
+                "node_modules" | ".git" => {}
+                _ if entry.is_folder() && depth < MAX_FOLDER_DEPTH => self.add_prompts_below(entry, depth + 1),
+                _ => {}
+            }
+        }
     }
 
     fn add_named(&mut self, folder: &'t Node, names: &[&str]) {
@@ -136,38 +173,67 @@ impl<'t> Files<'t> {
         if node.kind == Kind::File {
             return self.found.push(node);
         }
-        let is_foreign = || node.name() == "node_modules" || paths::folder_name(&node.path) == "worktrees";
+        let is_foreign = || node.name() == "node_modules" || is_worktree(node);
         if !node.is_folder() || depth > MAX_FOLDER_DEPTH || is_foreign() || !self.walked.insert(&node.path) {
             return;
         }
         for entry in tree.all_entries(node).filter(|entry| entry.name() != ".git") {
-            if let Ok(real) = tree.follow(entry) {
+            if let Some(real) = on_this_machine(tree, entry) {
                 self.add(real, depth + 1);
             }
         }
     }
 }
 
+/// What git ignores brings no finding, but the agent on this machine still reads it.
+fn on_this_machine<'t>(tree: &'t Tree, entry: &'t Node) -> Option<&'t Node> {
+    match tree.follow(entry) {
+        Err(Unreached::Ignored) if entry.kind != Kind::Link => Some(entry),
+        real => real.ok(),
+    }
+}
+
+fn is_worktree(folder: &Node) -> bool {
+    paths::folder_name(&folder.path) == "worktrees" && !paths::parent(&folder.path).ends_with("skills/worktrees")
+}
+
 fn starts_an_agent(tree: &Tree, file: &Node) -> bool {
-    let text = tree.document(file).text.to_lowercase();
+    let text = read_once(tree, file).text.to_ascii_lowercase();
     has_ending(file.name(), PROSE_ENDINGS) || AGENT_WORDS.iter().any(|word| text.contains(word))
 }
 
-/// The pages that a file sends an agent to, and the scripts that a hook or a workflow runs.
+/// The pages that a file sends an agent to, and the scripts whose output an agent gets.
 fn files_named_in<'t>(tree: &'t Tree, file: &'t Node, document: &Document) -> Vec<&'t Node> {
-    let mut named: Vec<_> = if has_ending(file.name(), CONFIG_ENDINGS) {
-        document.text.split(|character| !is_in_path(character)).filter(|word| word.contains(['/', '.'])).collect()
-    } else {
-        pages_named_in(&document.text).chain(imports_in(&document.text)).collect()
+    let text = &*document.text;
+    let resolve_all = |mut paths: Vec<&str>| {
+        paths.sort_unstable();
+        paths.dedup();
+        paths.into_iter().flat_map(|path| resolve(tree, file, path)).collect::<Vec<_>>()
     };
-    named.sort_unstable();
-    named.dedup();
-    named.into_iter().flat_map(|path| resolve(tree, file, path)).collect()
+    if has_ending(file.name(), CONFIG_ENDINGS) {
+        return resolve_all(paths_in(text).collect());
+    }
+    let hooks = document.field("hooks").map(|hooks| &text[hooks.value.clone()]);
+    let inline_commands = text.split("!`").skip(1).filter_map(|rest| rest.split('`').next());
+    let run_for_agent = hooks.into_iter().chain(inline_commands).flat_map(paths_in);
+    let mut found = resolve_all(run_for_agent.chain(imports_in(text)).collect());
+    let is_page = |page: &&Node| has_ending(page.name(), PROSE_ENDINGS) || has_ending(page.name(), YAML_ENDINGS);
+    found.extend(resolve_all(pages_named_in(text).collect()).into_iter().filter(is_page));
+    found
 }
 
+fn paths_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character| !is_in_path(character)).filter(|word| word.contains(['/', '.']))
+}
+
+/// Each path with a page's ending or a closing slash. In Chinese no space sets it apart from the words around it.
 fn pages_named_in(text: &str) -> impl Iterator<Item = &str> {
-    let endings = [".md", ".txt"].into_iter().flat_map(|ending| memchr::memmem::find_iter(text.as_bytes(), ending));
-    endings.map(|at| path_around(text, at))
+    static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::new([PROSE_ENDINGS, YAML_ENDINGS, &["/"]].concat()).expect("a few short needles")
+    });
+    let is_end = |hit: &Match| &text[hit.range()] != "/" || !text[hit.end()..].starts_with(char::is_alphanumeric);
+    let paths = ENDINGS.find_iter(text).filter(is_end).map(|hit| path_around(text, hit.start()));
+    paths.flat_map(|path| [path, path.trim_matches(|letter: char| !letter.is_ascii())])
 }
 
 fn imports_in(text: &str) -> impl Iterator<Item = &str> {
@@ -184,7 +250,7 @@ fn path_around(text: &str, at: usize) -> &str {
 }
 
 fn is_in_path(character: char) -> bool {
-    character.is_alphanumeric() || "/._-*".contains(character)
+    character.is_alphanumeric() || "/._-*%".contains(character)
 }
 
 /// A path may count from the file's folder or any above it, and may start with a variable for one of those.
@@ -196,7 +262,7 @@ fn resolve<'t>(tree: &'t Tree, from: &Node, path: &str) -> Vec<&'t Node> {
     let folders = paths::ancestors(paths::parent(&from.path));
     for folder in folders.take_while(|folder| paths::within(folder, &tree.place.root).is_some()) {
         for path in spellings.iter().flatten() {
-            let found = files_at(tree, &paths::join(folder, path), from);
+            let found = files_at(tree, &paths::join(folder, &path.replace("%20", " ")), from);
             if !found.is_empty() {
                 return found;
             }
@@ -205,18 +271,32 @@ fn resolve<'t>(tree: &'t Tree, from: &Node, path: &str) -> Vec<&'t Node> {
     Vec::new()
 }
 
-/// In settings, a pattern such as `docs/*.md` stands for the pages below its folder.
+/// A folder, or a pattern such as `docs/*.md`, stands for the pages below it. One that holds `named_in` does not.
 fn files_at<'t>(tree: &'t Tree, path: &str, named_in: &Node) -> Vec<&'t Node> {
-    let Some((before_star, _)) = path.split_once('*') else {
-        return Vec::from_iter(tree.get(path).filter(|file| file.kind == Kind::File));
-    };
-    let is_for_pages = has_ending(path, PROSE_ENDINGS) && named_in.name().starts_with("opencode.json");
-    let mut files = Files { tree, found: Vec::new(), walked: FxHashSet::default() };
-    if let Some(folder) = tree.get(paths::parent(before_star)).filter(|_| is_for_pages) {
-        files.add(folder, 0);
+    let (before_star, is_pattern) = path.split_once('*').map_or((path, false), |(before, _)| (before, true));
+    let Some(node) = tree.get(if is_pattern { paths::parent(before_star) } else { path }) else { return Vec::new() };
+    if node.kind == Kind::File {
+        return vec![node];
     }
-    files.found.retain(|file| has_ending(file.name(), PROSE_ENDINGS));
-    files.found
+    let is_for_pages = !is_pattern || has_ending(path, PROSE_ENDINGS);
+    let is_above = paths::within(&named_in.path, &node.path).is_some() && !named_in.name().starts_with("opencode.json");
+    let mut pages = Vec::new();
+    if is_for_pages && !is_above {
+        add_pages_below(tree, node, PAGE_DEPTH, &mut pages);
+    }
+    pages
+}
+
+fn add_pages_below<'t>(tree: &'t Tree, folder: &'t Node, levels: usize, pages: &mut Vec<&'t Node>) {
+    for entry in tree.entries(folder).iter().filter(|entry| tree.follow(entry).is_ok()) {
+        match entry.kind {
+            Kind::File if has_ending(entry.name(), PROSE_ENDINGS) => pages.push(entry),
+            Kind::Folder if levels > 1 && !matches!(entry.name(), ".git" | "node_modules") => {
+                add_pages_below(tree, entry, levels - 1, pages);
+            }
+            _ => {}
+        }
+    }
 }
 
 fn has_ending(name: &str, endings: &[&str]) -> bool {

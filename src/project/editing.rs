@@ -14,7 +14,11 @@ impl<'t> Project<'t> {
     pub fn may_edit(&self, path: &str) -> bool {
         let Some(inside) = paths::within(path, &self.tree.place.root) else { return false };
         let is_off_limits = inside.split('/').any(|part| part.eq_ignore_ascii_case(".git") || part == "..");
-        if is_off_limits || self.is_excluded(path) || self.origins.generated.matches(inside) {
+        if is_off_limits
+            || self.is_in_submodule(path)
+            || self.is_excluded(path)
+            || self.origins.generated.matches(inside)
+        {
             return false;
         }
         let Some(main) = self.main_file_of(path) else { return true };
@@ -23,6 +27,14 @@ impl<'t> Project<'t> {
             None => self.origins.of(main, paths::folder_name(&main.path)),
         };
         origin.is_edited_here() && !self.is_excluded(&main.path)
+    }
+
+    /// An edit there belongs in another repository's history, and no commit here could hold it.
+    fn is_in_submodule(&self, path: &str) -> bool {
+        let root = &self.tree.place.root;
+        let folders = paths::ancestors(paths::parent(path)).take_while(|folder| folder.len() > root.len());
+        let mut folders = folders.filter_map(|folder| self.tree.get(folder));
+        self.tree.place.has_git && folders.any(|folder| self.tree.child(folder, ".git").is_some())
     }
 
     /// Of the copies that start at this position, those that a fix may edit.

@@ -23,16 +23,25 @@ impl<'t> Project<'t> {
         let mut found = Vec::new();
         for page in pages.into_iter().filter(|page| self.tree.document(page).is_editable() && self.may_edit(&page.path))
         {
-            let leads_there = |link: &Link| {
-                let target =
-                    link.relative_path().and_then(|path| self.tree.get(&paths::join(paths::parent(&page.path), &path)));
-                target.is_some_and(|target| target.path == file.path)
-            };
-            found.extend(
-                Markdown::of(self.tree.document(page)).links.into_iter().filter(leads_there).map(|link| (page, link)),
-            );
+            let links = self.links_in(page).get(&*file.path).into_iter().flatten();
+            found.extend(links.map(|link| (page, link.clone())));
         }
         found
+    }
+
+    /// By the path of the file that they lead to. One page may link to every skill, so it is parsed once.
+    fn links_in(&self, page: &Node) -> &FxHashMap<String, Vec<Link>> {
+        if let Some(known) = self.links.get(&*page.path) {
+            return known;
+        }
+        let mut by_target = FxHashMap::<_, Vec<_>>::default();
+        for link in Markdown::of(self.tree.document(page)).links {
+            let path = link.relative_path().map(|path| paths::join(paths::parent(&page.path), &path));
+            if let Some(target) = path.and_then(|path| self.tree.get(&path)) {
+                by_target.entry(target.path.to_string()).or_default().push(link);
+            }
+        }
+        self.links.insert(page.path.to_string(), Box::new(by_target))
     }
 
     fn add_pages_in(&self, folder: &'t Node, pages: &mut Vec<&'t Node>) {

@@ -14,6 +14,7 @@ mod twins;
 
 use std::sync::OnceLock;
 
+use elsa::sync::FrozenMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use callers::Caller;
@@ -25,6 +26,7 @@ pub use targets::{Target, View};
 use twins::Twins;
 
 use crate::hosts::{Entry, Host, Listing};
+use crate::skill::markdown::Link;
 use crate::text::{count, series};
 use crate::workspace::config::Globs;
 use crate::workspace::{Kind, Node, Survey, Tree, Unreached};
@@ -63,6 +65,7 @@ pub struct Project<'t> {
     /// The real paths behind each `SKILL.md` that is a link.
     linked_alone: FxHashSet<&'t str>,
     linking: OnceLock<FxHashMap<String, Vec<String>>>,
+    links: FrozenMap<String, Box<FxHashMap<String, Vec<Link>>>>,
 }
 
 /// A skill in one listing.
@@ -130,6 +133,7 @@ impl<'t> Project<'t> {
             twins,
             linked_alone,
             linking: OnceLock::new(),
+            links: FrozenMap::new(),
         };
         project.callers = callers::by_skill(&project);
         project

@@ -59,6 +59,7 @@ fn loss_finding<'t>(skill: &Skill<'t>, key: &str, lost: Span) -> Finding<'t> {
     };
     let title = format!("YAML takes \"{}\" for {taken_for}, so `{key}` loses it", excerpt(lost_text, 40));
     Finding::new(skill.file, lost, title)
+        .size(lost_text.split_whitespace().count(), 0)
         .label("the model never sees this")
         .help("put the value in quotes; a real comment belongs on a line of its own")
 }

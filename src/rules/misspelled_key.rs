@@ -4,28 +4,12 @@ use crate::edit::frontmatter::set_guard;
 use crate::hosts::codex::Sidecar;
 use crate::hosts::{self, Guard};
 use crate::project::Skill;
-use crate::skill::{Document, Field, GUARD_KEY};
+use crate::skill::{Document, Field, GUARD_KEY, HOST_KEYS};
 use crate::syntax::yaml::{self, Value};
 use crate::text::excerpt;
 
 rule!("misspelled-key", Warning, Check::Skill(check));
 
-/// The keys that change what a host does.
-const KEYS: &[&str] = &[
-    "name",
-    "description",
-    "when_to_use",
-    GUARD_KEY,
-    "user-invocable",
-    "allowed-tools",
-    "argument-hint",
-    "paths",
-    "model",
-    "context",
-    "agent",
-    "hooks",
-    "effort",
-];
 const SIDECAR_GUARD: &str = "allow_implicit_invocation";
 
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
@@ -93,8 +77,9 @@ fn rewords_guard(written: &str) -> bool {
 }
 
 fn meant_key(written: &str) -> Option<&'static str> {
-    let is_known = KEYS.contains(&written) || matches!(written, "license" | "metadata" | "version" | "compatibility");
-    (!is_known).then(|| KEYS.iter().copied().find(|key| is_near(written, key)))?
+    let is_known =
+        HOST_KEYS.contains(&written) || matches!(written, "license" | "metadata" | "version" | "compatibility");
+    (!is_known).then(|| HOST_KEYS.iter().copied().find(|key| is_near(written, key)))?
 }
 
 pub(super) fn misspelling_of<'d>(document: &'d Document, key: &str) -> Option<&'d Field> {

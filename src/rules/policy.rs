@@ -14,7 +14,9 @@ use crate::workspace::config::{Config, Globs, Level, Options, RuleTable, Trigger
 
 pub struct Policy {
     /// Later layers win. The first is for every path.
-    layers: Vec<(Option<Globs>, RuleTable)>,
+    layers: Vec<RuleTable>,
+    /// The patterns of all overrides, and for each the position of its layer.
+    override_paths: (Globs, Vec<usize>),
     pub(super) triggers: Vec<Trigger>,
     pub(super) custom: Vec<CustomRule>,
     lexicon: Lexicon,
@@ -41,13 +43,16 @@ pub enum Run {
 impl Policy {
     pub fn new(config: Config, config_path: String) -> Result<Self, SyntaxError> {
         let custom = config.custom.into_iter().map(CustomRule::new).collect::<Result<Vec<_>, _>>()?;
-        let mut layers = vec![(None, config.rules)];
+        let (mut layers, mut patterns, mut owners) = (vec![config.rules], Vec::new(), Vec::new());
         for layer in config.overrides {
-            layers.push((Some(Globs::new(&layer.paths)?), layer.rules));
+            owners.extend(layer.paths.iter().map(|_| layers.len()));
+            patterns.extend(layer.paths);
+            layers.push(layer.rules);
         }
-        let lexicon = Lexicon::extended_by(additions_to_lexicon(&layers[0].1).into_iter());
+        let lexicon = Lexicon::extended_by(additions_to_lexicon(&layers[0]).into_iter());
         let policy = Self {
             layers,
+            override_paths: (Globs::new(&patterns)?, owners),
             triggers: config.triggers,
             custom,
             lexicon,
@@ -58,7 +63,7 @@ impl Policy {
             run: Run::Plain,
             unheeded: FxHashSet::default(),
         };
-        for (id, setting) in policy.layers.iter().flat_map(|(_, rules)| rules) {
+        for (id, setting) in policy.layers.iter().flatten() {
             if let Some(problem) = policy.unknown_rule(id.get_ref()) {
                 return Err(error_at(id, problem));
             }
@@ -98,16 +103,13 @@ impl Policy {
     }
 
     pub(super) fn lexicon(&self, path: &str) -> &Lexicon {
-        let adds_here = |at: &usize| {
-            let (globs, rules) = &self.layers[*at];
-            additions_to_lexicon(rules).is_some() && globs.as_ref().is_some_and(|globs| globs.matches(path))
-        };
-        let overrides: Vec<_> = (0..self.layers.len()).filter(adds_here).collect();
+        let mut overrides = self.overrides_for(path);
+        overrides.retain(|at| additions_to_lexicon(&self.layers[*at]).is_some());
         if overrides.is_empty() {
             return &self.lexicon;
         }
         self.extended_lexicons.get(&overrides).unwrap_or_else(|| {
-            let additions = [0].iter().chain(&overrides).filter_map(|at| additions_to_lexicon(&self.layers[*at].1));
+            let additions = [0].iter().chain(&overrides).filter_map(|at| additions_to_lexicon(&self.layers[*at]));
             self.extended_lexicons.insert(overrides.clone(), Box::new(Lexicon::extended_by(additions)))
         })
     }
@@ -118,9 +120,8 @@ impl Policy {
 
     /// Whether the rule is on for any path.
     pub(super) fn runs(&self, id: &str, default: Level) -> bool {
-        let levels = || {
-            self.layers.iter().map(|(_, rules)| rules.get(id).map(|setting| setting.level().unwrap_or(Level::Warning)))
-        };
+        let levels =
+            || self.layers.iter().map(|rules| rules.get(id).map(|setting| setting.level().unwrap_or(Level::Warning)));
         let is_on = levels().next().flatten().unwrap_or(default) != Level::Off
             || levels().flatten().any(|level| level != Level::Off);
         let is_chosen =
@@ -131,14 +132,12 @@ impl Policy {
     /// The level that the config gives a rule at `path`, if it differs from leaving that to the rule.
     pub(super) fn level(&self, id: &str, default: Level, path: &str) -> Option<Level> {
         let is_selected = self.selected.iter().any(|selected| selected == id);
-        let mut settings = self.layers_for(path).filter_map(|(globs, rules)| Some((globs, rules.get(id)?))).peekable();
+        let mut settings = self.layers_for(path).filter_map(|(at, rules)| Some((at, rules.get(id)?))).peekable();
         let when_unset = (default == Level::Off)
             .then(|| if is_selected || settings.peek().is_some() { Level::Warning } else { Level::Off });
         // Selecting a rule switches it on, but not for paths that were exempted from it.
         settings
-            .find_map(|(globs, setting)| {
-                setting.level().filter(|level| *level != Level::Off || !is_selected || globs.is_some())
-            })
+            .find_map(|(at, setting)| setting.level().filter(|level| *level != Level::Off || !is_selected || at > 0))
             .or(when_unset)
     }
 
@@ -146,8 +145,17 @@ impl Policy {
         self.layers_for(path).find_map(|(_, rules)| pick(rules.get(id)?.options()?))
     }
 
-    fn layers_for(&self, path: &str) -> impl Iterator<Item = &(Option<Globs>, RuleTable)> {
-        self.layers.iter().rev().filter(move |(globs, _)| globs.as_ref().is_none_or(|globs| globs.matches(path)))
+    /// The strongest first, each with its position.
+    fn layers_for(&self, path: &str) -> impl Iterator<Item = (usize, &RuleTable)> {
+        self.overrides_for(path).into_iter().rev().chain([0]).map(|at| (at, &self.layers[at]))
+    }
+
+    fn overrides_for(&self, path: &str) -> Vec<usize> {
+        let (globs, owners) = &self.override_paths;
+        let mut positions: Vec<_> = globs.matching(path).into_iter().map(|pattern| owners[pattern]).collect();
+        positions.sort_unstable();
+        positions.dedup();
+        positions
     }
 }
 

@@ -8,6 +8,22 @@ use crate::syntax::yaml::{self, Value, Yaml};
 use crate::text::{self, Span, is_js_space, span_in};
 
 pub const GUARD_KEY: &str = "disable-model-invocation";
+/// The keys that change what a host does.
+pub const HOST_KEYS: &[&str] = &[
+    "name",
+    "description",
+    "when_to_use",
+    GUARD_KEY,
+    "user-invocable",
+    "allowed-tools",
+    "argument-hint",
+    "paths",
+    "model",
+    "context",
+    "agent",
+    "hooks",
+    "effort",
+];
 pub const MAX_FRONTMATTER_BYTES: usize = 256 << 10;
 
 pub struct Frontmatter {

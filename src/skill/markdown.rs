@@ -35,6 +35,7 @@ pub struct CodeBlock {
     pub info: Option<String>,
 }
 
+#[derive(Clone)]
 pub struct Link {
     /// The destination as it is written, with its escapes but without `<` and `>`.
     pub written: Span,

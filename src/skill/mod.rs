@@ -13,7 +13,7 @@ use std::sync::{LazyLock, OnceLock};
 use memchr::memmem::Finder;
 
 pub use calls::{Audience, Call};
-pub use frontmatter::{Field, Frontmatter, GUARD_KEY, MAX_FRONTMATTER_BYTES};
+pub use frontmatter::{Field, Frontmatter, GUARD_KEY, HOST_KEYS, MAX_FRONTMATTER_BYTES};
 pub use outline::{Fence, Heading, Outline, Snippet};
 pub use reading::{Fault, FaultKind, Reading};
 

@@ -36,7 +36,7 @@ pub(super) fn attribute<'p>(project: &'p Project, history: &'p History) -> (Vec<
             by_name.entry(name).or_default().push((skill.first_copy, listing.host.id, entry));
         }
     }
-    let checkouts = Checkouts::of(tree.place);
+    let checkouts = Checkouts::of(tree.place, &history.sessions);
     // A worktree's file stands for the same file of this checkout.
     let file_at = |path: &str| {
         let path = tree.place.expand(path, root)?;

@@ -1,10 +1,12 @@
-//! The folders in which one project is worked on: its main checkout, and its git worktrees.
+//! The folders in which one project is worked on: its main checkout, its git worktrees and its other clones.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use super::transcripts::Session;
 use crate::paths;
-use crate::workspace::{Place, common_git_folder};
+use crate::workspace::{Place, common_git_folder, git_root};
 
 pub(super) struct Checkouts {
     /// Longest first, since a worktree may lie inside the main checkout.
@@ -13,11 +15,12 @@ pub(super) struct Checkouts {
 }
 
 impl Checkouts {
-    pub fn of(place: &Place) -> Self {
+    pub fn of(place: &Place, sessions: &[Session]) -> Self {
         let git_folder = paths::canonical(common_git_folder(&place.root)).ok().filter(|_| place.has_git);
         let main = git_folder.as_deref().and_then(|folder| folder.strip_suffix("/.git")).unwrap_or(&place.root);
         let mut roots = vec![place.root.clone(), main.to_owned()];
         roots.extend(git_folder.iter().flat_map(|folder| worktrees(folder)));
+        roots.extend(other_clones(main, sessions).filter(|_| place.has_git));
         roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
         Self { roots, main: main.to_owned() }
     }
@@ -50,4 +53,23 @@ fn worktrees(git_folder: &str) -> Vec<String> {
         Some(paths::normalize(&dot_git).strip_suffix("/.git")?.to_owned())
     };
     records.filter_map(root_of).collect()
+}
+
+/// The repositories in which sessions ran that have the same origin as `main`, or have `main` for their origin.
+fn other_clones(main: &str, sessions: &[Session]) -> impl Iterator<Item = String> {
+    let folders: BTreeSet<_> = sessions.iter().map(|session| session.cwd.as_str()).collect();
+    let roots: BTreeSet<_> =
+        folders.into_iter().filter(|folder| paths::is_absolute(folder)).filter_map(git_root).collect();
+    let ours = [origin_of(main), Some(main.to_owned())];
+    let is_clone = move |root: &&str| origin_of(root).is_some_and(|origin| ours.contains(&Some(origin)));
+    roots.into_iter().filter(is_clone).map(str::to_owned)
+}
+
+/// Read from the file, since starting git in each of a person's projects would take longer than the audit.
+fn origin_of(root: &str) -> Option<String> {
+    let config = Some(common_git_folder(root).join("config")).filter(|config| config.is_file())?;
+    let config = fs::read_to_string(config).ok()?;
+    let section = config.split_once("[remote \"origin\"]")?.1.split("\n[").next()?;
+    let url = section.lines().find_map(|line| line.trim().strip_prefix("url = "))?;
+    Some(url.trim_end_matches(".git").trim_end_matches(['/', '.']).to_owned())
 }

@@ -26,6 +26,8 @@ pub struct Span {
 pub struct Evidence {
     /// By host: all its sessions, and those in this project.
     spans: FxHashMap<&'static str, (Span, Span)>,
+    /// By host: when each session ended, and whether it was in this project.
+    ends: FxHashMap<&'static str, Vec<(Timestamp, bool)>>,
     /// By host, a file of its history that could not be read.
     unread: FxHashMap<&'static str, String>,
     /// Claude Code's own counts, which outlast its transcripts.
@@ -56,7 +58,7 @@ pub(super) fn days(duration: SignedDuration) -> i64 {
 
 impl Evidence {
     pub fn new(project: &Project, history: &History) -> Self {
-        let (place, checkouts) = (project.tree.place, Checkouts::of(project.tree.place));
+        let (place, checkouts) = (project.tree.place, Checkouts::of(project.tree.place, &history.sessions));
         let spans_of = |host: &&Host| {
             let sessions = history.sessions.iter().filter(|session| session.host == host.id);
             let here = sessions.clone().filter(|session| checkouts.hold(&session.cwd));
@@ -68,7 +70,25 @@ impl Evidence {
             unread.insert(claude_code::HOST.id, place.friendly(&path));
             Value::Null
         });
-        Self { spans: project.hosts.iter().map(spans_of).collect(), unread, counters }
+        let mut ends = FxHashMap::<_, Vec<_>>::default();
+        for session in &history.sessions {
+            ends.entry(session.host).or_default().extend(session.last.map(|end| (end, checkouts.hold(&session.cwd))));
+        }
+        ends.values_mut().for_each(|ends| ends.sort_unstable());
+        Self { spans: project.hosts.iter().map(spans_of).collect(), ends, unread, counters }
+    }
+
+    /// Whether these hosts together have had at least `wanted` sessions after `time`.
+    pub(super) fn has_sessions_after(
+        &self,
+        time: Timestamp,
+        wanted: usize,
+        hosts: &[&Host],
+        is_personal: bool,
+    ) -> bool {
+        let of_hosts = hosts.iter().filter_map(|host| self.ends.get(host.id));
+        let later = of_hosts.flat_map(|ends| &ends[ends.partition_point(|(end, _)| *end <= time)..]);
+        later.filter(|(_, is_here)| is_personal || *is_here).take(wanted).count() == wanted
     }
 
     /// A project's skill is judged by that project's sessions.

@@ -16,6 +16,10 @@ use crate::text::count;
 use crate::workspace::Kind;
 
 const GRACE_DAYS: i64 = 7;
+/// A new skill gets this many sessions to be used in.
+const GRACE_SESSIONS: usize = 3;
+/// The first few sessions after a holiday do not make a skill stale.
+const STALE_SESSIONS: usize = 10;
 /// A skill used in fewer than one session in this many is worth a look.
 const RARE: usize = 15;
 
@@ -142,13 +146,14 @@ impl<'p, 't> Judge<'_, 'p, 't> {
 
     /// Time in which nobody worked says nothing of a skill, so it is counted up to the last session.
     fn idle_time(&self, last_use: Timestamp, hosts: &[&Host], is_personal: bool) -> SignedDuration {
-        let hosts = if hosts.is_empty() { &self.project.hosts } else { hosts };
         let last_session = hosts.iter().filter_map(|host| self.evidence.span(host, is_personal).until).max();
         last_session.map_or(SignedDuration::ZERO, |until| until.min(self.criteria.now).duration_since(last_use))
     }
 
     fn is_stale(&self, last_use: Timestamp, hosts: &[&Host], is_personal: bool) -> bool {
+        let hosts = if hosts.is_empty() { &self.project.hosts } else { hosts };
         self.idle_time(last_use, hosts, is_personal) > SignedDuration::from_hours(24 * self.criteria.stale_days)
+            && self.evidence.has_sessions_after(last_use, STALE_SESSIONS, hosts, is_personal)
     }
 
     fn decide(&self, skill: &Judged, sights: &[Sight], listing_hosts: &[&Host]) -> (Verdict, String) {
@@ -164,7 +169,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         if verdict == Verdict::Keep {
             return (verdict, reason);
         }
-        if let Some(reason) = self.too_young(skill, sights, &spans) {
+        if let Some(reason) = self.too_young(skill, sights, listing_hosts) {
             return (Verdict::Keep, reason.to_owned());
         }
         match self.project.possible_callers(skill.copies[0]).next().filter(|_| verdict == Verdict::Hide) {
@@ -211,7 +216,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         }
     }
 
-    fn too_young(&self, skill: &Judged, sights: &[Sight], spans: &[Span]) -> Option<&'static str> {
+    fn too_young(&self, skill: &Judged, sights: &[Sight], listing_hosts: &[&Host]) -> Option<&'static str> {
         let listed = sights
             .iter()
             .filter_map(|sight| self.history.first_listing(sight.listing.host.id, &sight.entry.name))
@@ -220,13 +225,11 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         let was_seen_to_arrive = listed.is_some_and(|(_, was_new)| was_new);
         let by_file = skill.copies.iter().filter(|_| !was_seen_to_arrive).filter_map(|copy| last_changed(copy)).min();
         let born = [listed.map(|(first, _)| first), by_file, skill.usage.last].into_iter().flatten().min();
-        if born.is_none_or(|born| days(self.criteria.now.duration_since(born)) < GRACE_DAYS) {
+        let Some(born) = born.filter(|born| days(self.criteria.now.duration_since(*born)) >= GRACE_DAYS) else {
             return Some("less than a week old");
-        }
-        spans
-            .iter()
-            .all(|span| span.until < born)
-            .then_some("too little history: every session is older than the skill")
+        };
+        let had_its_chance = self.evidence.has_sessions_after(born, GRACE_SESSIONS, listing_hosts, skill.is_personal);
+        (!had_its_chance).then_some("too little history: hardly a session is newer than the skill")
     }
 
     fn remarks(&self, skill: &Judged, listing_hosts: &[&Host]) -> Vec<String> {

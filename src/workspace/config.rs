@@ -211,4 +211,12 @@ impl Globs {
     pub fn matches(&self, path: &str) -> bool {
         !self.0.is_empty() && crate::paths::ancestors(path).any(|part| self.0.is_match(part))
     }
+
+    /// The positions of the patterns that cover `path`.
+    pub fn matching(&self, path: &str) -> Vec<usize> {
+        if self.0.is_empty() {
+            return Vec::new();
+        }
+        crate::paths::ancestors(path).flat_map(|part| self.0.matches(part)).collect()
+    }
 }

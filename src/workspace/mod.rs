@@ -23,5 +23,5 @@ pub use repository::{Access, Login, Repository};
 pub use revision::Revision;
 pub use snapshot::{Snapshot, Version};
 pub use source::{Disk, Kind, Source};
-pub use survey::{MAX_FOLDER_DEPTH, Survey};
+pub use survey::{MAX_FOLDER_DEPTH, Survey, is_prompt};
 pub use tree::{Node, Tree, Unreached};

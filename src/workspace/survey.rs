@@ -26,6 +26,8 @@ const PROMPTS: &[&str] = &[
     "agent.md",
     "gemini.md",
     "qwen.md",
+    "warp.md",
+    "crush.md",
     "copilot-instructions.md",
 ];
 const PROMPT_ENDINGS: &[&str] = &[".instructions.md", ".prompt.md", ".agent.md"];
@@ -38,8 +40,10 @@ pub struct Survey<'t> {
     /// The root, and each folder that holds a dot folder: wherever a host may have been set up.
     pub sites: Vec<&'t Node>,
     pub instructions: Vec<&'t Node>,
-    /// The instruction and prompt files of every host, `instructions` among them.
+    /// The instruction and prompt files of every host, `instructions` and those that git ignores among them.
     pub prompts: Vec<&'t Node>,
+    /// Their skills are taken for fixtures, but an agent that works there still reads their instructions.
+    pub test_folders: Vec<&'t Node>,
     /// Skills and folders of them that a stateless run does not read.
     pub left_out: Vec<(&'t Node, Unreached)>,
 }
@@ -71,6 +75,9 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
         }
         match tree.follow(entry) {
             Err(why @ (Unreached::Ignored | Unreached::Outside)) => {
+                if why == Unreached::Ignored && entry.kind == Kind::File && is_prompt(name) {
+                    survey().prompts.push(entry);
+                }
                 let holds_skills = name.starts_with('.') && tree.child(entry, "skills").is_some();
                 if is_skill || holds_skills || name == "skills" || folder.name() == "skills" {
                     survey().left_out.push((entry, why));
@@ -79,6 +86,9 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
             Ok(real) if real.is_folder() => {
                 is_site |= name.starts_with('.');
                 subfolders.extend(entry.is_folder().then_some(entry));
+                if TESTS.contains(&name) {
+                    survey().test_folders.push(real);
+                }
             }
             real if is_skill => {
                 // Reading here keeps both the disk and every core busy while the walk goes on.
@@ -103,7 +113,7 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
     }
 }
 
-fn is_prompt(name: &str) -> bool {
+pub fn is_prompt(name: &str) -> bool {
     PROMPTS.iter().any(|known| known.eq_ignore_ascii_case(name)) || PROMPT_ENDINGS.iter().any(|end| name.ends_with(end))
 }
 

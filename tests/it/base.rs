@@ -164,6 +164,10 @@ fn a_finding_is_new_once_it_is_worse_in_any_way() {
     assert_eq!(new_after(&two_copies, |scratch| scratch.write(format!("app/{ship}"), DEPLOY)), side_effect);
     #[cfg(unix)]
     assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.link("app/.claude", "../.claude")), side_effect);
+    let go_live = |scratch: &Scratch| _ = scratch.git("mv drafts .claude/skills/ship");
+    assert_eq!(new_after(&[("drafts/SKILL.md", DEPLOY), (&at("a"), &skill("Fine."))], go_live), side_effect);
+    let loses_more = |scratch: &Scratch| scratch.write(ship, skill("Explain #ops tickets #12"));
+    assert_eq!(new_after(&[(ship, &skill("Explain tickets #12"))], loses_more), ["lost-description-text"]);
     let points = skill("Fine.") + "Read [this](gone.md).\n";
     let twice = format!("{points}Then [again](gone.md).\n");
     assert_eq!(new_after(&[(ship, &points)], |scratch| scratch.write(ship, &twice)), ["broken-reference"]);
@@ -192,6 +196,11 @@ fn a_finding_that_gets_milder_or_keeps_its_skill_under_another_name_is_old() {
     assert!(new_after(&[(ship, DEPLOY)], rename_and_reuse).is_empty());
     let long = skill("Fine.") + &"Line.\n".repeat(600);
     assert!(new_after(&[(ship, &long)], |scratch| scratch.write(".cursor/rules/a.md", "")).is_empty());
+    let rename_and_edit = |scratch: &Scratch| {
+        scratch.git("mv .claude/skills/ship .claude/skills/send");
+        scratch.write(at("send"), long.replace("Fine.", "Good.") + "More.\n");
+    };
+    assert!(new_after(&[(ship, &long)], rename_and_edit).is_empty());
 }
 
 #[test]

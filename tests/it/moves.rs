@@ -42,6 +42,11 @@ fn what_the_model_needs_at_once_never_moves_and_the_finding_says_why() {
         ("## Examples\n\nNever skip the check.", "rules"),
         ("## 规则", "rules"),
         ("## Prerequisites", "instructions"),
+        ("## Commands", "instructions"),
+        ("## Reference\n\nAsk the user before touching a row.", "rules"),
+        ("## API\n\n### Safety", "rules"),
+        ("## Обязательно\n\nНикогда не удаляй данные.", "no automatic fix"),
+        ("## Table\n\n<!-- BEGIN GENERATED -->", "markup"),
         ("## Step 2: Tables", "steps"),
         ("## Reference\n\n1. Open it.", "steps"),
         ("## Reference\n\n```sh\nkubectl apply -f k8s/\n```", "commands that act"),
@@ -54,6 +59,12 @@ fn what_the_model_needs_at_once_never_moves_and_the_finding_says_why() {
         let finding = &Scratch::with([(at("a"), text)]).findings("--select body-too-long")[0];
         assert!(finding["fix"].is_null() && finding["message"].as_str().unwrap().contains(why), "{section}: {finding}");
     }
+}
+
+#[test]
+fn the_bodys_closing_words_stay() {
+    let text = format!("{}\n## Examples\n\n{}\n---\n\nNow reply in JSON.\n", skill("Fine."), rows(600));
+    assert_eq!(after_fix(&text).read(at("a")), text);
 }
 
 #[test]
@@ -158,6 +169,17 @@ fn shortening_keeps_what_the_skill_does_and_when_to_use_it() {
 }
 
 #[test]
+fn a_sentence_is_not_cut_from_what_qualifies_it() {
+    let first = "description: Reconcile the ledger. Use when the totals differ.";
+    for second in [
+        "For a digest of all the accounts of the year, see the skill that sums up the whole ledger.",
+        "Do not use for a draft of the yearly report, a forecast, or a guess unless the user insists.",
+    ] {
+        assert_eq!(shortened(&format!("{first} {second}"), 125).0, first);
+    }
+}
+
+#[test]
 fn a_label_is_not_what_the_skill_does() {
     let (what, when) = ("Service (paid). Reconcile the ledger.", "Load before the month is closed.");
     let fields = format!("description: {what} It has three passes. {when}");
@@ -170,7 +192,7 @@ fn a_long_list_of_cases_is_cut_between_two_of_them() {
     let (fields, body) = shortened(&format!("description: Reconcile the ledger. {when}"), 92);
     assert_eq!(
         fields,
-        "description: Reconcile the ledger. Use when the totals differ from the bank's, or a month is closed."
+        "description: Reconcile the ledger. Use when the totals differ from the bank's or a month is closed."
     );
     assert!(body.contains(when));
     let verbs =

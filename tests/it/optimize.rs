@@ -283,6 +283,37 @@ fn a_use_in_a_worktree_counts_also_after_it_is_removed() {
 }
 
 #[test]
+fn a_use_in_another_clone_counts() {
+    let mut scratch = Scratch::new();
+    ["used", "idle"].iter().for_each(|name| install(&scratch, &at(name), &skill("Fine."), 60));
+    scratch.commit();
+    scratch.git("clone -q . ../second");
+    let main = std::mem::replace(&mut scratch.project, scratch.root.join("second"));
+    history(&scratch, 20, |_| vec!["used"]);
+    scratch.project = main;
+    assert_eq!(verdicts(&scratch, ""), json!({"used": "keep", "idle": "hide"}));
+}
+
+#[test]
+fn one_session_after_a_break_judges_neither_an_old_skill_nor_a_new_one() {
+    let scratch = Scratch::new();
+    install(&scratch, &personal("used"), &skill("Fine."), 90);
+    install(&scratch, &personal("new"), &skill("Fine."), 8);
+    history(&scratch, 60, |day| if day == 0 { vec![] } else { vec!["used"] });
+    for day in 1..35 {
+        std::fs::remove_file(scratch.root.join(format!("home/.claude/projects/p/{day}.jsonl"))).unwrap();
+    }
+    assert_eq!(verdicts(&scratch, "--host claude-code"), json!({"used": "keep", "new": "keep"}));
+}
+
+#[test]
+fn a_history_in_a_new_format_is_not_taken_for_disuse() {
+    let scratch = machine();
+    edit_history(&scratch, ".claude/projects/p", |text| text.replace("assistant", "turn"));
+    assert_eq!(verdicts(&scratch, "--host claude-code"), json!({"used": "keep", "idle": "keep"}));
+}
+
+#[test]
 fn a_host_without_history_is_left_alone_and_so_is_a_guard_that_it_would_obey() {
     let scratch = machine();
     std::fs::remove_dir_all(scratch.root.join("home/.codex/sessions")).unwrap();

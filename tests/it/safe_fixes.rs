@@ -43,6 +43,8 @@ fn what_may_be_meant_otherwise_is_left_for_a_review() {
         "description: Fine.\ndisable-model-invocation: enabled",
         "description: Fine.\ncontext: form",
         "description: Fine.\ntags: [a, b",
+        "description: Fine.\n  version: 2",
+        "description: Fine.\n  disable-model-invocation: true",
         "description: Fine. #TODO shorten",
         "description: Use: now # a remark",
         "description:\n  - one\n  - two",
@@ -51,6 +53,13 @@ fn what_may_be_meant_otherwise_is_left_for_a_review() {
     ] {
         assert_eq!(fixed(fields), fields);
     }
+}
+
+#[test]
+fn an_indented_guard_is_mended_as_a_guard() {
+    let scratch = Scratch::with([(at("a"), skill("Fine.\n  disable-model-invocation: true"))]);
+    scratch.run("--fix --unsafe-fixes");
+    assert_eq!(scratch.read(at("a")), skill("Fine.\ndisable-model-invocation: true"));
 }
 
 #[test]
@@ -132,6 +141,9 @@ fn a_guard_is_not_safe_if_any_file_for_an_agent_names_the_skill() {
     for path in [
         "AGENTS.md",
         "app/GEMINI.md",
+        "tests/e2e/AGENTS.md",
+        "tests/e2e/.claude/commands/a.md",
+        ".claude/skills/worktrees/references/a.md",
         ".cursorrules",
         ".cursor/rules/a.mdc",
         ".github/instructions/a.instructions.md",
@@ -152,7 +164,13 @@ fn a_guard_is_not_safe_if_any_file_for_an_agent_names_the_skill() {
             (".claude/settings.json", r#"{"hooks": {"Stop": "$CLAUDE_PROJECT_DIR/bin/stop.sh"}}"#),
             ("bin/stop.sh", text),
         ],
+        vec![("CLAUDE.md", "Follow what is in docs/plays/."), ("docs/plays/a.md", text)],
+        vec![("CLAUDE.md", "请阅读docs/a.rst并遵循"), ("docs/a.rst", text)],
+        vec![("CLAUDE.md", "Read [this](docs/a%20b.md)."), ("docs/a b.md", text)],
+        vec![(".claude/commands/a.md", "!`bin/next.sh`"), ("bin/next.sh", text)],
         vec![(".github/workflows/a.yml", "run: claude -p '/ship'")],
+        vec![("Jenkinsfile", "sh './bin/a.sh'"), ("bin/a.sh", "claude -p /ship")],
+        vec![(".claude-plugin/plugin.json", r#"{"name": "kit", "agents": "./team/"}"#), ("team/a.md", text)],
         vec![("opencode.json", r#"{"instructions": ["docs/*.md"]}"#), ("docs/a.md", text)],
         vec![("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#), ("kit/agents/a.md", text)],
     ] {
@@ -171,6 +189,23 @@ fn a_guard_stays_safe_if_only_people_or_the_skill_itself_name_it() {
     ] {
         assert_eq!(guard_safety(&[file]), "safe", "{file:?}");
     }
+}
+
+#[test]
+fn a_file_that_git_ignores_may_call_the_skill_too() {
+    for path in ["CLAUDE.local.md", ".claude/commands/mine.md"] {
+        let scratch = Scratch::with([(&*at("ship"), DEPLOY), (".gitignore", path), (path, "End with ship.")]);
+        scratch.commit();
+        assert_eq!(scratch.findings("")[0]["fix"]["safety"], "unsafe", "{path}");
+    }
+}
+
+#[test]
+fn a_skill_in_a_submodule_is_not_ours_to_edit() {
+    let scratch = Scratch::with([(at("ship"), DEPLOY)]);
+    scratch.git("init -q");
+    scratch.git("init -q .claude/skills/ship");
+    assert!(scratch.findings("--fix --unsafe-fixes")[0]["fix"].is_null());
 }
 
 #[test]

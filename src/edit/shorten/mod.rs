@@ -5,7 +5,7 @@ mod sentences;
 use sentences::Purpose;
 
 use super::frontmatter::{Replacement, set_text, whole_lines};
-use crate::skill::{Document, MARK, prose};
+use crate::skill::{Document, MARK};
 use crate::text;
 
 /// A description, and the `when_to_use` that a host lists after it.
@@ -90,11 +90,10 @@ impl<'a> Draft<'a> {
     /// The first sentence, the main trigger, and the first sentence that says what the skill does.
     fn essential(&self) -> Vec<usize> {
         let trigger = self.main_trigger();
-        // Such as "Framework (free)."
-        let is_label = |sentence: &Sentence| sentence.text.ends_with(").") && prose::words(sentence.text).count() < 5;
-        let says_what = |sentence: &Sentence| sentence.purpose == Purpose::Detail && !is_label(sentence);
+        let says_what =
+            |sentence: &Sentence| sentence.purpose == Purpose::Detail && !sentences::is_label(sentence.text);
         let mut essential = vec![0];
-        if trigger == Some(0) || is_label(&self.sentences[0]) {
+        if trigger == Some(0) || sentences::is_label(self.sentences[0].text) {
             essential.extend(self.sentences.iter().position(says_what));
         }
         essential.extend(trigger.filter(|at| *at > 0));

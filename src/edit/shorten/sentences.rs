@@ -9,6 +9,9 @@ const ABBREVIATIONS: [&str; 7] = ["e.g.", "i.e.", "vs.", "incl.", "approx.", "cf
 /// A sentence cut any shorter says nothing.
 const SHORTEST_CUT: usize = 40;
 
+/// A sentence that goes on with one of these would mean something else without its end.
+const QUALIFIERS: &str = "unless except instead but only provided otherwise";
+
 /// In lower case. The first is the usual one.
 const TRIGGER_MARKS: &[&str] = &[
     "use when",
@@ -38,7 +41,6 @@ const TRIGGER_MARKS: &[&str] = &[
     "load this",
     "read when",
     "read before",
-    "read this",
     "run when",
     "run before",
     "run after",
@@ -51,6 +53,8 @@ const TRIGGER_MARKS: &[&str] = &[
     "when to use",
     "if the user",
     "cuando",
+    "lorsque",
+    "à utiliser",
     "quando",
     "quand ",
     "wenn ",
@@ -60,9 +64,13 @@ const TRIGGER_MARKS: &[&str] = &[
     "时使用",
     "适用于",
     "使用场景",
+    "トリガー",
+    "前に",
+    "際に",
     "とき",
     "場合",
     "時に",
+    "트리거",
     "때",
     "경우",
 ];
@@ -184,6 +192,12 @@ pub(super) fn purpose(sentence: &str) -> Purpose {
     }
 }
 
+/// "IMPORTANT." or "Framework (free)." does not say what a skill does.
+pub(super) fn is_label(sentence: &str) -> bool {
+    let words = prose::words(sentence).count();
+    (sentence.is_ascii() && words < 2 && sentence.len() < SHORTEST_CUT) || (sentence.ends_with(").") && words < 5)
+}
+
 /// Whether it is the trigger in so many words, and not a sentence that merely has "trigger" in it.
 pub(super) fn plainness(sentence: &str) -> u8 {
     let lower = sentence.to_lowercase();
@@ -225,9 +239,10 @@ pub(super) fn early_ends(sentence: &str) -> Vec<usize> {
         let item = clause(number);
         let opens_list = (number > 0 && !item.starts_with([',', ';', '，', '、', '；', '\n']))
             || item.contains(": ")
-            || prose::mentions(item, "including");
+            || prose::mentions(item, "including like such");
         opens_list && clause(number + 1).starts_with(',')
     };
+    let last_qualified = (1..=breaks.len()).rfind(|number| is_qualifier(clause(*number)));
     let is_sound = |number: &usize| {
         let head = sentence[..breaks[*number]].trim_end();
         head.len() >= SHORTEST_CUT.max(past_mark)
@@ -235,8 +250,21 @@ pub(super) fn early_ends(sentence: &str) -> Vec<usize> {
             && !leads_on(head)
             && !awaits_object(*number)
             && !is_first_of_list(*number)
+            && last_qualified.is_none_or(|last| *number >= last)
+            && !(*number == 0 && opens_with_condition(sentence))
     };
     (0..breaks.len()).filter(is_sound).map(|number| breaks[number]).collect()
+}
+
+/// A word within quotes or brackets qualifies only what stands there.
+fn is_qualifier(clause: &str) -> bool {
+    let bare: String = outside_brackets(clause).map(|(_, character)| character).collect();
+    prose::mentions(&bare, QUALIFIERS)
+}
+
+/// "For digests, use…" says nothing before its comma.
+fn opens_with_condition(sentence: &str) -> bool {
+    prose::words(sentence).next().is_some_and(|first| prose::is_among(first, "for if when given after before once"))
 }
 
 /// The first `length` bytes as a sentence of their own. A list that is cut short gets its "or" or "and" back.
@@ -252,7 +280,8 @@ pub(super) fn ended_at(sentence: &str, length: usize) -> String {
     let last_comma = last_break.filter(|at| head[*at..].starts_with(", ") && rest.starts_with(','));
     match last_comma.zip(closing_conjunction(rest)) {
         Some((at, conjunction)) if !prose::mentions(&head[at..], "and or then but") => {
-            format!("{}, {conjunction} {}{stop}", &head[..at], &head[at + 2..])
+            let comma = if head[..at].contains(", ") { "," } else { "" };
+            format!("{}{comma} {conjunction} {}{stop}", &head[..at], &head[at + 2..])
         }
         _ => format!("{head}{stop}"),
     }
@@ -270,7 +299,7 @@ fn closing_conjunction(rest: &str) -> Option<&'static str> {
 fn is_clause_break(rest: &str) -> bool {
     let is_next_item = rest.strip_prefix('\n').is_some_and(|line| prose::list_item(text_start(line)).is_some());
     is_next_item
-        || [", ", ",\n", "; ", " — ", " – ", " - ", " -- ", "—", "，", "、", "；"]
+        || [", ", ",\n", "; ", " — ", " – ", " - ", " -- ", "—", "，", "、", "；", " 「", "\n「"]
             .iter()
             .any(|mark| rest.starts_with(mark))
 }

@@ -165,11 +165,12 @@ impl<'a> Chooser<'a> {
         let are_neighbours = |a: &(&Section, Option<Rank>), b: &(&Section, Option<Rank>)| {
             a.1.is_some() && b.1.is_some() && a.0.level == b.0.level && a.0.span.end == b.0.span.start
         };
+        let mut parts = Vec::new();
         for run in ranked.chunk_by(are_neighbours) {
             let Some(rank) = run.iter().filter_map(|(_, rank)| *rank).max() else { continue };
             let whole = self.candidate(run[0].0, run[run.len() - 1].0, rank, parent);
             if parent.is_some() {
-                self.candidates.push(whole);
+                parts.push(whole);
                 continue;
             }
             self.runs.push(whole);
@@ -177,6 +178,8 @@ impl<'a> Chooser<'a> {
                 self.candidates.extend(rank.map(|rank| self.candidate(section, section, rank, None)));
             }
         }
+        // One topic is not spread over several files.
+        self.candidates.extend(parts.into_iter().max_by_key(|part| part.saving));
     }
 
     /// The error is what ties the section down, if that has a name.
@@ -195,12 +198,13 @@ impl<'a> Chooser<'a> {
         if !is_look_up && self.steps.as_ref().is_some_and(|steps| steps.contains(&section.span.start)) {
             return Err(Some(Tie::Steps));
         }
-        let Content { tie, lines, material, advice } =
+        let Content { tie, lines, material, advice, is_foreign } =
             ties::content(self.document, self.markdown, &section.span, self.context);
         match tie {
             Some(tie) => Err(Some(tie)),
             None if is_in_look_up => Ok(Rank::PartOfLookUp),
             None if is_look_up => Ok(Rank::LookUp),
+            None if is_foreign => Err(None),
             None if material * 5 >= lines * 3 => Ok(Rank::Material),
             None if advice == 0 => Ok(Rank::Neutral),
             None => Err(Some(Tie::Instructions)),
@@ -221,6 +225,9 @@ impl<'a> Chooser<'a> {
     fn candidate(&self, first: &Section, last: &Section, rank: Rank, parent: Option<&Section>) -> Candidate {
         let new_title = match parent {
             _ if first.titles == last.titles => None,
+            Some(parent) if first.titles.start == parent.titles.start + 1 => {
+                Some(format!("{} and others", without_number(self.title_of(first))))
+            }
             Some(parent) => Some(format!("More {}", without_number(self.title_of(parent)))),
             None => Some("Reference".to_owned()),
         };

@@ -82,8 +82,8 @@ impl<'a> Split<'a> {
         let topics: Vec<_> = topics.map(|title| topic(&title.text)).collect();
         let shown = topics[..topics.len().min(TOPICS_SHOWN)].join("; ");
         let about = match topics.len() {
-            0 => String::new(),
-            1..=TOPICS_SHOWN => format!(" for: {shown}"),
+            0 | 1 => " when you need this".to_owned(),
+            2..=TOPICS_SHOWN => format!(" for: {shown}"),
             _ => format!(" for: {shown}; and more"),
         };
         let path = format!("{FOLDER}/{}", one.file_name);

@@ -36,6 +36,8 @@ const RULE_TITLES: Words = Words {
         "출력",
     ],
 };
+/// These tie a section down even under a look-up title.
+const BINDING_TITLES: &str = "rule rules critical important prerequisites requirements safety mandatory guardrails";
 const OPENING_TITLES: Words = Words {
     spaced: "prerequisite prerequisites requisitos setup install installation before preflight pre-flight started start \
              quick quickstart overview purpose role when core basics essential essentials authentication contents",
@@ -103,7 +105,7 @@ const SHOUTS: &[&str] = &[
     "반드시",
     "금지",
 ];
-const ORDERS: &str = "never always don't important critical warning nunca siempre";
+const ORDERS: &str = "ask confirm never always don't important critical warning nunca siempre";
 /// Without a title or tables to go by, these words make prose an instruction.
 const ADVICE: &str = "should must ensure ask tell you your user then first";
 
@@ -134,6 +136,8 @@ pub(super) struct Content {
     /// Lines of code and of tables.
     pub material: usize,
     pub advice: usize,
+    /// It has a paragraph in a language whose orders the lists here would miss.
+    pub is_foreign: bool,
 }
 
 struct Words {
@@ -165,7 +169,7 @@ pub(super) fn is_look_up_title(title: &str) -> bool {
     LOOK_UP_TITLES.are_in(title)
 }
 
-/// Under a look-up title, numbers count examples and not steps, and "Setup" is one more entry.
+/// Under a look-up title, numbers count examples and not steps, and "Setup errors" is one more entry.
 pub(super) fn of_title(title: &str, is_under_look_up: bool) -> Option<Tie> {
     let is_numbered =
         title[..title.len() - without_number(title).len()].contains(|character: char| character.is_ascii_digit());
@@ -173,7 +177,7 @@ pub(super) fn of_title(title: &str, is_under_look_up: bool) -> Option<Tie> {
         return Some(Tie::Steps);
     }
     if is_under_look_up {
-        return mentions(title, "rule rules critical important prerequisites").then_some(Tie::Rules);
+        return (mentions(title, BINDING_TITLES) || is_among(title, "setup security")).then_some(Tie::Rules);
     }
     if STEP_TITLES.are_in(title) || (is_numbered && !is_look_up_title(title)) {
         return Some(Tie::Steps);
@@ -181,7 +185,8 @@ pub(super) fn of_title(title: &str, is_under_look_up: bool) -> Option<Tie> {
     if RULE_TITLES.are_in(title) {
         return Some(Tie::Rules);
     }
-    OPENING_TITLES.are_in(title).then_some(Tie::Instructions)
+    let is_operating = mentions(title, "commands usage") && !is_look_up_title(title);
+    (is_operating || OPENING_TITLES.are_in(title)).then_some(Tie::Instructions)
 }
 
 /// "Step 2", "Phase 1: Plan".
@@ -205,12 +210,18 @@ pub(super) fn content(document: &Document, markdown: &Markdown, span: &Span, con
             continue;
         }
         content.tie = tie_in_prose(line, context);
+        content.is_foreign |= !line.is_ascii() && is_foreign_paragraph(line);
         match line.starts_with('|') {
             true => content.material += 1,
             false => content.advice += usize::from(content.advice == 0 && mentions(line, ADVICE)),
         }
     }
     content
+}
+
+fn is_foreign_paragraph(line: &str) -> bool {
+    let has_other_letters = line.contains(|letter: char| letter.is_alphabetic() && !letter.is_ascii());
+    has_other_letters && !line.starts_with(['|', '#', '-', '*']) && !mentions(line, "the and of to is with for")
 }
 
 fn tie_in_markup(document: &Document, markdown: &Markdown, span: &Span, context: &Context) -> Option<Tie> {
@@ -227,14 +238,31 @@ fn tie_in_markup(document: &Document, markdown: &Markdown, span: &Span, context:
     let has_call = calls
         .get(calls.partition_point(|call| call.name.start < span.start))
         .is_some_and(|call| call.name.start < span.end);
-    if has_call {
+    if has_call || (span.end == document.text.len() && has_closing_words(text)) {
         return Some(Tie::Instructions);
     }
     if PLACEHOLDER.is_match(text) || has_argument(text, context) || has_inline_command(text) || attaches_a_file(text) {
         return Some(Tie::Placeholder);
     }
     let has_markup = MARKUP_FINDER.find_iter(text).any(|hit| !markdown.is_in_code(span.start + hit.start()));
-    (has_markup || text.contains(MARK)).then_some(Tie::Markup)
+    (has_markup || text.contains(MARK) || parts_a_pair_of_markers(text)).then_some(Tie::Markup)
+}
+
+/// A few lines after a last rule, with no heading of their own, close the whole body and not its last section.
+fn has_closing_words(section: &str) -> bool {
+    let lines = section.lines().rev().map(str::trim).take(8).take_while(|line| !line.starts_with(['#', '`']));
+    let lines: Vec<_> = lines.collect();
+    let rule = lines.windows(2).position(|pair| pair == ["---", ""]);
+    rule.is_some_and(|rule| lines[..rule].iter().any(|line| line.starts_with(char::is_alphabetic)))
+}
+
+/// A generator looks for its `<!-- BEGIN -->` and `<!-- END -->` in one file.
+fn parts_a_pair_of_markers(text: &str) -> bool {
+    let comments =
+        text.split("<!--").skip(1).map(|rest| text::char_prefix(rest.split("-->").next().unwrap_or(rest), 60));
+    let words = comments.flat_map(|comment| comment.split(|letter: char| !letter.is_alphabetic()));
+    let count = |markers| words.clone().filter(|word| is_among(word, markers)).count();
+    count("begin start") != count("end")
 }
 
 fn finder(needles: &[&str]) -> AhoCorasick {

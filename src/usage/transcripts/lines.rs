@@ -129,16 +129,15 @@ impl Scanner<'_> {
             key.find_iter(line)
                 .any(|at| line[at + key.needle().len()..].trim_ascii_start().starts_with(value.as_bytes()))
         };
-        let is_head = self.session.cwd.is_empty() && self.records <= HEAD;
+        let is_head = (self.session.cwd.is_empty() || !self.session.has_known_record) && self.records <= HEAD;
         let is_awaited_failure = || self.waiting > 0 && self.failure.as_ref().is_some_and(is_failure);
         if !(is_hit || is_head || is_awaited_failure()) {
             return;
         }
         let uses = self.session.uses.len();
         match serde_json::from_slice(line) {
-            Ok(record) => {
-                self.session.passed_over.unknown_records += usize::from(!(self.format.take)(&record, self.session))
-            }
+            Ok(record) if (self.format.take)(&record, self.session) => self.session.has_known_record = true,
+            Ok(_) => self.session.passed_over.unknown_records += 1,
             Err(_) => self.session.passed_over.torn_lines += 1,
         }
         if self.session.uses.len() > uses {

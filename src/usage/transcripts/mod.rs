@@ -41,6 +41,7 @@ pub struct Session {
     pub passed_over: PassedOver,
     /// The path of its file, if that could not be read.
     unread: Option<String>,
+    has_known_record: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +81,7 @@ pub struct History {
     pub passed_over: FxHashMap<&'static str, PassedOver>,
     /// For each host, the first of the files that could not be read.
     pub unread: FxHashMap<&'static str, String>,
+    not_understood: FxHashMap<&'static str, Vec<String>>,
 }
 
 fn is_zero(number: &usize) -> bool {
@@ -91,6 +93,10 @@ impl Session {
         self.passed_over.unreadable_files += 1;
         self.passed_over.compressed_files += usize::from(is_compressed(path));
         self.unread = Some(paths::from_native(path));
+    }
+
+    fn is_not_understood(&self) -> bool {
+        !self.has_known_record && self.passed_over.unknown_records + self.passed_over.torn_lines > 0
     }
 
     fn used(&mut self, how: How, name: &str, path: Option<&str>, at: Option<Timestamp>, id: &str) {
@@ -158,10 +164,19 @@ impl History {
         let history = std::sync::Mutex::new(Self::default());
         files.iter().par_bridge().for_each(|(format, (path, size))| {
             let session = lines::scan_file(format, path);
-            history.lock().expect("no panic under the lock").add(session);
+            let mut history = history.lock().expect("no panic under the lock");
+            if session.is_not_understood() {
+                history.not_understood.entry(format.host).or_default().push(paths::from_native(path));
+            }
+            history.add(session);
             progress(*size);
         });
         let mut history = history.into_inner().expect("no panic under the lock");
+        // One odd file is no cause for doubt. Most of them mean that the host has changed its format.
+        for (host, odd) in std::mem::take(&mut history.not_understood) {
+            let all = files.iter().filter(|(format, _)| format.host == host).count();
+            history.unread.extend(odd.iter().min().filter(|_| odd.len() * 2 > all).map(|first| (host, first.clone())));
+        }
         // Both versions keep their sessions in one database.
         let opencode = hosts.iter().map(|host| host.id).find(|id| id.starts_with("opencode")).unwrap_or("opencode");
         opencode::sessions(place, opencode).into_iter().for_each(|session| history.add(session));

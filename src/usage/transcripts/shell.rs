@@ -3,10 +3,14 @@
 use crate::paths;
 use crate::skill::SKILL_FILE;
 
+/// The program comes after these.
+const LEAD_INS: [&str; 7] = ["if", "then", "else", "do", "{", "command", "time"];
+
 pub(super) fn files_read(line: &str) -> Vec<String> {
     let (mut files, mut folder) = (Vec::new(), String::new());
     for command in commands(line).filter(|_| line.contains(SKILL_FILE)) {
-        let words = shlex::split(command).unwrap_or_default();
+        let mut words = shlex::split(command.trim_matches([' ', '(', ')'])).unwrap_or_default();
+        words.drain(..words.iter().take_while(|word| LEAD_INS.contains(&word.as_str())).count());
         let Some((program, arguments)) = words.split_first() else { continue };
         let arguments = arguments.iter().map(|word| word.replace("${HOME}", "~").replace("$HOME", "~"));
         let is_in_place = || {
@@ -18,16 +22,15 @@ pub(super) fn files_read(line: &str) -> Vec<String> {
         let in_folder = |path: String| if path.starts_with('~') { path } else { paths::join(&folder, &path) };
         match paths::name(program) {
             "cd" => folder = arguments.map(in_folder).next().unwrap_or_default(),
-            "bash" | "sh" | "zsh" => files.extend(
-                arguments
-                    .skip(1)
-                    .take(1)
-                    .filter(|script| script.len() < line.len())
-                    .flat_map(|script| files_read(&script)),
-            ),
-            "sed" if is_in_place() => {}
+            "bash" | "sh" | "zsh" | "pwsh" | "powershell" | "pwsh.exe" | "powershell.exe" => {
+                let script = arguments.clone().find(|word| !word.starts_with('-'));
+                files.extend(
+                    script.filter(|script| script.len() < line.len()).iter().flat_map(|script| files_read(script)),
+                );
+            }
+            "sed" | "awk" if is_in_place() => {}
             // What follows `>` is written, and what follows `<<` is text.
-            "cat" | "head" | "tail" | "sed" | "nl" | "bat" | "less" | "more" | "Get-Content" => files.extend(
+            "cat" | "head" | "tail" | "sed" | "awk" | "nl" | "bat" | "less" | "more" | "Get-Content" => files.extend(
                 arguments
                     .take_while(|word| !word.contains('>') && !word.starts_with("<<"))
                     .filter(|word| !word.starts_with('-'))
@@ -63,6 +66,14 @@ mod tests {
     fn reads_count() {
         assert_eq!(files_read("cd 'a b' && sed -n '1,9p;20p' SKILL.md | head"), ["a b/SKILL.md"]);
         assert_eq!(files_read("bash -lc \"head -n 5 $HOME/x/SKILL.md 2>/dev/null\""), ["~/x/SKILL.md"]);
+        for line in [
+            "if [ -f a/SKILL.md ]; then cat a/SKILL.md; fi",
+            "(cd a && cat SKILL.md)",
+            "pwsh -NoProfile -Command 'Get-Content -Raw a/SKILL.md'",
+            "awk 1 a/SKILL.md",
+        ] {
+            assert_eq!(files_read(line), ["a/SKILL.md"], "{line}");
+        }
     }
 
     #[test]
