@@ -25,7 +25,8 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
         .label(label)
         .details(ignored_guard(skill, &hosts))
         .hosts(hosts.clone())
-        .effects(also.into_iter().chain(implied_by(effect)).map(verb));
+        .effects(also.into_iter().chain(implied_by(effect)).map(verb))
+        .effects(missing_brakes(skill));
     let is_grave = side_effects::GRAVE.contains(&effect);
     if let Some(reason) = why_a_guard_would_break_it(cx, skill) {
         let help = format!("have it ask before it acts, and record that decision with `{GUARD_KEY}: false`");
@@ -52,6 +53,16 @@ fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>
 /// A skill that goes from pushing to only committing has got no worse, nor one that goes from deploying to either.
 fn implied_by(effect: Effect) -> impl Iterator<Item = Effect> {
     [Effect::Commit, Effect::Push, Effect::Pr].into_iter().filter(move |lesser| *lesser < effect).chain([effect])
+}
+
+/// A change that takes one of these away makes the hazard worse.
+fn missing_brakes(skill: &Skill) -> impl Iterator<Item = &'static str> {
+    let document = skill.document;
+    let tools = document.field("allowed-tools").map_or("", |field| &document.text[field.value.clone()]);
+    let allows_any_command =
+        tools.split([' ', ',', '[', ']', '"', '\'', '\r', '\n']).any(|tool| matches!(tool, "Bash" | "Bash(*)"));
+    let is_always_listed = document.field("paths").is_none();
+    [allows_any_command.then_some("no prompt"), is_always_listed.then_some("always listed")].into_iter().flatten()
 }
 
 /// The hosts whose model may start the skill, unless its author decided that it should.

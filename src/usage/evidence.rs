@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::checkouts::Checkouts;
 use super::transcripts::{History, Session};
+use super::verdict::Judged;
 use crate::hosts::{Host, claude_code};
 use crate::project::Project;
 use crate::syntax::json;
@@ -102,12 +103,16 @@ impl Evidence {
     }
 
     /// Why nothing can be said of a skill's use on this host.
-    pub(super) fn gap(&self, host: &Host, is_personal: bool) -> Option<String> {
+    pub(super) fn gap(&self, host: &Host, skill: &Judged) -> Option<String> {
         if let Some(file) = self.unread_file(host) {
             return Some(format!("{}'s history could not be read ({file})", host.name));
         }
-        let place = if is_personal { "" } else { " in this project" };
-        (self.span(host, is_personal).sessions == 0).then(|| format!("{} has no history{place}", host.name))
+        let place = if skill.is_personal { "" } else { " in this project" };
+        let span = self.span(host, skill.is_personal);
+        if span.sessions == 0 {
+            return Some(format!("{} has no history{place}", host.name));
+        }
+        (span.until < skill.born).then(|| format!("{} has had no session{place} since the skill came", host.name))
     }
 }
 

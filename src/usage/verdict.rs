@@ -51,6 +51,8 @@ pub struct Judged<'p, 't> {
     pub is_visible: bool,
     pub is_broken: bool,
     pub is_stale: bool,
+    /// The earliest time at which it is known to have been there.
+    pub born: Option<Timestamp>,
     pub has_namesake: bool,
     /// Its name was used for some other skill, as in another project.
     pub name_is_used_elsewhere: bool,
@@ -116,6 +118,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
             is_visible: !listing_hosts.is_empty(),
             is_broken: first.document.illegible().is_some() || sights.iter().all(is_broken),
             is_stale: usage.last.is_some_and(|last| self.is_stale(last, &listing_hosts, is_personal)),
+            born: self.birth(&copies, &sights, usage.last),
             has_namesake: self.project.named(first.name).nth(1).is_some(),
             name_is_used_elsewhere: self.strays.contains_key(first.name),
             handicap: handicap(&sights),
@@ -169,7 +172,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         if verdict == Verdict::Keep {
             return (verdict, reason);
         }
-        if let Some(reason) = self.too_young(skill, sights, listing_hosts) {
+        if let Some(reason) = self.too_young(skill, listing_hosts) {
             return (Verdict::Keep, reason.to_owned());
         }
         match self.project.possible_callers(skill.copies[0]).next().filter(|_| verdict == Verdict::Hide) {
@@ -193,7 +196,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         }
         let Some(first_host) = listing_hosts.first() else { return Some("not listed, so it costs nothing".to_owned()) };
         if spans.is_empty() {
-            return self.evidence.gap(first_host, skill.is_personal);
+            return self.evidence.gap(first_host, skill);
         }
         let history = history_in_words(skill, spans);
         (!spans.iter().any(Span::is_enough))
@@ -216,16 +219,19 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         }
     }
 
-    fn too_young(&self, skill: &Judged, sights: &[Sight], listing_hosts: &[&Host]) -> Option<&'static str> {
+    fn birth(&self, copies: &[&Skill], sights: &[Sight], last_use: Option<Timestamp>) -> Option<Timestamp> {
         let listed = sights
             .iter()
             .filter_map(|sight| self.history.first_listing(sight.listing.host.id, &sight.entry.name))
             .min();
         // A skill that is in the very first listing may be any age, and then the file's time can say more.
         let was_seen_to_arrive = listed.is_some_and(|(_, was_new)| was_new);
-        let by_file = skill.copies.iter().filter(|_| !was_seen_to_arrive).filter_map(|copy| last_changed(copy)).min();
-        let born = [listed.map(|(first, _)| first), by_file, skill.usage.last].into_iter().flatten().min();
-        let Some(born) = born.filter(|born| days(self.criteria.now.duration_since(*born)) >= GRACE_DAYS) else {
+        let by_file = copies.iter().filter(|_| !was_seen_to_arrive).filter_map(|copy| last_changed(copy)).min();
+        [listed.map(|(first, _)| first), by_file, last_use].into_iter().flatten().min()
+    }
+
+    fn too_young(&self, skill: &Judged, listing_hosts: &[&Host]) -> Option<&'static str> {
+        let Some(born) = skill.born.filter(|born| days(self.criteria.now.duration_since(*born)) >= GRACE_DAYS) else {
             return Some("less than a week old");
         };
         let had_its_chance = self.evidence.has_sessions_after(born, GRACE_SESSIONS, listing_hosts, skill.is_personal);
@@ -238,7 +244,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
             remarks.extend(skill.handicap.clone());
         }
         if skill.verdict == Verdict::Hide {
-            let gaps = listing_hosts.iter().filter_map(|host| self.evidence.gap(host, skill.is_personal));
+            let gaps = listing_hosts.iter().filter_map(|host| self.evidence.gap(host, skill));
             remarks.extend(gaps.map(|gap| format!("{gap}, so it stays listed there")));
         }
         remarks.extend(

@@ -164,6 +164,9 @@ fn a_finding_is_new_once_it_is_worse_in_any_way() {
     assert_eq!(new_after(&two_copies, |scratch| scratch.write(format!("app/{ship}"), DEPLOY)), side_effect);
     #[cfg(unix)]
     assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.link("app/.claude", "../.claude")), side_effect);
+    let with = |field: &str| DEPLOY.replace("name: ship", &format!("name: ship\n{field}"));
+    assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.write(ship, with("allowed-tools: Bash"))), side_effect);
+    assert_eq!(new_after(&[(ship, &with("paths: k8s/**"))], |scratch| scratch.write(ship, DEPLOY)), side_effect);
     let go_live = |scratch: &Scratch| _ = scratch.git("mv drafts .claude/skills/ship");
     assert_eq!(new_after(&[("drafts/SKILL.md", DEPLOY), (&at("a"), &skill("Fine."))], go_live), side_effect);
     let loses_more = |scratch: &Scratch| scratch.write(ship, skill("Explain #ops tickets #12"));

@@ -325,6 +325,17 @@ fn a_host_without_history_is_left_alone_and_so_is_a_guard_that_it_would_obey() {
 }
 
 #[test]
+fn a_host_whose_sessions_are_all_older_than_the_skill_is_left_alone() {
+    let scratch = machine();
+    std::fs::remove_dir_all(scratch.root.join("home/.codex/sessions")).unwrap();
+    let time = jiff::Timestamp::try_from(ago(300)).unwrap();
+    let start = json!({"type": "session_meta", "timestamp": time, "payload": {"id": "old", "cwd": scratch.project}});
+    scratch.write("../home/.codex/sessions/rollout-old.jsonl", format!("{start}\n"));
+    assert!(scratch.run("optimize --apply").out.contains("Codex has had no session since"));
+    assert!(!scratch.root.join("home/.agents/skills/shared/agents").exists());
+}
+
+#[test]
 fn nothing_is_hidden_from_a_host_whose_history_cannot_be_read() {
     for (file, host) in [
         (".claude.json", "claude-code"),
