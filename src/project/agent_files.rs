@@ -4,13 +4,14 @@
 
 use std::sync::{Arc, LazyLock};
 
-use aho_corasick::{AhoCorasick, Match};
+use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Project;
 use crate::paths;
-use crate::skill::{Document, SKILL_FILE};
+use crate::skill::{Document, SKILL_FILE, prose};
 use crate::workspace::{Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached, is_prompt};
 
 /// In a dot folder or a plugin, all that lies in one of these is for an agent.
@@ -214,7 +215,7 @@ fn files_named_in<'t>(tree: &'t Tree, file: &'t Node, document: &Document) -> Ve
         return resolve_all(paths_in(text).collect());
     }
     let hooks = document.field("hooks").map(|hooks| &text[hooks.value.clone()]);
-    let inline_commands = text.split("!`").skip(1).filter_map(|rest| rest.split('`').next());
+    let inline_commands = memmem::find_iter(text.as_bytes(), "!`").map(|at| prose::line_after(text, at));
     let run_for_agent = hooks.into_iter().chain(inline_commands).flat_map(paths_in);
     let mut found = resolve_all(run_for_agent.chain(imports_in(text)).collect());
     let is_page = |page: &&Node| has_ending(page.name(), PROSE_ENDINGS) || has_ending(page.name(), YAML_ENDINGS);
@@ -229,10 +230,15 @@ fn paths_in(text: &str) -> impl Iterator<Item = &str> {
 /// Each path with a page's ending or a closing slash. In Chinese no space sets it apart from the words around it.
 fn pages_named_in(text: &str) -> impl Iterator<Item = &str> {
     static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new([PROSE_ENDINGS, YAML_ENDINGS, &["/"]].concat()).expect("a few short needles")
+        let mut builder = AhoCorasick::builder();
+        builder
+            .match_kind(MatchKind::LeftmostFirst)
+            .build([PROSE_ENDINGS, YAML_ENDINGS].concat())
+            .expect("a few endings")
     });
-    let is_end = |hit: &Match| &text[hit.range()] != "/" || !text[hit.end()..].starts_with(char::is_alphanumeric);
-    let paths = ENDINGS.find_iter(text).filter(is_end).map(|hit| path_around(text, hit.start()));
+    let slashes = memchr::memchr_iter(b'/', text.as_bytes());
+    let closing_slashes = slashes.filter(|at| !text[at + 1..].starts_with(char::is_alphanumeric));
+    let paths = ENDINGS.find_iter(text).map(|hit| hit.start()).chain(closing_slashes).map(|at| path_around(text, at));
     paths.flat_map(|path| [path, path.trim_matches(|letter: char| !letter.is_ascii())])
 }
 

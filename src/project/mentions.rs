@@ -24,11 +24,20 @@ impl<'t> Mention<'t> {
     }
 }
 
-/// The names to look for, each as its words in lower case joined by `-`.
+/// The names to look for, word by word and in lower case.
 struct Names {
     first_words: AhoCorasick,
-    /// For each name, the positions of the skills that have it. A name's first words alone have none.
-    owners: FxHashMap<String, Vec<usize>>,
+    /// The empty one comes first.
+    prefixes: Vec<Prefix>,
+}
+
+/// The first words of a name, or all of them.
+#[derive(Default)]
+struct Prefix {
+    /// By the next word, the position of each longer prefix.
+    longer: FxHashMap<String, usize>,
+    /// The positions of the skills whose whole name this is.
+    skills: Vec<usize>,
 }
 
 impl<'t> Project<'t> {
@@ -38,7 +47,7 @@ impl<'t> Project<'t> {
             return Vec::new();
         }
         let names = Names::new(skills.iter().map(|skill| self.kin(skill).flat_map(|copy| self.names_of(copy))));
-        let by_name = Mutex::new(FxHashMap::<&str, Vec<Mention>>::default());
+        let by_name = Mutex::new(FxHashMap::<usize, Vec<Mention>>::default());
         agent_files::each(self, &|file, document| {
             for (name, offset) in names.find_in(&document.text) {
                 by_name
@@ -52,7 +61,7 @@ impl<'t> Project<'t> {
         let mut first = vec![None::<Mention>; skills.len()];
         for (name, mut mentions) in by_name.into_inner().expect("no panic under the lock") {
             mentions.sort_by_key(Mention::place);
-            for &at in &names.owners[name] {
+            for &at in &names.prefixes[name].skills {
                 let elsewhere = mentions.iter().find(|mention| !self.belongs_to(mention.file, skills[at]));
                 first[at] = first[at].into_iter().chain(elsewhere.copied()).min_by_key(Mention::place);
             }
@@ -89,53 +98,52 @@ impl<'t> Project<'t> {
 
 impl Names {
     fn new(of_each_skill: impl Iterator<Item = impl Iterator<Item = String>>) -> Self {
-        let mut owners = FxHashMap::<String, Vec<usize>>::default();
-        let mut first_words = FxHashSet::default();
-        for (at, names) in of_each_skill.enumerate() {
+        let mut prefixes = vec![Prefix::default()];
+        for (skill, names) in of_each_skill.enumerate() {
             for spelling in names.flat_map(|name| spellings(&name)) {
-                let words: Vec<_> = spelling.split(is_joint).filter(|word| !word.is_empty()).collect();
-                let Some(first) = words.first() else { continue };
-                first_words.insert((*first).to_owned());
-                (1..words.len()).for_each(|length| _ = owners.entry(words[..length].join("-")).or_default());
-                let skills = owners.entry(words.join("-")).or_default();
-                if skills.last() != Some(&at) {
-                    skills.push(at);
+                let mut at = 0;
+                for word in spelling.split(is_joint).filter(|word| !word.is_empty()) {
+                    let unused = prefixes.len();
+                    at = *prefixes[at].longer.entry(word.to_owned()).or_insert(unused);
+                    prefixes.extend((at == unused).then(Prefix::default));
+                }
+                if prefixes[at].skills.last() != Some(&skill) {
+                    prefixes[at].skills.push(skill);
                 }
             }
         }
-        let first_words = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(first_words);
-        Self { first_words: first_words.expect("frontmatter is too small to pass the automaton's limits"), owners }
+        let first_words =
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(prefixes[0].longer.keys());
+        Self { first_words: first_words.expect("frontmatter is too small to pass the automaton's limits"), prefixes }
     }
 
-    /// Each name in `text`, with its first offset.
-    fn find_in(&self, text: &str) -> FxHashMap<&str, usize> {
+    /// Each name in `text` by its position among the prefixes, with its first offset.
+    fn find_in(&self, text: &str) -> FxHashMap<usize, usize> {
         let lower = text.to_ascii_lowercase();
         let mut first_offsets = FxHashMap::default();
-        for hit in self.first_words.find_iter(&lower) {
-            if !starts_a_name(&lower, hit.start()) {
-                continue;
-            }
-            let (mut name, mut end) = (lower[hit.range()].to_owned(), hit.end());
-            while let Some((known, skills)) = self.owners.get_key_value(&name) {
-                if !skills.is_empty() && ends_a_name(&lower, end) {
-                    first_offsets.entry(known.as_str()).or_insert(hit.start());
+        for hit in self.first_words.find_iter(&lower).filter(|hit| starts_a_name(&lower, hit.start())) {
+            let mut reached = Some((self.prefixes[0].longer[&lower[hit.range()]], &lower[hit.range()]));
+            while let Some((at, last_word)) = reached {
+                let end = crate::text::span_in(&lower, last_word).end;
+                if !self.prefixes[at].skills.is_empty() && ends_a_name(&lower, end) {
+                    first_offsets.entry(at).or_insert(hit.start());
                 }
-                let Some(word) = self.next_word(&lower[end..], &name) else { break };
-                end = crate::text::span_in(&lower, word).end;
-                name.extend(["-", word]);
+                reached = self.prefixes[at].continued_by(&lower[end..]);
             }
         }
         first_offsets
     }
+}
 
+impl Prefix {
     /// The longest word after a joint with which a known name goes on. In Chinese no space ends a word.
-    fn next_word<'a>(&self, rest: &'a str, name: &str) -> Option<&'a str> {
+    fn continued_by<'a>(&self, rest: &'a str) -> Option<(usize, &'a str)> {
         const LONGEST_WORD: usize = 64;
         let rest = &rest[..rest.floor_char_boundary(LONGEST_WORD * 4)];
         let word = rest.strip_prefix(is_joint)?.trim_start_matches(is_joint).split(is_joint).next()?;
         let ends = word.char_indices().map(|(at, character)| at + character.len_utf8());
         let mut words = ends.rev().filter(|end| !splits_a_word(word, *end)).map(|end| &word[..end]);
-        words.find(|word| self.owners.contains_key(&format!("{name}-{word}")))
+        words.find_map(|word| Some((*self.longer.get(word)?, word)))
     }
 }
 

@@ -31,12 +31,21 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Whether `word` is among the space-separated `list`, in any ASCII case.
+/// Whether `word`, in any ASCII case, is among the space-separated and lower-case `list`.
 pub fn is_among(word: &str, list: &str) -> bool {
-    match word.contains('’') {
-        true => is_among(&word.replace('’', "'"), list),
-        false => list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word)),
+    if !word.is_ascii() && word.contains('’') {
+        return is_among(&word.replace('’', "'"), list);
     }
+    let (word, list) = (word.as_bytes(), list.as_bytes());
+    let Some(first) = word.first() else { return false };
+    // Splitting the list for each word of a long body would take most of a run.
+    memchr::memchr_iter(first.to_ascii_lowercase(), list).any(|start| {
+        let end = start + word.len();
+        (start == 0 || list[start - 1] == b' ')
+            && list.get(end).is_none_or(|next| *next == b' ')
+            && list.get(start..end).is_some_and(|listed| listed.eq_ignore_ascii_case(word))
+            && !word.contains(&b' ')
+    })
 }
 
 pub fn mentions(text: &str, list: &str) -> bool {

@@ -180,6 +180,12 @@ fn a_sentence_is_not_cut_from_what_qualifies_it() {
 }
 
 #[test]
+fn a_second_trigger_does_not_outlive_the_first() {
+    let first = "description: Reconcile the ledger. Use for any odd total.";
+    assert_eq!(shortened(&format!("{first} Also use when a month ends."), 55).0, first);
+}
+
+#[test]
 fn a_label_is_not_what_the_skill_does() {
     let (what, when) = ("Service (paid). Reconcile the ledger.", "Load before the month is closed.");
     let fields = format!("description: {what} It has three passes. {when}");

@@ -71,6 +71,8 @@ const TRIGGER_MARKS: &[&str] = &[
     "場合",
     "時に",
     "트리거",
+    "사용한다",
+    "사용하세요",
     "때",
     "경우",
 ];
@@ -135,7 +137,7 @@ fn ends_sentence(sentence: &str, gap: &str, rest: &str) -> bool {
         || (!gap.is_empty()
             && !ABBREVIATIONS.contains(&last_word)
             && !is_list_number
-            && !rest.starts_with(char::is_lowercase))
+            && !rest.starts_with(|first: char| first.is_lowercase() || matches!(first, '/' | '|' | ',' | ';')))
 }
 
 fn text_start(text: &str) -> &str {
@@ -202,6 +204,8 @@ pub(super) fn is_label(sentence: &str) -> bool {
 pub(super) fn plainness(sentence: &str) -> u8 {
     let lower = sentence.to_lowercase();
     match trigger_mark(&lower) {
+        // "Also use when…" leans on an earlier trigger.
+        _ if lower.starts_with("also ") => 1,
         _ if lower.contains(TRIGGER_MARKS[0]) => 3,
         Some((0..20, _)) => 2,
         _ if lower.contains("when") => 1,

@@ -198,7 +198,7 @@ impl<'a> Chooser<'a> {
         if !is_look_up && self.steps.as_ref().is_some_and(|steps| steps.contains(&section.span.start)) {
             return Err(Some(Tie::Steps));
         }
-        let Content { tie, lines, material, advice, is_foreign } =
+        let Content { tie, lines, material, is_foreign } =
             ties::content(self.document, self.markdown, &section.span, self.context);
         match tie {
             Some(tie) => Err(Some(tie)),
@@ -206,7 +206,7 @@ impl<'a> Chooser<'a> {
             None if is_look_up => Ok(Rank::LookUp),
             None if is_foreign => Err(None),
             None if material * 5 >= lines * 3 => Ok(Rank::Material),
-            None if advice == 0 => Ok(Rank::Neutral),
+            None if !ties::gives_advice(&self.document.text, self.markdown, &section.span) => Ok(Rank::Neutral),
             None => Err(Some(Tie::Instructions)),
         }
     }

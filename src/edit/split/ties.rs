@@ -1,8 +1,9 @@
 //! What ties a section to `SKILL.md`, and what shows that the model only looks things up in it.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
+use rustc_hash::FxHashSet;
 
 use super::sections::without_number;
 use crate::skill::markdown::Markdown;
@@ -10,59 +11,32 @@ use crate::skill::prose::{self, is_among, mentions};
 use crate::skill::{Document, MARK};
 use crate::text::{self, Span};
 
-const STEP_TITLES: Words = Words {
-    spaced: "step steps phase phases stage workflow workflows process procedure instructions checklist checklists flow \
+static STEP_TITLES: Words = Words::new(
+    "step steps phase phases stage workflow workflows process procedure instructions checklist checklists flow \
              loop pipeline execution execute protocol mode modes routing decision paso pasos",
-    unspaced: &["步骤", "流程", "阶段", "手順", "ステップ", "フロー", "단계", "절차"],
-};
-const RULE_TITLES: Words = Words {
-    spaced: "rule rules critical important must never always constraints guardrails guidelines principle principles \
+    &["步骤", "流程", "阶段", "手順", "ステップ", "フロー", "단계", "절차"],
+);
+static RULE_TITLES: Words = Words::new(
+    "rule rules critical important must never always constraints guardrails guidelines principle principles \
              policy policies safety security warning warnings caution requirements required mandatory forbidden \
              boundaries conventions standards practices pitfalls gotchas mistakes anti-patterns antipatterns law \
-             don't stop output outputs deliverables report reporting criteria verification validation reglas",
-    unspaced: &[
-        "规则",
-        "原则",
-        "注意",
-        "重要",
-        "禁止",
-        "约束",
-        "输出",
-        "规范",
-        "ルール",
-        "出力",
-        "규칙",
-        "주의",
-        "출력",
-    ],
-};
+             don't don’t stop output outputs deliverables report reporting criteria verification validation reglas",
+    &["规则", "原则", "注意", "重要", "禁止", "约束", "输出", "规范", "ルール", "出力", "규칙", "주의", "출력"],
+);
 /// These tie a section down even under a look-up title.
 const BINDING_TITLES: &str = "rule rules critical important prerequisites requirements safety mandatory guardrails";
-const OPENING_TITLES: Words = Words {
-    spaced: "prerequisite prerequisites requisitos setup install installation before preflight pre-flight started start \
+static OPENING_TITLES: Words = Words::new(
+    "prerequisite prerequisites requisitos setup install installation before preflight pre-flight started start \
              quick quickstart overview purpose role when core basics essential essentials authentication contents",
-    unspaced: &["前提", "前置", "安装", "概述", "快速", "核心", "概要", "準備", "사전", "설치", "개요"],
-};
-const LOOK_UP_TITLES: Words = Words {
-    spaced: "reference references troubleshooting example examples faq glossary appendix api apis table tables lookup \
+    &["前提", "前置", "安装", "概述", "快速", "核心", "概要", "準備", "사전", "설치", "개요"],
+);
+static LOOK_UP_TITLES: Words = Words::new(
+    "reference references troubleshooting example examples faq glossary appendix api apis table tables lookup \
              look-up codes fields errors resources advanced patterns catalog catalogue cheatsheet recipes schema \
              schemas options parameters endpoints templates scenarios issues problems failures debugging changelog \
              history background cookbook snippets referencia ejemplos",
-    unspaced: &[
-        "参考",
-        "示例",
-        "附录",
-        "常见问题",
-        "故障",
-        "速查",
-        "模板",
-        "リファレンス",
-        "トラブル",
-        "참고",
-        "예시",
-        "부록",
-    ],
-};
+    &["参考", "示例", "附录", "常见问题", "故障", "速查", "模板", "リファレンス", "トラブル", "참고", "예시", "부록"],
+);
 
 /// Hosts fill these in only in `SKILL.md` itself.
 const PLACEHOLDERS: &[&str] = &[
@@ -135,7 +109,6 @@ pub(super) struct Content {
     pub lines: usize,
     /// Lines of code and of tables.
     pub material: usize,
-    pub advice: usize,
     /// It has a paragraph in a language whose orders the lists here would miss.
     pub is_foreign: bool,
 }
@@ -143,12 +116,19 @@ pub(super) struct Content {
 struct Words {
     spaced: &'static str,
     unspaced: &'static [&'static str],
+    set: OnceLock<FxHashSet<&'static str>>,
 }
 
 impl Words {
+    const fn new(spaced: &'static str, unspaced: &'static [&'static str]) -> Self {
+        Self { spaced, unspaced, set: OnceLock::new() }
+    }
+
     fn are_in(&self, title: &str) -> bool {
-        let title = text::char_prefix(title, 200);
-        mentions(title, self.spaced) || (!title.is_ascii() && self.unspaced.iter().any(|word| title.contains(word)))
+        let title = text::char_prefix(title, 200).to_ascii_lowercase();
+        let set = self.set.get_or_init(|| self.spaced.split(' ').collect());
+        prose::words(&title).any(|word| set.contains(word))
+            || (!title.is_ascii() && self.unspaced.iter().any(|word| title.contains(word)))
     }
 }
 
@@ -211,12 +191,14 @@ pub(super) fn content(document: &Document, markdown: &Markdown, span: &Span, con
         }
         content.tie = tie_in_prose(line, context);
         content.is_foreign |= !line.is_ascii() && is_foreign_paragraph(line);
-        match line.starts_with('|') {
-            true => content.material += 1,
-            false => content.advice += usize::from(content.advice == 0 && mentions(line, ADVICE)),
-        }
+        content.material += usize::from(line.starts_with('|'));
     }
     content
+}
+
+pub(super) fn gives_advice(text: &str, markdown: &Markdown, span: &Span) -> bool {
+    let is_prose = |line: &&str| !line.starts_with('|') && !markdown.is_in_block(text::span_in(text, line).start);
+    text[span.clone()].lines().map(str::trim).filter(is_prose).any(|line| mentions(line, ADVICE))
 }
 
 fn is_foreign_paragraph(line: &str) -> bool {
@@ -245,7 +227,8 @@ fn tie_in_markup(document: &Document, markdown: &Markdown, span: &Span, context:
         return Some(Tie::Placeholder);
     }
     let has_markup = MARKUP_FINDER.find_iter(text).any(|hit| !markdown.is_in_code(span.start + hit.start()));
-    (has_markup || text.contains(MARK) || parts_a_pair_of_markers(text)).then_some(Tie::Markup)
+    (has_markup || text.contains(MARK) || (text.contains("<!--") && parts_a_pair_of_markers(text)))
+        .then_some(Tie::Markup)
 }
 
 /// A few lines after a last rule, with no heading of their own, close the whole body and not its last section.
@@ -266,7 +249,7 @@ fn parts_a_pair_of_markers(text: &str) -> bool {
 }
 
 fn finder(needles: &[&str]) -> AhoCorasick {
-    AhoCorasick::new(needles).expect("a few short needles")
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles).expect("a few short needles")
 }
 
 /// `$0`, or `$name` for a declared argument. A price with a decimal point or a comma is left alone by hosts.
@@ -283,8 +266,8 @@ fn has_argument(text: &str, context: &Context) -> bool {
 }
 
 fn has_inline_command(text: &str) -> bool {
-    text.match_indices("!`")
-        .any(|(at, _)| at == 0 || text[..at].ends_with(|last: char| !last.is_alphanumeric() && last != '`'))
+    memchr::memmem::find_iter(text.as_bytes(), "!`")
+        .any(|at| at == 0 || text[..at].ends_with(|last: char| !last.is_alphanumeric() && last != '`'))
 }
 
 /// Claude Code loads `@notes.md` along with the skill.
@@ -306,7 +289,10 @@ fn tie_in_prose(line: &str, context: &Context) -> Option<Tie> {
 }
 
 fn gives_an_order(line: &str) -> bool {
-    line.split(['.', ':', ';', '—']).any(|clause| {
+    let marks = memchr::memchr3_iter(b'.', b':', b';', line.as_bytes());
+    let dashes = memchr::memchr_iter("—".as_bytes()[0], line.as_bytes()).filter(|at| line[*at..].starts_with('—'));
+    [0].into_iter().chain(marks).chain(dashes).any(|start| {
+        let clause = &line[start..];
         let mut words = prose::words(clause);
         match words.next() {
             Some(first) if is_among(first, "do you") => words.next().is_some_and(|next| is_among(next, "not must")),

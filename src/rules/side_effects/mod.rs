@@ -172,11 +172,18 @@ pub(super) fn announces_action(lexicon: &Lexicon, sentence: &str) -> bool {
 
 /// Its author has thought about the hazard, and may mean the model to start it.
 fn asks_first(document: &Document) -> bool {
-    let body = document.body();
-    prose::words(body).zip(prose::words(body).skip(1)).any(|(first, second)| {
-        (prose::is_among(first, "ask confirm confirmation approval") && prose::is_among(second, "before"))
-            || (prose::is_among(first, "user explicit") && prose::is_among(second, "confirmation approval"))
-    })
+    const PHRASES: [&str; 8] = [
+        "ask before",
+        "confirm before",
+        "confirmation before",
+        "approval before",
+        "user confirmation",
+        "user approval",
+        "explicit confirmation",
+        "explicit approval",
+    ];
+    let body = document.body().to_ascii_lowercase();
+    PHRASES.iter().any(|phrase| body.contains(phrase))
 }
 
 /// Guides are full of code in other languages; a skill that operates a tool shows mostly commands.
