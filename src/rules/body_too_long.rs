@@ -1,6 +1,6 @@
 use rustc_hash::FxHashSet;
 
-use super::{Check, Context, Finding, Fix, Safety, rule, side_effects};
+use super::{Check, Context, Finding, Fix, Fixes, Safety, rule, side_effects};
 use crate::edit::split::{self, FOLDER, Move, Refusal, Split};
 use crate::edit::{Change, vacancy};
 use crate::paths;
@@ -32,6 +32,9 @@ fn check<'t>(cx: &Context<'_, 't>, copies: &[&Skill<'t>], out: &mut Vec<Finding<
 
 /// One fix for all copies. The error says why there is none, where that is worth saying.
 fn fix(cx: &Context, skill: &Skill, max: usize) -> Result<Fix, Option<String>> {
+    if cx.fixes == Fixes::Unwanted {
+        return Err(None);
+    }
     if skill.is_command {
         return Err(Some("a new file beside a command would become a command too".into()));
     }

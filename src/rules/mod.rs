@@ -107,6 +107,14 @@ struct Context<'p, 't> {
     project: &'p Project<'t>,
     policy: &'p Policy,
     rule: &'static str,
+    fixes: Fixes,
+}
+
+/// Whether anyone will look at the fixes.
+#[derive(Clone, Copy, PartialEq)]
+enum Fixes {
+    Wanted,
+    Unwanted,
 }
 
 impl<'p, 't> std::ops::Deref for Context<'p, 't> {

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Check, Context, Finding, Occurrence, Policy, RULES, Rule, Severity, custom, gate, skill_not_loaded, suppressions,
-    unused_suppression,
+    Check, Context, Finding, Fixes, Occurrence, Policy, RULES, Rule, Severity, custom, gate, skill_not_loaded,
+    suppressions, unused_suppression,
 };
 use crate::hosts;
 use crate::paths;
@@ -15,17 +15,21 @@ use crate::workspace::config::Level;
 
 /// The findings, by path and place. Each fix that is called safe has passed the gate.
 pub fn check<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
-    let mut findings = findings(project, policy);
+    let mut findings = raise(project, policy, Fixes::Wanted);
     gate::review(project, &mut findings);
     findings
 }
 
-/// The same for callers that use no fix, and so can do without the gate.
+/// The same for callers that use no fix, and so can do without the gate and the costly plans.
 pub fn findings<'t>(project: &Project<'t>, policy: &Policy) -> Vec<Finding<'t>> {
+    raise(project, policy, Fixes::Unwanted)
+}
+
+fn raise<'t>(project: &Project<'t>, policy: &Policy, fixes: Fixes) -> Vec<Finding<'t>> {
     let rules: Vec<_> = RULES.iter().copied().filter(|rule| policy.runs(rule.id, rule.level)).collect();
     let run = |rule: &Rule, out: &mut Vec<Finding<'t>>, check: &dyn Fn(&Context<'_, 't>, &mut Vec<Finding<'t>>)| {
         let start = out.len();
-        check(&Context { project, policy, rule: rule.id }, out);
+        check(&Context { project, policy, rule: rule.id, fixes }, out);
         out[start..].iter_mut().for_each(|finding| finding.rule = rule.id.into());
     };
     let per_skill = project.skills.par_iter().enumerate().map(|(at, skill)| {
