@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|yaml: &str| {
     let document = Document::from_text(format!("---\n{yaml}\n---\nBody.\n"));
     HOSTS.iter().for_each(|host| _ = host.read(&document));
     if let Some(mended) = mend(&document, "a", HOSTS) {
-        assert!(mended.text.ends_with("Body.\n"));
+        assert!(mended.ends_with("Body.\n"));
     }
     Sidecar::guarded(yaml);
 });

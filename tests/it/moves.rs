@@ -208,8 +208,8 @@ fn a_long_list_of_cases_is_cut_between_two_of_them() {
 
 #[test]
 fn moved_text_does_nothing_in_the_body() {
-    let (_, body) = shortened("description: Explain hooks. They look like !`date` and cost $5.", 20);
-    assert!(body.contains("They look like ! `date` and cost \\$5."), "{body}");
+    let (_, body) = shortened("description: Explain hooks. They look like !`date` and cost $5 in $HOME.", 20);
+    assert!(body.contains("They look like ! `date` and cost \\$5 in $HOME."), "{body}");
 }
 
 #[test]

@@ -188,13 +188,18 @@ fn inert(text: &str) -> String {
     let text = text.replace("!`", "! `");
     let mut inert = String::new();
     for (at, character) in text.char_indices() {
-        let is_placeholder =
-            character == '$' && text[at + 1..].starts_with(|next: char| next.is_alphanumeric() || next == '{');
+        let is_placeholder = character == '$' && is_argument(&text[at + 1..]);
         let is_heading = character == '#' && (at == 0 || text[..at].ends_with('\n'));
         inert.extend(((is_placeholder || is_heading) && !inert.ends_with('\\')).then_some('\\'));
         inert.push(character);
     }
     inert
+}
+
+/// A position, all arguments, or a name that `arguments` may declare. A backslash before `$HOME` would stay.
+fn is_argument(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_digit() || first.is_ascii_lowercase())
+        || name.starts_with("ARGUMENTS")
 }
 
 impl Shortening {
