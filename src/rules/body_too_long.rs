@@ -99,7 +99,7 @@ fn argument_names(skill: &Skill) -> Vec<String> {
 fn in_words(Refusal { movable_lines, ties }: &Refusal) -> String {
     let movable = match movable_lines {
         0 => "no section is plainly look-up material".to_owned(),
-        lines => format!("moving the look-up material would save only {}", count(*lines, "line")),
+        lines => format!("moving the look-up material would save at most {}", count(*lines, "line")),
     };
     if ties.is_empty() { movable } else { format!("{movable}, and the rest has {}", series(ties, ties.len())) }
 }

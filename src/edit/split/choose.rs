@@ -75,10 +75,14 @@ pub fn choose(
     context: &Context,
     is_taken: impl Fn(&str) -> bool,
 ) -> Result<Vec<Move>, Refusal> {
+    let excess = document.outline().line_count.saturating_sub(max_lines);
+    let at_best = by_titles_alone(document);
+    if at_best.movable_lines < excess && !at_best.ties.is_empty() {
+        return Err(at_best);
+    }
     let markdown = &Markdown::of(document);
     let mut chooser = Chooser::new(document, markdown, context);
     chooser.visit(&main_sections(sections::of(&document.text, markdown)), None);
-    let excess = document.outline().line_count.saturating_sub(max_lines);
     let ranks = [Rank::LookUp, Rank::PartOfLookUp, Rank::Material, Rank::Neutral];
     let mut attempts =
         ranks.map(|rank| (&chooser.candidates, rank)).into_iter().chain([(&chooser.runs, Rank::Neutral)]);
@@ -94,6 +98,26 @@ pub fn choose(
         one.file_name = names.find(|name| !is_taken(name) && used.insert(name.clone())).unwrap_or_default();
     }
     Ok(moves)
+}
+
+/// The most that could move: the longest stretches between tied sections. It spares the longest bodies a full parse.
+fn by_titles_alone(document: &Document) -> Refusal {
+    let (text, outline) = (&*document.text, document.outline());
+    let lines_in = |span: Span| memchr::memchr_iter(b'\n', text[span].as_bytes()).count();
+    let (mut stretches, mut ties) = (Vec::new(), BTreeSet::new());
+    let mut open_since = Some(outline.span.start);
+    for heading in outline.headings.iter().filter(|heading| heading.level <= 2) {
+        let Some(tie) = ties::of_title(&text[heading.title.clone()], false).filter(|_| heading.level == 2) else {
+            open_since.get_or_insert(heading.start);
+            continue;
+        };
+        ties.insert(tie);
+        stretches.extend(open_since.take().map(|start| lines_in(start..heading.start)));
+    }
+    stretches.extend(open_since.map(|start| lines_in(start..text.len())));
+    stretches.sort_unstable();
+    let movable_lines = stretches.iter().rev().take(MAX_FILES).sum();
+    Refusal { movable_lines, ties: ties.iter().map(|tie| tie.in_words()).collect() }
 }
 
 /// A first-level heading with sections under it is the title of the body, or of a part.
