@@ -85,7 +85,7 @@ fn check_and_publish(files: &[(Format, PathBuf)], counts: &mut [usize; 2]) -> Re
         print(&report::github::render(report))?;
         let markdown = report::markdown::render(report);
         append("GITHUB_STEP_SUMMARY", &markdown)?;
-        publish(&run, token.as_deref(), report, &markdown, arguments.commit.as_deref().unwrap_or("HEAD"));
+        publish(&run, token.as_deref(), report, &markdown, arguments.head());
         Ok(())
     })
 }
@@ -109,7 +109,7 @@ fn enter_checkout(arguments: &mut check::Arguments) -> Result<()> {
 fn choose_commits(run: &Run, root: &str, arguments: &mut check::Arguments) -> Result<()> {
     let repository = Repository::open(root, arguments.access.clone())?;
     arguments.commit = change::commit_to_check(run, &repository)?;
-    match change::base(run, &repository, arguments.commit.as_deref().unwrap_or("HEAD")) {
+    match change::base(run, &repository, arguments.head()) {
         Ok(base) => arguments.base = base,
         Err(error) => {
             annotate("warning", &format!("Every finding counts, as the base commit is not to be had: {error:#}"))

@@ -72,6 +72,11 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
+    /// The commit that is checked, or on which the checked files build.
+    pub(super) fn head(&self) -> &str {
+        self.commit.as_deref().unwrap_or("HEAD")
+    }
+
     fn version(&self) -> Version {
         match &self.commit {
             Some(commit) => Version::Commit(commit.clone()),
@@ -260,7 +265,7 @@ fn revision_to_check<'t>(arguments: &Arguments, disk: &'t Tree) -> Result<Option
 
 fn base_snapshot(arguments: &Arguments, place: &Place, reference: &str) -> Result<Snapshot> {
     let repository = arguments.open_repository(place)?;
-    match repository.merge_base(reference, arguments.commit.as_deref().unwrap_or("HEAD"))? {
+    match repository.merge_base(reference, arguments.head())? {
         Some(commit) => Snapshot::of_commit(&repository, &commit, &arguments.version()),
         None => Ok(Snapshot::empty(&repository)),
     }

@@ -31,9 +31,7 @@ impl<'t> Project<'t> {
 
     /// An edit there belongs in another repository's history, and no commit here could hold it.
     fn is_in_submodule(&self, path: &str) -> bool {
-        let root = &self.tree.place.root;
-        let folders = paths::ancestors(paths::parent(path)).take_while(|folder| folder.len() > root.len());
-        let mut folders = folders.filter_map(|folder| self.tree.get(folder));
+        let mut folders = self.folders_above(path).filter_map(|folder| self.tree.get(folder));
         self.tree.place.has_git && folders.any(|folder| self.tree.child(folder, ".git").is_some())
     }
 
@@ -47,9 +45,12 @@ impl<'t> Project<'t> {
         if let Some(skill) = self.skill_by_path(path) {
             return Some(skill.file);
         }
-        let root = &self.tree.place.root;
-        let mut folders = paths::ancestors(paths::parent(path)).take_while(|folder| folder.len() > root.len());
-        folders.find_map(|folder| self.tree.file(&paths::join(folder, SKILL_FILE)))
+        self.folders_above(path).find_map(|folder| self.tree.file(&paths::join(folder, SKILL_FILE)))
+    }
+
+    /// The nearest first, and without the root.
+    fn folders_above<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> {
+        paths::ancestors(paths::parent(path)).take_while(|folder| folder.len() > self.tree.place.root.len())
     }
 
     /// The files that are the same as `file` to the byte. It is among them, unless there is no other.

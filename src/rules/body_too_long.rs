@@ -46,9 +46,10 @@ fn fix(cx: &Context, skill: &Skill, max: usize) -> Result<Fix, Option<String>> {
         return Err(Some(obstacle));
     }
     let taken: FxHashSet<_> = files.iter().flat_map(|file| names_in_references(cx, file)).collect();
+    let lexicon = cx.lexicon(skill);
     let context = split::Context {
         arguments: cx.copies(skill).flat_map(argument_names).collect::<FxHashSet<_>>().into_iter().collect(),
-        is_acting_command: &|line| side_effects::is_acting_command(cx.lexicon(skill), line),
+        is_acting_command: &|line| side_effects::is_acting_command(lexicon, line),
     };
     let moves = split::choose(skill.document, max, &context, |name| taken.contains(name))
         .map_err(|refusal| Some(in_words(&refusal)))?;

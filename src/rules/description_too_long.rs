@@ -1,4 +1,4 @@
-use super::{Check, Context, Finding, Fix, Safety, rule, side_effects};
+use super::{Check, Context, Finding, Fix, Fixes, Safety, rule, side_effects};
 use crate::edit::frontmatter::{Replacement, source_offset};
 use crate::edit::shorten::{self, Texts};
 use crate::edit::{Change, splice};
@@ -119,6 +119,9 @@ fn lost_span(document: &Document, host: &Host, mut room: usize) -> text::Span {
 
 /// Shortens every copy in the same way, so that they stay copies. The error says why it cannot.
 fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<String>> {
+    if cx.fixes == Fixes::Unwanted {
+        return Err(None);
+    }
     let editable = too_long.iter().map(|(skill, _)| *skill).filter(|skill| skill.is_editable());
     let skill =
         editable.max_by_key(|skill| skill.document.intended("when_to_use").map(|text| text.len())).ok_or(None)?;
@@ -134,7 +137,8 @@ fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<S
     let line_ends = [&texts.description, &texts.when_to_use].iter().filter(|text| text.ends_with('\n')).count();
     let fits =
         |texts: &Texts| limits.iter().all(|excess| listed_length(excess.host, texts) + line_ends <= excess.limit);
-    let shows_action = |sentence: &str| side_effects::announces_action(cx.lexicon(skill), sentence);
+    let lexicon = cx.lexicon(skill);
+    let shows_action = |sentence: &str| side_effects::announces_action(lexicon, sentence);
     let shortening = shorten::plan(&texts, &fits, shows_action).map_err(|reason| Some(reason.to_owned()))?;
     let edits = shortening.edits(skill.document).ok_or(None)?;
     if shows_action(shortening.moved()) && hides_side_effect(cx, skill, edits) {

@@ -25,7 +25,11 @@ pub struct Usage<'p> {
 }
 
 /// The usage of each skill, at its first copy; and by name, the count of uses that belong to no skill seen here.
-pub(super) fn attribute<'p>(project: &'p Project, history: &'p History) -> (Vec<Usage<'p>>, FxHashMap<&'p str, usize>) {
+pub(super) fn attribute<'p>(
+    project: &'p Project,
+    history: &'p History,
+    checkouts: &Checkouts,
+) -> (Vec<Usage<'p>>, FxHashMap<&'p str, usize>) {
     let (tree, root) = (project.tree, &project.tree.place.root);
     let mut by_name = FxHashMap::<_, Vec<_>>::default();
     for (skill, Sight { listing, entry, .. }) in
@@ -36,7 +40,6 @@ pub(super) fn attribute<'p>(project: &'p Project, history: &'p History) -> (Vec<
             by_name.entry(name).or_default().push((skill.first_copy, listing.host.id, entry));
         }
     }
-    let checkouts = Checkouts::of(tree.place, &history.sessions);
     // A worktree's file stands for the same file of this checkout.
     let file_at = |path: &str| {
         let path = tree.place.expand(path, root)?;

@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::checkouts::Checkouts;
 use super::transcripts::{History, Session};
-use super::verdict::Judged;
 use crate::hosts::{Host, claude_code};
 use crate::project::Project;
 use crate::syntax::json;
@@ -33,6 +32,7 @@ pub struct Evidence {
     unread: FxHashMap<&'static str, String>,
     /// Claude Code's own counts, which outlast its transcripts.
     pub(super) counters: Value,
+    pub(super) checkouts: Checkouts,
 }
 
 impl Span {
@@ -76,7 +76,8 @@ impl Evidence {
             ends.entry(session.host).or_default().extend(session.last.map(|end| (end, checkouts.hold(&session.cwd))));
         }
         ends.values_mut().for_each(|ends| ends.sort_unstable());
-        Self { spans: project.hosts.iter().map(spans_of).collect(), ends, unread, counters }
+        let spans = project.hosts.iter().map(spans_of).collect();
+        Self { spans, ends, unread, counters, checkouts }
     }
 
     /// Whether these hosts together have had at least `wanted` sessions after `time`.
@@ -100,19 +101,6 @@ impl Evidence {
 
     pub fn unread_file(&self, host: &Host) -> Option<&str> {
         self.unread.get(host.id).map(String::as_str)
-    }
-
-    /// Why nothing can be said of a skill's use on this host.
-    pub(super) fn gap(&self, host: &Host, skill: &Judged) -> Option<String> {
-        if let Some(file) = self.unread_file(host) {
-            return Some(format!("{}'s history could not be read ({file})", host.name));
-        }
-        let place = if skill.is_personal { "" } else { " in this project" };
-        let span = self.span(host, skill.is_personal);
-        if span.sessions == 0 {
-            return Some(format!("{} has no history{place}", host.name));
-        }
-        (span.until < skill.born).then(|| format!("{} has had no session{place} since the skill came", host.name))
     }
 }
 

@@ -110,7 +110,7 @@ impl Planner<'_, '_> {
         }
         let is_guard_too_wide = self.guard_would_reach_unjudged_host(judged, &sights);
         sights.retain(|sight| {
-            let gap = self.evidence.gap(sight.listing.host, judged);
+            let gap = judged.gap_on(sight.listing.host, self.evidence);
             step.obstacles.extend(gap.clone());
             gap.is_none()
         });
@@ -169,7 +169,9 @@ impl Planner<'_, '_> {
     /// The guard in the frontmatter holds for several hosts at once, also for those that `--host` left out.
     fn guard_would_reach_unjudged_host(&self, judged: &Judged, sights: &[Sight]) -> bool {
         let is_unjudged = |host: &&Host| match self.project.hosts.contains(host) {
-            true => sights.iter().any(|sight| sight.listing.host == *host) && self.evidence.gap(host, judged).is_some(),
+            true => {
+                sights.iter().any(|sight| sight.listing.host == *host) && judged.gap_on(host, self.evidence).is_some()
+            }
             false => self.evidence.unread_file(host).is_some(),
         };
         hosts::HOSTS.iter().filter(|host| host.guard == Guard::Frontmatter).any(is_unjudged)

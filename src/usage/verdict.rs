@@ -83,6 +83,21 @@ impl Verdict {
     }
 }
 
+impl Judged<'_, '_> {
+    /// Why nothing can be said of the skill's use on this host.
+    pub(super) fn gap_on(&self, host: &Host, evidence: &Evidence) -> Option<String> {
+        if let Some(file) = evidence.unread_file(host) {
+            return Some(format!("{}'s history could not be read ({file})", host.name));
+        }
+        let place = if self.is_personal { "" } else { " in this project" };
+        let span = evidence.span(host, self.is_personal);
+        if span.sessions == 0 {
+            return Some(format!("{} has no history{place}", host.name));
+        }
+        (span.until < self.born).then(|| format!("{} has had no session{place} since the skill came", host.name))
+    }
+}
+
 pub fn date(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
 }
@@ -93,7 +108,7 @@ pub fn judge<'p, 't>(
     evidence: &Evidence,
     criteria: &Criteria,
 ) -> Vec<Judged<'p, 't>> {
-    let (usages, strays) = attribute(project, history);
+    let (usages, strays) = attribute(project, history, &evidence.checkouts);
     let judge = Judge { project, history, evidence, criteria, strays };
     let with_usage = project.skills.iter().zip(usages).enumerate();
     with_usage
@@ -196,7 +211,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         }
         let Some(first_host) = listing_hosts.first() else { return Some("not listed, so it costs nothing".to_owned()) };
         if spans.is_empty() {
-            return self.evidence.gap(first_host, skill);
+            return skill.gap_on(first_host, self.evidence);
         }
         let history = history_in_words(skill, spans);
         (!spans.iter().any(Span::is_enough))
@@ -244,7 +259,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
             remarks.extend(skill.handicap.clone());
         }
         if skill.verdict == Verdict::Hide {
-            let gaps = listing_hosts.iter().filter_map(|host| self.evidence.gap(host, skill));
+            let gaps = listing_hosts.iter().filter_map(|host| skill.gap_on(host, self.evidence));
             remarks.extend(gaps.map(|gap| format!("{gap}, so it stays listed there")));
         }
         remarks.extend(

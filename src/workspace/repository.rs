@@ -120,7 +120,7 @@ impl Repository {
         self.fetch(&["--filter=blob:none", "--stdin", "--end-of-options", remote], &wanted)
     }
 
-    /// Gets one commit from `origin`, with `depth` of its history if the clone is shallow. Only a CI job does this.
+    /// Gets commits from `origin`, with `depth` of their history if the clone is shallow. Only a CI job does this.
     pub fn fetch_commits(&self, commits: &[&str], depth: usize) -> Result<()> {
         if !matches!(self.access, Access::Job(_)) {
             bail!("a commit is missing from the repository");

@@ -88,7 +88,7 @@ impl Lexicon {
             for (effect, line) in
                 added.iter().flatten().flat_map(|(effect, lines)| lines.iter().map(move |line| (*effect, line.trim())))
             {
-                // A run has one lexicon, so its few added lines may live as long as the built-in ones.
+                // A run has few lexicons, so their added lines may live as long as the built-in ones.
                 let line = if is_command { line.to_owned() } else { line.to_lowercase() }.leak();
                 lexicon.add(is_command, effect, line, true);
             }

@@ -163,7 +163,7 @@ pub(super) fn is_acting_command(lexicon: &Lexicon, line: &str) -> bool {
     commands::find(lexicon, line.trim()).next().is_some()
 }
 
-/// Whether a sentence or a title speaks of acting outward.
+/// Whether a sentence speaks of acting outward.
 pub(super) fn announces_action(lexicon: &Lexicon, sentence: &str) -> bool {
     let mut found = Vec::new();
     phrases::find(lexicon, sentence, &mut found);

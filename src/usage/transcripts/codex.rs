@@ -91,7 +91,7 @@ fn take_call(payload: &Value, session: &mut Session, at: Option<Timestamp>) {
     let folder = text(arguments.get("workdir").unwrap_or(&arguments["working_directory"]));
     let in_script = commands_in_script(text(&payload["input"])).filter(|_| payload["name"] == "exec");
     for path in [command].into_iter().chain(in_script).flat_map(|command| shell::files_read(&command)) {
-        session.read(&in_folder(folder, &path), at, &id);
+        session.read(&shell::in_folder(folder, &path), at, &id);
     }
 }
 
@@ -121,7 +121,7 @@ fn take_execution(payload: &Value, session: &mut Session, at: Option<Timestamp>)
             "unknown" => shell::files_read(text(&command["cmd"])),
             _ => Vec::new(),
         };
-        for path in read.iter().map(|path| in_folder(&folder, path)) {
+        for path in read.iter().map(|path| shell::in_folder(&folder, path)) {
             forget_call(session, &path);
             if item["exit_code"] == 0 {
                 session.read(&path, at, &id);
@@ -141,8 +141,4 @@ fn forget_call(session: &mut Session, path: &str) {
     if let Some(from_the_end) = from_the_end.filter(|_| paths::name(path) == SKILL_FILE) {
         session.uses.remove(session.uses.len() - 1 - from_the_end);
     }
-}
-
-fn in_folder(folder: &str, path: &str) -> String {
-    if path.starts_with('~') { path.to_owned() } else { paths::join(folder, path) }
 }

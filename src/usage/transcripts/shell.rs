@@ -19,9 +19,9 @@ pub(super) fn files_read(line: &str) -> Vec<String> {
                     || (word.starts_with('-') && !word.starts_with("--") && word.contains('i'))
             })
         };
-        let in_folder = |path: String| if path.starts_with('~') { path } else { paths::join(&folder, &path) };
+        let from_here = |path: String| in_folder(&folder, &path);
         match paths::name(program) {
-            "cd" => folder = arguments.map(in_folder).next().unwrap_or_default(),
+            "cd" => folder = arguments.map(from_here).next().unwrap_or_default(),
             "bash" | "sh" | "zsh" | "pwsh" | "powershell" | "pwsh.exe" | "powershell.exe" => {
                 let script = arguments.clone().find(|word| !word.starts_with('-'));
                 files.extend(
@@ -34,7 +34,7 @@ pub(super) fn files_read(line: &str) -> Vec<String> {
                 arguments
                     .take_while(|word| !word.contains('>') && !word.starts_with("<<"))
                     .filter(|word| !word.starts_with('-'))
-                    .map(in_folder),
+                    .map(from_here),
             ),
             _ => {}
         }
@@ -42,6 +42,10 @@ pub(super) fn files_read(line: &str) -> Vec<String> {
     files.retain(|file| paths::name(file) == SKILL_FILE);
     files.dedup();
     files
+}
+
+pub(super) fn in_folder(folder: &str, path: &str) -> String {
+    if path.starts_with('~') { path.to_owned() } else { paths::join(folder, path) }
 }
 
 /// Splits at `;`, `&`, `|` and line ends outside quotes, and stops where a here-document starts.
