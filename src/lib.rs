@@ -21,6 +21,8 @@ pub mod report;
 pub mod rules;
 pub mod setup;
 pub mod skill;
+#[cfg(test)]
+mod snapshots;
 pub mod syntax;
 pub mod text;
 pub mod usage;

@@ -5,6 +5,7 @@ pub mod config;
 mod excludes;
 pub mod git;
 mod ignores;
+mod memory;
 mod overlay;
 mod place;
 mod repository;
@@ -17,6 +18,7 @@ mod tree;
 
 pub use excludes::common_git_folder;
 pub use ignores::Ignores;
+pub use memory::Memory;
 pub use overlay::{Draft, Drafts, Overlay};
 pub use place::{Person, Place, git_root};
 pub use repository::{Access, Login, Repository};
