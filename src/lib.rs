@@ -11,7 +11,9 @@
 
 pub mod baseline;
 pub mod cli;
+pub mod config;
 pub mod edit;
+pub mod files;
 pub mod fix;
 pub mod github;
 pub mod hosts;
@@ -26,4 +28,3 @@ mod snapshots;
 pub mod syntax;
 pub mod text;
 pub mod usage;
-pub mod workspace;

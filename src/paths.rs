@@ -4,7 +4,11 @@ use std::path::Path;
 
 pub fn from_native(path: &Path) -> String {
     let text = path.to_string_lossy();
-    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+    if cfg!(windows) {
+        text.replace('\\', "/")
+    } else {
+        text.into_owned()
+    }
 }
 
 /// The path with every link resolved, if it exists.
@@ -44,13 +48,19 @@ pub fn folder_name(path: &str) -> &str {
 
 /// `path` itself, then each folder above it.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(parent(path)).filter(|above| !above.is_empty()))
+    std::iter::successors(Some(path), |path| {
+        Some(parent(path)).filter(|above| !above.is_empty())
+    })
 }
 
 /// `path` as seen from `folder`, if it is that folder or lies in it.
 pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder)?;
-    if rest.is_empty() || folder.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() || folder.is_empty() || folder.ends_with('/') {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 /// Resolves `.` and `..` by spelling alone.

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use crate::config::{CONFIG_FILE, Config, Globs, Word, error_at};
+use crate::files::{Disk, Kind, Node, Source, Tree};
 use crate::hosts::{self, Host};
 use crate::paths;
 use crate::project::{Project, Request};
@@ -12,8 +14,6 @@ use crate::rules::{self, Finding, Policy, Run};
 use crate::skill::Document;
 use crate::syntax::SyntaxError;
 use crate::text::{self, Position};
-use crate::workspace::config::{CONFIG_FILE, Config, Globs, Word, error_at};
-use crate::workspace::{Disk, Kind, Node, Source, Tree};
 
 #[derive(Clone, Default)]
 pub struct Flags {
@@ -44,20 +44,37 @@ struct ConfigFile {
 
 impl ConfigFile {
     fn find(tree: &Tree, flags: &Flags) -> Result<Self> {
-        let Some(named) = &flags.config else { return Ok(Self::at(tree, paths::join(&tree.place.root, CONFIG_FILE))) };
-        let path = paths::canonical(named).with_context(|| format!("cannot read the config {named}"))?;
-        if !tree.place.is_personal() && tree.place.is_left_by_link(Path::new(named))? {
-            bail!("the config {named} leads out of the repository through a link, so it is not read");
+        let Some(named) = &flags.config else {
+            return Ok(Self::at(
+                tree,
+                paths::join(&tree.environment.root, CONFIG_FILE),
+            ));
+        };
+        let path =
+            paths::canonical(named).with_context(|| format!("cannot read the config {named}"))?;
+        if !tree.environment.is_personal() && tree.environment.is_left_by_link(Path::new(named))? {
+            bail!(
+                "the config {named} leads out of the repository through a link, so it is not read"
+            );
         }
         match tree.file(&path) {
             Some(_) => Ok(Self::at(tree, path)),
-            None => Ok(Self { document: Disk.document(&path), path }),
+            None => Ok(Self {
+                document: Disk.document(&path),
+                path,
+            }),
         }
     }
 
     /// A config that is not there is an empty one.
     fn at(tree: &Tree, path: String) -> Self {
-        Self { document: tree.file(&path).map(|file| Arc::clone(tree.document(file))).unwrap_or_default(), path }
+        Self {
+            document: tree
+                .file(&path)
+                .map(|file| Arc::clone(tree.document(file)))
+                .unwrap_or_default(),
+            path,
+        }
     }
 }
 
@@ -67,7 +84,10 @@ impl Setup {
     }
 
     fn of(tree: &Tree, config: ConfigFile, flags: &Flags) -> Result<Self> {
-        let (shown, document) = (tree.place.relative(&config.path).to_owned(), Arc::clone(&config.document));
+        let (shown, document) = (
+            tree.environment.relative(&config.path).to_owned(),
+            Arc::clone(&config.document),
+        );
         if let Some(cause) = document.illegible() {
             bail!("{shown}: {cause}");
         }
@@ -76,7 +96,7 @@ impl Setup {
             anyhow!("{shown}:{line}:{column}: {}", error.message)
         })?;
         setup.policy.narrow(&flags.select, &flags.ignore)?;
-        if tree.place.is_personal() {
+        if tree.environment.is_personal() {
             setup.policy.run = Run::OtherListings;
         } else if setup.policy.run == Run::Plain && shown != CONFIG_FILE {
             setup.policy.run = Run::OtherConfig;
@@ -101,28 +121,57 @@ impl Setup {
             return None;
         }
         // A config that was broken allowed nothing.
-        let blank = ConfigFile { document: Arc::default(), ..former.clone() };
-        Self::of(base, former, &self.flags).or_else(|_| Self::of(base, blank, &self.flags)).ok()
+        let blank = ConfigFile {
+            document: Arc::default(),
+            ..former.clone()
+        };
+        Self::of(base, former, &self.flags)
+            .or_else(|_| Self::of(base, blank, &self.flags))
+            .ok()
     }
 
     fn resolve(file: ConfigFile, flags: &Flags) -> Result<Self, SyntaxError> {
         let mut config = Config::parse(&file.document.text)?;
         let host = |id: &Word| {
             Host::by_id(id.get_ref()).ok_or_else(|| {
-                error_at(id, format!("unknown host `{id}`; {}", text::suggestion(id.get_ref(), &hosts::ids())))
+                error_at(
+                    id,
+                    format!(
+                        "unknown host `{id}`; {}",
+                        text::suggestion(id.get_ref(), &hosts::ids())
+                    ),
+                )
             })
         };
-        let configured = config.hosts.iter().map(host).collect::<Result<Vec<_>, _>>()?;
+        let configured = config
+            .hosts
+            .iter()
+            .map(host)
+            .collect::<Result<Vec<_>, _>>()?;
         let (generated, exclude) = (Globs::new(&config.generated)?, Globs::new(&config.exclude)?);
-        let mut request = Request { generated, exclude, ..Request::default() };
-        for named in if flags.hosts.is_empty() { &configured } else { &flags.hosts } {
-            request.hosts.extend((!request.hosts.contains(named)).then_some(*named));
+        let mut request = Request {
+            generated,
+            exclude,
+            ..Request::default()
+        };
+        for named in if flags.hosts.is_empty() {
+            &configured
+        } else {
+            &flags.hosts
+        } {
+            request
+                .hosts
+                .extend((!request.hosts.contains(named)).then_some(*named));
         }
         let chosen = |models: &mut dyn Iterator<Item = &String>| {
-            models.map(|model| Some(model.clone()).filter(|model| model != "default")).collect::<Vec<_>>()
+            models
+                .map(|model| Some(model.clone()).filter(|model| model != "default"))
+                .collect::<Vec<_>>()
         };
         for (id, models) in &config.models {
-            request.models.insert(host(id)?.id, chosen(&mut models.iter()));
+            request
+                .models
+                .insert(host(id)?.id, chosen(&mut models.iter()));
         }
         for host in hosts::HOSTS {
             // Among several hosts, a model's name says whose it is; a name that none knows is for all.
@@ -132,17 +181,30 @@ impl Setup {
                     || !hosts::HOSTS.iter().any(|other| (other.knows_model)(model))
             };
             let models = chosen(&mut flags.models.iter().filter(is_for));
-            request.models.extend((!models.is_empty()).then_some((host.id, models)));
+            request
+                .models
+                .extend((!models.is_empty()).then_some((host.id, models)));
         }
         let keep = std::mem::take(&mut config.keep);
-        let triggered = config.triggers.iter().map(|trigger| trigger.skill.to_string()).collect();
+        let triggered = config
+            .triggers
+            .iter()
+            .map(|trigger| trigger.skill.to_string())
+            .collect();
         let mut policy = Policy::new(config, file.path.clone())?;
-        let has_other_hosts =
-            !flags.hosts.is_empty() && hosts::distinct(flags.hosts.clone()) != hosts::distinct(configured);
+        let has_other_hosts = !flags.hosts.is_empty()
+            && hosts::distinct(flags.hosts.clone()) != hosts::distinct(configured);
         if has_other_hosts || !flags.models.is_empty() {
             policy.run = Run::OtherListings;
         }
-        Ok(Self { request, policy, keep, triggered, config: file, flags: flags.clone() })
+        Ok(Self {
+            request,
+            policy,
+            keep,
+            triggered,
+            config: file,
+            flags: flags.clone(),
+        })
     }
 
     /// The findings that concern the chosen paths.
@@ -165,16 +227,27 @@ impl Setup {
 
     /// The distinct real skill files under the chosen paths.
     pub fn skill_count(&self, project: &Project) -> usize {
-        project.skills.iter().filter(|skill| skill.file.kind == Kind::File && self.covers(project, skill.file)).count()
+        project
+            .skills
+            .iter()
+            .filter(|skill| skill.file.kind == Kind::File && self.covers(project, skill.file))
+            .count()
     }
 
     /// Whether a file lies under one of the chosen paths, really or by a link.
     pub fn covers(&self, project: &Project, file: &Node) -> bool {
-        let is_chosen = |path: &str| self.flags.paths.iter().any(|chosen| paths::within(path, chosen).is_some());
+        let is_chosen = |path: &str| {
+            self.flags
+                .paths
+                .iter()
+                .any(|chosen| paths::within(path, chosen).is_some())
+        };
         self.flags.paths.is_empty()
             || is_chosen(&file.path)
             || project.skill_at(file).is_some_and(|skill| {
-                project.sights(skill).any(|sight| !sight.target.is_collection() && is_chosen(&sight.entry.path))
+                project.appearances(skill).any(|appearance| {
+                    !appearance.target.is_collection() && is_chosen(&appearance.entry.path)
+                })
             })
     }
 }

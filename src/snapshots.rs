@@ -3,12 +3,12 @@
 //! A rule's cases are the two examples on its page, and those in `tests/rules/ID.txt`. There, `== fails: TITLE` or
 //! `== quiet: TITLE` starts a case, and `-- PATH` starts a file.
 
+use crate::files::{Environment, Memory, Tree};
 use crate::fix::{Fixer, patch};
 use crate::project::Project;
 use crate::report::{self, Report};
 use crate::rules::{RULES, Rule, Safety};
 use crate::setup::{Flags, Setup};
-use crate::workspace::{Memory, Place, Tree};
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rules");
 
@@ -22,7 +22,9 @@ struct Case {
 fn expanded<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let mut text = String::new();
     for line in lines {
-        let repeated = line.strip_suffix(']').and_then(|line| line.split_once(" [×"));
+        let repeated = line
+            .strip_suffix(']')
+            .and_then(|line| line.split_once(" [×"));
         let (line, times) = repeated.unwrap_or((line, "1"));
         text += &format!("{line}\n").repeat(times.parse().unwrap());
     }
@@ -50,7 +52,11 @@ fn parse_case(text: &str) -> Case {
         let mut lines = part.lines();
         files.add_file(lines.next().unwrap(), expanded(lines));
     }
-    Case { title: title.to_owned(), must_fail: expectation == "fails", files }
+    Case {
+        title: title.to_owned(),
+        must_fail: expectation == "fails",
+        files,
+    }
 }
 
 fn cases_of(rule: &Rule) -> Vec<Case> {
@@ -61,35 +67,74 @@ fn cases_of(rule: &Rule) -> Vec<Case> {
     };
     let mut cases = vec![on_page("## Fails\n", true), on_page("## Passes\n", false)];
     let path = format!("{CASES}/{}.txt", rule.id);
-    let text = std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("{path} must hold near misses"));
+    let text =
+        std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("{path} must hold near misses"));
     cases.extend(format!("\n{text}").split("\n== ").skip(1).map(parse_case));
     cases
 }
 
 /// The rules that fire, and the report followed by the patch.
 fn run(files: Memory) -> (Vec<String>, String) {
-    let place = Place::around(Memory::ROOT, None);
-    let tree = Tree::new(&place, &files);
+    let environment = Environment::around(Memory::ROOT, None);
+    let tree = Tree::new(&environment, &files);
     let flags = Flags::default();
     let setup = Setup::load(&tree, &flags).unwrap();
     let project = &Project::load(&tree, &setup.request);
     let findings = &setup.check(project);
-    let fixer = Fixer { project, flags: &flags, baseline: None, safety: Safety::Unsafe, work_tree: None };
+    let fixer = Fixer {
+        project,
+        flags: &flags,
+        baseline: None,
+        safety: Safety::Unsafe,
+        work_tree: None,
+    };
     let patch = &patch::render(&tree, &fixer.plan(findings, &[]).unwrap().drafts);
-    let report = Report { project, findings, old: &[], baseline: None, skills: setup.skill_count(project), fixed: &[], held_back: &[], patch, silenced: &[], config: "", category: None, notices: &[] };
-    let rules = findings.iter().map(|finding| finding.rule.to_string()).collect();
-    (rules, report::human::render(&report, Default::default()) + patch)
+    let report = Report {
+        project,
+        findings,
+        old: &[],
+        baseline: None,
+        skills: setup.skill_count(project),
+        fixed: &[],
+        held_back: &[],
+        patch,
+        silenced: &[],
+        config: "",
+        category: None,
+        notices: &[],
+    };
+    let rules = findings
+        .iter()
+        .map(|finding| finding.rule.to_string())
+        .collect();
+    (
+        rules,
+        report::human::render(&report, Default::default()) + patch,
+    )
 }
 
 #[test]
 fn every_rule() {
     for rule in RULES {
         let mut snapshot = String::new();
-        for Case { title, must_fail, files } in cases_of(rule) {
+        for Case {
+            title,
+            must_fail,
+            files,
+        } in cases_of(rule)
+        {
             let (fired, output) = run(files);
             let has_fired = fired.iter().any(|id| id == rule.id);
-            assert!(has_fired || !must_fail, "{} missed {title}:\n{output}", rule.id);
-            assert!(must_fail || !has_fired, "{} is noisy on {title}:\n{output}", rule.id);
+            assert!(
+                has_fired || !must_fail,
+                "{} missed {title}:\n{output}",
+                rule.id
+            );
+            assert!(
+                must_fail || !has_fired,
+                "{} is noisy on {title}:\n{output}",
+                rule.id
+            );
             snapshot += &match must_fail {
                 true => format!("== fails: {title}\n{output}\n"),
                 false => format!("== quiet: {title}\nother findings: {fired:?}\n\n"),

@@ -14,7 +14,9 @@ pub fn without_bom(text: &str) -> &str {
 
 /// The length that JavaScript hosts see.
 pub fn utf16_len(text: &str) -> usize {
-    text.bytes().map(|byte| usize::from(byte & 0xC0 != 0x80) + usize::from(byte >= 0xF0)).sum()
+    text.bytes()
+        .map(|byte| usize::from(byte & 0xC0 != 0x80) + usize::from(byte >= 0xF0))
+        .sum()
 }
 
 /// The whole characters within the first `units` UTF-16 units, and whether the cut splits one more.
@@ -30,7 +32,9 @@ pub fn utf16_prefix(text: &str, units: usize) -> (&str, bool) {
 }
 
 pub fn char_prefix(text: &str, characters: usize) -> &str {
-    text.char_indices().nth(characters).map_or(text, |(at, _)| &text[..at])
+    text.char_indices()
+        .nth(characters)
+        .map_or(text, |(at, _)| &text[..at])
 }
 
 pub fn is_js_space(character: char) -> bool {
@@ -54,10 +58,13 @@ pub fn span_in(whole: &str, part: &str) -> Span {
 /// Each line with its line end.
 pub fn lines_with_ends(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
-    memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]).filter_map(move |end| {
-        let line = &text[std::mem::replace(&mut start, end)..end];
-        (!line.is_empty()).then_some(line)
-    })
+    memchr::memchr_iter(b'\n', text.as_bytes())
+        .map(|at| at + 1)
+        .chain([text.len()])
+        .filter_map(move |end| {
+            let line = &text[std::mem::replace(&mut start, end)..end];
+            (!line.is_empty()).then_some(line)
+        })
 }
 
 pub fn line_start(text: &str, offset: usize) -> usize {
@@ -71,12 +78,19 @@ pub fn next_line(text: &str, offset: usize) -> usize {
 
 /// The line that holds `offset`, without its line end.
 pub fn line_at(text: &str, offset: usize) -> Span {
-    span_in(text, text[line_start(text, offset)..next_line(text, offset)].trim_end_matches(['\r', '\n']))
+    span_in(
+        text,
+        text[line_start(text, offset)..next_line(text, offset)].trim_end_matches(['\r', '\n']),
+    )
 }
 
 /// The line end that the file already uses.
 pub fn newline_of(text: &str) -> &'static str {
-    if text[..next_line(text, 0)].ends_with("\r\n") { "\r\n" } else { "\n" }
+    if text[..next_line(text, 0)].ends_with("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 /// A line and a column in code points, both from 1.
@@ -95,7 +109,10 @@ impl Position {
     pub fn after(self, text: &str) -> Self {
         let (lines, rest) = text.split_at(line_start(text, text.len()));
         let line = self.line + memchr::memchr_iter(b'\n', lines.as_bytes()).count();
-        Self { line, column: rest.chars().count() + if lines.is_empty() { self.column } else { 1 } }
+        Self {
+            line,
+            column: rest.chars().count() + if lines.is_empty() { self.column } else { 1 },
+        }
     }
 }
 
@@ -108,17 +125,28 @@ pub fn thousands(number: usize) -> String {
 
 /// "1 skill", "2 skills".
 pub fn count(number: usize, noun: &str) -> String {
-    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
+    match noun
+        .strip_suffix('y')
+        .filter(|stem| !stem.ends_with(['a', 'e', 'o']))
+    {
         _ if number == 1 => format!("1 {noun}"),
         Some(stem) => format!("{} {stem}ies", thousands(number)),
-        None => format!("{} {noun}{}", thousands(number), if noun.ends_with('x') { "es" } else { "s" }),
+        None => format!(
+            "{} {noun}{}",
+            thousands(number),
+            if noun.ends_with('x') { "es" } else { "s" }
+        ),
     }
 }
 
 /// "a", "a and b", "a, b and c"; past `most` items, "a, b and 7 more".
 pub fn series<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    let mut shown: Vec<String> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     if let more @ 1.. = items.count() {
         shown.push(format!("{} more", thousands(more)));
     }
@@ -132,7 +160,11 @@ pub fn series<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) ->
 pub fn excerpt(text: &str, most: usize) -> String {
     let line = collapse_spaces(char_prefix(text.trim_start(), most * 4));
     let head = char_prefix(&line, most);
-    if head.len() < line.len() { format!("{head}…") } else { line }
+    if head.len() < line.len() {
+        format!("{head}…")
+    } else {
+        line
+    }
 }
 
 /// Characters that steer a terminal or reorder what a reader sees.
@@ -151,13 +183,22 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         other => other,
     };
     // GitHub's runner obeys `##[command]` anywhere in a line.
-    text.chars().map(shown).collect::<String>().replace("##[", "## [").into()
+    text.chars()
+        .map(shown)
+        .collect::<String>()
+        .replace("##[", "## [")
+        .into()
 }
 
 /// The candidate that `word` most likely misspells.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = candidates.into_iter().map(|candidate| (strsim::jaro_winkler(word, candidate), candidate));
-    scored.filter(|(score, _)| *score > 0.85).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+    let scored = candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(word, candidate), candidate));
+    scored
+        .filter(|(score, _)| *score > 0.85)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
 }
 
 /// "did you mean `x`?", or the valid values when none is near.
@@ -170,18 +211,33 @@ pub fn suggestion(word: &str, candidates: &[&str]) -> String {
 
 /// Each of `lines` made printable, with its line end.
 pub fn printable_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    lines.into_iter().map(|line| printable(line.as_ref()).into_owned() + "\n").collect()
+    lines
+        .into_iter()
+        .map(|line| printable(line.as_ref()).into_owned() + "\n")
+        .collect()
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
-    <sha2::Sha256 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    <sha2::Sha256 as sha2::Digest>::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// The smallest replacement that turns `old` into `new`: the range to drop, and what takes its place.
 pub fn difference<'a>(old: &str, new: &'a str) -> (Span, &'a str) {
-    let shared = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let shared = old
+        .bytes()
+        .zip(new.bytes())
+        .take_while(|(a, b)| a == b)
+        .count();
     let start = old.floor_char_boundary(shared);
-    let tail = old[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(|(a, b)| a == b).count();
+    let tail = old[start..]
+        .bytes()
+        .rev()
+        .zip(new[start..].bytes().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
     let end = old.ceil_char_boundary(old.len() - tail);
     (start..end, &new[start..new.len() - (old.len() - end)])
 }
@@ -192,8 +248,14 @@ mod tests {
 
     #[test]
     fn positions_count_code_points_and_skip_a_bom() {
-        assert_eq!(Position::of("\u{feff}aé", 6), Position { line: 1, column: 3 });
-        assert_eq!(Position::of("a\r\n漢字", 6), Position { line: 2, column: 2 });
+        assert_eq!(
+            Position::of("\u{feff}aé", 6),
+            Position { line: 1, column: 3 }
+        );
+        assert_eq!(
+            Position::of("a\r\n漢字", 6),
+            Position { line: 2, column: 2 }
+        );
     }
 
     #[test]
@@ -206,7 +268,13 @@ mod tests {
     fn wording() {
         assert_eq!(thousands(1_002_030), "1,002,030");
         assert_eq!(
-            [count(1, "fix"), count(2, "fix"), count(2, "copy"), count(3, "day")].join(" "),
+            [
+                count(1, "fix"),
+                count(2, "fix"),
+                count(2, "copy"),
+                count(3, "day")
+            ]
+            .join(" "),
             "1 fix 2 fixes 2 copies 3 days"
         );
         assert_eq!(series(["a", "b", "c", "d"], 2), "a, b and 2 more");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use skillfit::hosts::HOSTS;
 use skillfit::setup::Flags;
 use skillfit::skill::Document;
-use skillfit::workspace::{Kind, Source};
+use skillfit::files::{Kind, Source};
 
 pub const ROOT: &str = "/repository";
 pub const SKILL: &str = "/repository/.claude/skills/a/SKILL.md";

@@ -9,7 +9,7 @@ use skillfit::report::{self, Report};
 use skillfit::rules::Safety;
 use skillfit::setup::Setup;
 use skillfit::skill::Document;
-use skillfit::workspace::{Drafts, Overlay, Place, Tree};
+use skillfit::files::{Drafts, Overlay, Environment, Tree};
 
 fn fix(tree: &Tree) -> Drafts {
     let flags = common::flags();
@@ -41,7 +41,7 @@ fn fix(tree: &Tree) -> Drafts {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (place, source) = (Place::around(common::ROOT, None), common::OneSkill(Document::new(bytes.to_vec()).into()));
+    let (place, source) = (Environment::around(common::ROOT, None), common::OneSkill(Document::new(bytes.to_vec()).into()));
     let tree = Tree::new(&place, &source);
     let drafts = fix(&tree);
     if !drafts.is_empty() {

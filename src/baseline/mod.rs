@@ -12,11 +12,11 @@ use moves::Moves;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use silenced::{Silenced, Silencer, silenced};
 
+use crate::files::Node;
 use crate::hosts::Host;
 use crate::project::Project;
 use crate::rules::{Finding, Harm, Occurrence, Severity};
 use crate::skill::Document;
-use crate::workspace::Node;
 
 pub struct Baseline {
     findings: FxHashMap<FindingId, Vec<Weight>>,
@@ -44,22 +44,38 @@ impl Baseline {
         let mut findings = FxHashMap::<_, Vec<_>>::default();
         for finding in old_findings {
             for occurrence in &finding.occurrences {
-                let id = (finding.rule.to_string(), finding.key.clone(), occurrence.file.path.to_string());
-                findings.entry(id).or_default().push(Weight::of(base, occurrence));
+                let id = (
+                    finding.rule.to_string(),
+                    finding.key.clone(),
+                    occurrence.file.path.to_string(),
+                );
+                findings
+                    .entry(id)
+                    .or_default()
+                    .push(Weight::of(base, occurrence));
             }
         }
-        let settings = base.views.iter().flat_map(|view| view.listing.settings_files.iter().copied());
+        let settings = base
+            .views
+            .iter()
+            .flat_map(|view| view.listing.settings_files.iter().copied());
         let files = base.skills.iter().map(|skill| skill.file).chain(settings);
         Self {
             findings,
             moves: Moves::between(base, old_findings, now),
             listings: listings::of(base, old_findings),
-            documents: files.map(|file| (file.path.to_string(), Arc::clone(base.tree.document(file)))).collect(),
+            documents: files
+                .map(|file| (file.path.to_string(), Arc::clone(base.tree.document(file))))
+                .collect(),
         }
     }
 
     /// Splits findings into the new and the old. A new overflow moves to the file that caused it.
-    pub fn split<'t>(&self, project: &Project<'t>, findings: Vec<Finding<'t>>) -> (Vec<Finding<'t>>, Vec<Finding<'t>>) {
+    pub fn split<'t>(
+        &self,
+        project: &Project<'t>,
+        findings: Vec<Finding<'t>>,
+    ) -> (Vec<Finding<'t>>, Vec<Finding<'t>>) {
         let (mut new, mut old) = (Vec::new(), Vec::new());
         let mut unmatched = self.findings.clone();
         for mut finding in findings {
@@ -100,24 +116,44 @@ impl Baseline {
                 }
             }
         }
-        finding.details.extend(what_is_worse.map(|how| format!("The base had this too, but {how}.")));
+        finding
+            .details
+            .extend(what_is_worse.map(|how| format!("The base had this too, but {how}.")));
         verdict
     }
 
     fn is_changed(&self, project: &Project, file: &Node) -> bool {
         let now = project.tree.document(file);
-        self.documents.get(&*file.path).is_none_or(|before| !Arc::ptr_eq(before, now) && before.text != now.text)
+        self.documents
+            .get(&*file.path)
+            .is_none_or(|before| !Arc::ptr_eq(before, now) && before.text != now.text)
     }
 }
 
 impl Weight {
     fn of(project: &Project, occurrence: &Occurrence) -> Self {
-        let Occurrence { file, severity, hosts, harm } = occurrence;
-        let sights = project.skill_at(file).into_iter().flat_map(|skill| project.sights(skill));
-        let on_those_hosts =
-            sights.filter(|sight| hosts.contains(&sight.listing.host) && !sight.target.is_collection());
-        let places: FxHashSet<_> = on_those_hosts.map(|sight| &sight.entry.path).collect();
-        Self { severity: *severity, hosts: hosts.clone(), places: places.len(), harm: harm.clone() }
+        let Occurrence {
+            file,
+            severity,
+            hosts,
+            harm,
+        } = occurrence;
+        let appearances = project
+            .skill_at(file)
+            .into_iter()
+            .flat_map(|skill| project.appearances(skill));
+        let on_those_hosts = appearances.filter(|appearance| {
+            hosts.contains(&appearance.listing.host) && !appearance.target.is_collection()
+        });
+        let places: FxHashSet<_> = on_those_hosts
+            .map(|appearance| &appearance.entry.path)
+            .collect();
+        Self {
+            severity: *severity,
+            hosts: hosts.clone(),
+            places: places.len(),
+            harm: harm.clone(),
+        }
     }
 
     /// How `old` was milder, if it was.
@@ -125,7 +161,12 @@ impl Weight {
         if let Some(host) = self.hosts.iter().find(|host| !old.hosts.contains(host)) {
             return Some(format!("not on {}", host.name));
         }
-        if self.harm.effects.iter().any(|effect| !old.harm.effects.contains(effect)) {
+        if self
+            .harm
+            .effects
+            .iter()
+            .any(|effect| !old.harm.effects.contains(effect))
+        {
             return Some("with a lesser effect".to_owned());
         }
         if self.severity > old.severity {
@@ -135,7 +176,8 @@ impl Weight {
             return Some("in fewer places".to_owned());
         }
         let (now, before) = self.harm.size.zip(old.harm.size)?;
-        is_clearly_more(now.excess(), before.excess(), now.limit).then(|| "it was clearly smaller".to_owned())
+        is_clearly_more(now.excess(), before.excess(), now.limit)
+            .then(|| "it was clearly smaller".to_owned())
     }
 }
 

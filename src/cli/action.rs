@@ -8,21 +8,24 @@ use clap::{Args, ValueEnum};
 
 use super::check::{self, FailOn, Format};
 use super::{Common, Outcome, print};
+use crate::files::{Access, Login, Repository};
 use crate::github::{self, Api, Refused, Run, change, variable};
 use crate::hosts::{self, Host};
 use crate::report::{self, Report};
 use crate::rules::Severity;
 use crate::text::{printable, suggestion};
-use crate::workspace::{Access, Login, Repository};
 
 /// `action.yml` passes each input as `SKILLFIT_` and its name, and an empty one means the default.
 #[derive(Args)]
 pub(super) struct Arguments {}
 
 fn input(name: &str) -> Option<String> {
-    variable(&format!("SKILLFIT_{}", name.to_uppercase().replace('-', "_")))
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
+    variable(&format!(
+        "SKILLFIT_{}",
+        name.to_uppercase().replace('-', "_")
+    ))
+    .map(|value| value.trim().to_owned())
+    .filter(|value| !value.is_empty())
 }
 
 fn is_on(name: &str) -> bool {
@@ -46,7 +49,10 @@ pub(super) fn run(_: &Arguments) -> Result<Outcome> {
         .tempdir_in(temporary)
         .context("cannot make a folder for the reports")?
         .keep();
-    let files = [(Format::Sarif, folder.join("skillfit.sarif")), (Format::Patch, folder.join("skillfit.patch"))];
+    let files = [
+        (Format::Sarif, folder.join("skillfit.sarif")),
+        (Format::Patch, folder.join("skillfit.patch")),
+    ];
     let mut counts = [0, 0];
     let outcome = check_and_publish(&files, &mut counts);
     let [(_, sarif), (_, patch)] = &files;
@@ -68,20 +74,25 @@ fn check_and_publish(files: &[(Format, PathBuf)], counts: &mut [usize; 2]) -> Re
     let mut arguments = arguments()?;
     arguments.outputs = files.to_vec();
     enter_checkout(&mut arguments)?;
-    let (place, _) = arguments.common.resolve(&arguments.paths)?;
-    let login = variable("GITHUB_SERVER_URL").zip(token.clone()).map(|(server, token)| Login { server, token });
+    let (environment, _) = arguments.common.resolve(&arguments.paths)?;
+    let login = variable("GITHUB_SERVER_URL")
+        .zip(token.clone())
+        .map(|(server, token)| Login { server, token });
     arguments.access = Access::Job(login);
-    if place.has_git {
-        choose_commits(&run, &place.root, &mut arguments)?;
+    if environment.has_git {
+        choose_commits(&run, &environment.root, &mut arguments)?;
     } else if run.event_name == "pull_request_target" {
         bail!("without git, there is no telling whether the workspace holds the pull request");
     }
 
     check::with_report(&arguments, Format::Github, |report| {
-        if !place.has_git && report.project.skills.is_empty() {
+        if !environment.has_git && report.project.skills.is_empty() {
             bail!("the workspace has no checkout and no skills; run actions/checkout first");
         }
-        *counts = [report.count(Severity::Error), report.count(Severity::Warning)];
+        *counts = [
+            report.count(Severity::Error),
+            report.count(Severity::Warning),
+        ];
         print(&report::github::render(report))?;
         let markdown = report::markdown::render(report);
         append("GITHUB_STEP_SUMMARY", &markdown)?;
@@ -93,17 +104,25 @@ fn check_and_publish(files: &[(Format, PathBuf)], counts: &mut [usize; 2]) -> Re
 /// `paths` and `config` count from the workspace, as in any step, or else from the checkout.
 fn enter_checkout(arguments: &mut check::Arguments) -> Result<()> {
     let workspace = std::env::current_dir()?;
-    let Some(checkout) = github::checkout::below(&workspace, arguments.paths.first().map(PathBuf::as_path))? else {
+    let Some(checkout) =
+        github::checkout::below(&workspace, arguments.paths.first().map(PathBuf::as_path))?
+    else {
         return Ok(());
     };
-    let anchored =
-        |path: &Path| Some(workspace.join(path)).filter(|path| path.exists()).unwrap_or_else(|| checkout.join(path));
+    let anchored = |path: &Path| {
+        Some(workspace.join(path))
+            .filter(|path| path.exists())
+            .unwrap_or_else(|| checkout.join(path))
+    };
     arguments.paths = arguments.paths.iter().map(|path| anchored(path)).collect();
     // The workspace as a whole means all of the checkout.
     arguments.paths.retain(|path| !checkout.starts_with(path));
     let config = &mut arguments.common.config;
-    *config = config.as_ref().map(|path| anchored(Path::new(path)).to_string_lossy().into_owned());
-    std::env::set_current_dir(&checkout).with_context(|| format!("cannot enter {}", checkout.display()))
+    *config = config
+        .as_ref()
+        .map(|path| anchored(Path::new(path)).to_string_lossy().into_owned());
+    std::env::set_current_dir(&checkout)
+        .with_context(|| format!("cannot enter {}", checkout.display()))
 }
 
 fn choose_commits(run: &Run, root: &str, arguments: &mut check::Arguments) -> Result<()> {
@@ -111,9 +130,10 @@ fn choose_commits(run: &Run, root: &str, arguments: &mut check::Arguments) -> Re
     arguments.commit = change::commit_to_check(run, &repository)?;
     match change::base(run, &repository, arguments.head()) {
         Ok(base) => arguments.base = base,
-        Err(error) => {
-            annotate("warning", &format!("Every finding counts, as the base commit is not to be had: {error:#}"))
-        }
+        Err(error) => annotate(
+            "warning",
+            &format!("Every finding counts, as the base commit is not to be had: {error:#}"),
+        ),
     }
     Ok(())
 }
@@ -127,10 +147,14 @@ fn arguments() -> Result<check::Arguments> {
             shlex::split(line).unwrap_or_else(|| vec![line.to_owned()])
         }
     };
-    let host =
-        |id: &String| Host::by_id(id).ok_or_else(|| anyhow!("unknown host `{id}`; {}", suggestion(id, &hosts::ids())));
-    let fail_on = input("fail-on")
-        .map(|word| FailOn::from_str(&word, true).map_err(|_| anyhow!("`fail-on` must be error, warning or never")));
+    let host = |id: &String| {
+        Host::by_id(id)
+            .ok_or_else(|| anyhow!("unknown host `{id}`; {}", suggestion(id, &hosts::ids())))
+    };
+    let fail_on = input("fail-on").map(|word| {
+        FailOn::from_str(&word, true)
+            .map_err(|_| anyhow!("`fail-on` must be error, warning or never"))
+    });
     Ok(check::Arguments {
         paths: input("paths")
             .unwrap_or_default()
@@ -159,13 +183,18 @@ fn publish(run: &Run, token: Option<&str>, report: &Report, markdown: &str, chec
             return;
         }
         if let Err(error) = Api::new(token).and_then(|api| github::until_certain(|| post(&api))) {
-            let hint = hint(run, &error, permission).map(|hint| format!(" {hint}")).unwrap_or_default();
-            let message =
-                format!("Could not {what} ({error:#}).{hint} The annotations and the job summary have the findings.");
+            let hint = hint(run, &error, permission)
+                .map(|hint| format!(" {hint}"))
+                .unwrap_or_default();
+            let message = format!(
+                "Could not {what} ({error:#}).{hint} The annotations and the job summary have the findings."
+            );
             annotate("warning", &message);
         }
     };
-    attempt("sarif", "upload the SARIF", "security-events", &|api| github::upload_sarif(api, run, report, checked));
+    attempt("sarif", "upload the SARIF", "security-events", &|api| {
+        github::upload_sarif(api, run, report, checked)
+    });
     if let Some((number, head)) = run.pull_request().zip(run.head()) {
         attempt("comment", "comment", "pull-requests", &|api| {
             github::post_comment(api, number, markdown, report::markdown::has_news(report))
@@ -180,28 +209,40 @@ fn publish(run: &Run, token: Option<&str>, report: &Report, markdown: &str, chec
 fn hint(run: &Run, error: &anyhow::Error, permission: &str) -> Option<String> {
     let Some(refused) = error.downcast_ref::<Refused>() else {
         let is_untrusted = format!("{error:#}").contains("certificate");
-        return is_untrusted.then(|| "For a private certificate authority, set SSL_CERT_FILE.".to_owned());
+        return is_untrusted
+            .then(|| "For a private certificate authority, set SSL_CERT_FILE.".to_owned());
     };
     let is_about_the_token = refused.status == 404 || refused.message.contains("not accessible");
     match (refused.status, run.read_only_opener()) {
         _ if refused.is_rate_limit() => Some("The token's rate limit is used up.".to_owned()),
         (401, _) => Some("The token is wrong, or has expired.".to_owned()),
-        (403 | 404, Some(opener)) if !refused.message.contains("enabled") => {
-            Some(format!("A pull request from {opener} gets a read-only token."))
+        (403 | 404, Some(opener)) if !refused.message.contains("enabled") => Some(format!(
+            "A pull request from {opener} gets a read-only token."
+        )),
+        (403 | 404, None) if is_about_the_token => {
+            Some(format!("The job needs `{permission}: write`."))
         }
-        (403 | 404, None) if is_about_the_token => Some(format!("The job needs `{permission}: write`.")),
         _ => None,
     }
 }
 
 fn annotate(level: &str, message: &str) {
-    print(&format!("::{level} title=skillfit::{}\n", report::github::data(&printable(message)))).ok();
+    print(&format!(
+        "::{level} title=skillfit::{}\n",
+        report::github::data(&printable(message))
+    ))
+    .ok();
 }
 
 /// Adds to one of the runner's files, if there is a runner.
 fn append(file_variable: &str, text: &str) -> Result<()> {
-    let Some(path) = variable(file_variable) else { return Ok(()) };
-    let file = std::fs::OpenOptions::new().create(true).append(true).open(path);
+    let Some(path) = variable(file_variable) else {
+        return Ok(());
+    };
+    let file = std::fs::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(path);
     file.and_then(|mut file| file.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write to {file_variable}"))
 }

@@ -5,6 +5,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Common, Outcome, Plain, print};
+use crate::files::{Disk, Node, Tree};
 use crate::hosts::{self, HOSTS, Host};
 use crate::paths;
 use crate::project::{Project, Request};
@@ -14,7 +15,6 @@ use crate::setup::Setup;
 use crate::usage::evidence::Evidence;
 use crate::usage::transcripts::History;
 use crate::usage::verdict::{self, Criteria};
-use crate::workspace::{Disk, Node, Tree};
 
 const KEEP_FILE: &str = "skillfit/keep";
 
@@ -43,33 +43,58 @@ pub(super) struct Judging {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
     with_audit(&arguments.judging, |audit, _| {
-        print(&if arguments.judging.plain.is_json() { audit.json() } else { audit.human(arguments.all) })
+        print(&if arguments.judging.plain.is_json() {
+            audit.json()
+        } else {
+            audit.human(arguments.all)
+        })
     })?;
     Ok(Outcome::Clean)
 }
 
-pub(super) fn with_audit(judging: &Judging, then: impl FnOnce(&Audit, &Request) -> Result<()>) -> Result<()> {
+pub(super) fn with_audit(
+    judging: &Judging,
+    then: impl FnOnce(&Audit, &Request) -> Result<()>,
+) -> Result<()> {
     tokens::warm_up();
-    let (place, flags) = Common { user: true, ..judging.common.clone() }.resolve(&[])?;
-    let tree = Tree::new(&place, &Disk);
+    let (environment, flags) = Common {
+        user: true,
+        ..judging.common.clone()
+    }
+    .resolve(&[])?;
+    let tree = Tree::new(&environment, &Disk);
     let setup = Setup::load(&tree, &flags)?;
-    let hosts = if flags.hosts.is_empty() { installed_hosts(&tree) } else { flags.hosts.clone() };
+    let hosts = if flags.hosts.is_empty() {
+        installed_hosts(&tree)
+    } else {
+        flags.hosts.clone()
+    };
     let project = Project::at_cwd(&tree, hosts, instructions(&tree), &setup.request);
 
     // A use counts on whichever host it happened, also when only some hosts are looked at.
-    let bar = ProgressBar::no_length()
-        .with_style(ProgressStyle::with_template("Reading transcripts {wide_bar} {bytes}/{total_bytes}")?);
-    let history = History::read(&place, &project.hosts, |total| bar.set_length(total), |done| bar.inc(done));
+    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(
+        "Reading transcripts {wide_bar} {bytes}/{total_bytes}",
+    )?);
+    let history = History::read(
+        &environment,
+        &project.hosts,
+        |total| bar.set_length(total),
+        |done| bar.inc(done),
+    );
     bar.finish_and_clear();
 
-    let keep_file =
-        place.user_folder("XDG_CONFIG_HOME", ".config").and_then(|config| tree.text(&paths::join(&config, KEEP_FILE)));
+    let keep_file = environment
+        .user_folder("XDG_CONFIG_HOME", ".config")
+        .and_then(|config| tree.text(&paths::join(&config, KEEP_FILE)));
     let lasting = crate::text::without_bom(keep_file.unwrap_or_default())
         .lines()
         .map(str::trim)
         .filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let keep: Vec<_> =
-        lasting.map(str::to_owned).chain(setup.keep.iter().cloned()).chain(judging.keep.iter().cloned()).collect();
+    let keep: Vec<_> = lasting
+        .map(str::to_owned)
+        .chain(setup.keep.iter().cloned())
+        .chain(judging.keep.iter().cloned())
+        .collect();
     let criteria = Criteria {
         now: jiff::Timestamp::now(),
         stale_days: judging.stale_days,
@@ -78,23 +103,32 @@ pub(super) fn with_audit(judging: &Judging, then: impl FnOnce(&Audit, &Request) 
     };
     let evidence = Evidence::new(&project, &history);
     let skills = verdict::judge(&project, &history, &evidence, &criteria);
-    then(&Audit::new(&project, &history, &evidence, &criteria, skills), &setup.request)
+    then(
+        &Audit::new(&project, &history, &evidence, &criteria, skills),
+        &setup.request,
+    )
 }
 
 fn installed_hosts(tree: &Tree) -> Vec<&'static Host> {
     let is_installed = |host: &&Host| {
-        host.user_folders(tree.place)
+        host.user_folders(tree.environment)
             .chain(host.markers.iter().map(|marker| marker.to_string()))
             .any(|path| tree.get(&path).is_some())
     };
     let found: Vec<_> = HOSTS.iter().copied().filter(is_installed).collect();
-    if found.is_empty() { vec![&hosts::claude_code::HOST, &hosts::codex::HOST] } else { found }
+    if found.is_empty() {
+        vec![&hosts::claude_code::HOST, &hosts::codex::HOST]
+    } else {
+        found
+    }
 }
 
 /// The person's own instructions, and the project's from the working folder upward.
 fn instructions<'t>(tree: &'t Tree) -> Vec<&'t Node> {
-    let homes = HOSTS.iter().flat_map(|host| host.user_folders(tree.place));
-    let folders = homes.chain(paths::ancestors(&tree.place.cwd).map(str::to_owned));
+    let homes = HOSTS
+        .iter()
+        .flat_map(|host| host.user_folders(tree.environment));
+    let folders = homes.chain(paths::ancestors(&tree.environment.cwd).map(str::to_owned));
     let names = [
         "CLAUDE.md",
         "CLAUDE.local.md",
@@ -103,5 +137,8 @@ fn instructions<'t>(tree: &'t Tree) -> Vec<&'t Node> {
         "copilot-instructions.md",
         ".github/copilot-instructions.md",
     ];
-    folders.flat_map(|folder| names.map(|name| tree.file(&paths::join(&folder, name)))).flatten().collect()
+    folders
+        .flat_map(|folder| names.map(|name| tree.file(&paths::join(&folder, name))))
+        .flatten()
+        .collect()
 }

@@ -8,6 +8,9 @@ use clap::{Args, ValueEnum};
 
 use super::{Common, Outcome, ensure_stays_inside, print, warn};
 use crate::baseline::{self, Baseline, Silenced};
+use crate::files::{
+    Access, Disk, Environment, Overlay, Repository, Revision, Snapshot, Tree, Version,
+};
 use crate::fix::file::{self, Expected};
 use crate::fix::{self, Fixer, Plan};
 use crate::project::Project;
@@ -16,7 +19,6 @@ use crate::report::{self, Report};
 use crate::rules::{self, Finding, Safety, Severity};
 use crate::setup::{Flags, Setup};
 use crate::text::{count, printable_lines, series};
-use crate::workspace::{Access, Disk, Overlay, Place, Repository, Revision, Snapshot, Tree, Version};
 
 /// The most files that one line of a report names.
 const FILES_SHOWN: usize = 5;
@@ -85,12 +87,15 @@ impl Arguments {
         }
     }
 
-    fn open_repository(&self, place: &Place) -> Result<Repository> {
-        if !place.has_git {
+    fn open_repository(&self, environment: &Environment) -> Result<Repository> {
+        if !environment.has_git {
             let flag = if self.staged { "--staged" } else { "--base" };
-            bail!("{flag} needs a git repository, and {} is not in one", place.root);
+            bail!(
+                "{flag} needs a git repository, and {} is not in one",
+                environment.root
+            );
         }
-        Repository::open(&place.root, self.access.clone())
+        Repository::open(&environment.root, self.access.clone())
     }
 }
 
@@ -132,8 +137,12 @@ fn parse_output(text: &str) -> Result<(Format, PathBuf), String> {
         .filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned()))
         .collect();
     Ok((
-        Format::from_str(format, false)
-            .map_err(|_| format!("unknown format `{format}`; expected one of {}", names.join(", ")))?,
+        Format::from_str(format, false).map_err(|_| {
+            format!(
+                "unknown format `{format}`; expected one of {}",
+                names.join(", ")
+            )
+        })?,
         file.into(),
     ))
 }
@@ -164,17 +173,30 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
         let text = format.render(report, arguments.common.look());
         // A patch must be exact for git, but harmless in a terminal.
         let is_shown_patch = format == Format::Patch && std::io::stdout().is_terminal();
-        print(&if is_shown_patch { printable_lines(text.lines()) } else { text })?;
+        print(&if is_shown_patch {
+            printable_lines(text.lines())
+        } else {
+            text
+        })?;
         if format == Format::Patch
-            || (report.skills == 0 && matches!(format, Format::Sarif | Format::Gitlab | Format::Json))
+            || (report.skills == 0
+                && matches!(format, Format::Sarif | Format::Gitlab | Format::Json))
         {
             warn(&report.verdict());
         }
         if format == Format::Patch {
-            report.silencings().iter().chain(report.notices).for_each(|line| warn(line));
+            report
+                .silencings()
+                .iter()
+                .chain(report.notices)
+                .for_each(|line| warn(line));
         }
-        if format == Format::Patch && !arguments.unsafe_fixes && report.fixable(Safety::Unsafe) > 0 {
-            warn(&format!("--unsafe-fixes adds {}.", count(report.fixable(Safety::Unsafe), "fix")));
+        if format == Format::Patch && !arguments.unsafe_fixes && report.fixable(Safety::Unsafe) > 0
+        {
+            warn(&format!(
+                "--unsafe-fixes adds {}.",
+                count(report.fixable(Safety::Unsafe), "fix")
+            ));
         }
         Ok(())
     })
@@ -186,37 +208,81 @@ pub(super) fn with_report(
     format: Format,
     publish: impl FnOnce(&Report) -> Result<()>,
 ) -> Result<Outcome> {
-    let (place, flags) = arguments.common.resolve(&arguments.paths)?;
-    let flags = Flags { select: arguments.select.clone(), ignore: arguments.ignore.clone(), ..flags };
-    arguments.outputs.iter().try_for_each(|(_, file)| ensure_stays_inside(&place, file))?;
-    let _lock = arguments.fix.then(|| fix::lock::repository(&place.root)).transpose()?;
-    let place = lasting(place);
-    let disk = lasting(Tree::new(place, &Disk));
+    let (environment, flags) = arguments.common.resolve(&arguments.paths)?;
+    let flags = Flags {
+        select: arguments.select.clone(),
+        ignore: arguments.ignore.clone(),
+        ..flags
+    };
+    arguments
+        .outputs
+        .iter()
+        .try_for_each(|(_, file)| ensure_stays_inside(&environment, file))?;
+    let _lock = arguments
+        .fix
+        .then(|| fix::lock::repository(&environment.root))
+        .transpose()?;
+    let environment = lasting(environment);
+    let disk = lasting(Tree::new(environment, &Disk));
     let revision = revision_to_check(arguments, disk)?;
-    let tree = revision.map_or(disk, |revision| lasting(Tree::new(place, revision)));
+    let tree = revision.map_or(disk, |revision| lasting(Tree::new(environment, revision)));
     let setup = Setup::load(tree, &flags)?;
     // Git lists the base while today's files are being checked.
     let (project, findings, base) = std::thread::scope(|scope| {
-        let base = arguments.base.as_ref().map(|reference| scope.spawn(|| base_snapshot(arguments, place, reference)));
+        let base = arguments
+            .base
+            .as_ref()
+            .map(|reference| scope.spawn(|| base_snapshot(arguments, environment, reference)));
         let project = lasting(Project::load(tree, &setup.request));
-        (project, setup.check(project), base.map(|base| base.join().expect("git is run without panics")))
+        (
+            project,
+            setup.check(project),
+            base.map(|base| base.join().expect("git is run without panics")),
+        )
     });
-    let comparison = base.map(|base| compare(project, &setup, &findings, &base?)).transpose()?;
-    let Comparison { baseline, silenced, mut notices } = comparison.unwrap_or_default();
+    let comparison = base
+        .map(|base| compare(project, &setup, &findings, &base?))
+        .transpose()?;
+    let Comparison {
+        baseline,
+        silenced,
+        mut notices,
+    } = comparison.unwrap_or_default();
     let baseline = baseline.as_ref();
     let (findings, old) = split(project, baseline, findings);
 
-    let formats = || arguments.outputs.iter().map(|(format, _)| *format).chain([format]);
+    let formats = || {
+        arguments
+            .outputs
+            .iter()
+            .map(|(format, _)| *format)
+            .chain([format])
+    };
     let wants_patch = formats().any(|format| matches!(format, Format::Patch | Format::Markdown));
     let work_tree = (arguments.fix && arguments.staged).then_some(disk);
-    let fixer = Fixer { project, flags: &flags, baseline, safety: Safety::when(!arguments.unsafe_fixes), work_tree };
-    let plan = if arguments.fix || wants_patch { fixer.plan(&findings, &old)? } else { Plan::default() };
+    let fixer = Fixer {
+        project,
+        flags: &flags,
+        baseline,
+        safety: Safety::when(!arguments.unsafe_fixes),
+        work_tree,
+    };
+    let plan = if arguments.fix || wants_patch {
+        fixer.plan(&findings, &old)?
+    } else {
+        Plan::default()
+    };
     revision.map(Revision::ensure_complete).transpose()?;
-    let patch = if wants_patch { fix::patch::render(tree, &plan.drafts) } else { String::new() };
-    let writing = (arguments.fix && !plan.drafts.is_empty()).then(|| fix::write::drafts(tree, &plan.drafts));
+    let patch = if wants_patch {
+        fix::patch::render(tree, &plan.drafts)
+    } else {
+        String::new()
+    };
+    let writing =
+        (arguments.fix && !plan.drafts.is_empty()).then(|| fix::write::drafts(tree, &plan.drafts));
     let has_written = matches!(writing, Some(Ok(())));
     if arguments.staged {
-        notices.extend(what_to_stage(place, &plan, has_written));
+        notices.extend(what_to_stage(environment, &plan, has_written));
     }
 
     let unfixed = Report {
@@ -229,7 +295,7 @@ pub(super) fn with_report(
         fixed: &[],
         held_back: &plan.held_back,
         patch: &patch,
-        config: place.relative(setup.config_path()),
+        config: environment.relative(setup.config_path()),
         category: arguments.category.as_deref(),
         notices: &notices,
     };
@@ -239,11 +305,18 @@ pub(super) fn with_report(
     };
     writing.transpose()?;
     if arguments.fix && !plan.read_only.is_empty() {
-        let files = series(plan.read_only.iter().map(|path| place.relative(path)), FILES_SHOWN);
+        let files = series(
+            plan.read_only.iter().map(|path| environment.relative(path)),
+            FILES_SHOWN,
+        );
         bail!("not fixed, being read-only: {files}");
     }
     // The commit lacks the fixes until they are staged, and pre-commit does not notice a new file.
-    if arguments.staged && has_written { outcome.and(Ok(Outcome::Findings)) } else { outcome }
+    if arguments.staged && has_written {
+        outcome.and(Ok(Outcome::Findings))
+    } else {
+        outcome
+    }
 }
 
 /// The process ends with this command, and taking a large tree apart first would only cost time.
@@ -252,19 +325,28 @@ fn lasting<'a, T>(value: T) -> &'a T {
 }
 
 /// `None` for the work tree.
-fn revision_to_check<'t>(arguments: &Arguments, disk: &'t Tree) -> Result<Option<&'t Revision<'t>>> {
+fn revision_to_check<'t>(
+    arguments: &Arguments,
+    disk: &'t Tree,
+) -> Result<Option<&'t Revision<'t>>> {
     let snapshot = match arguments.version() {
         Version::WorkTree => return Ok(None),
-        Version::Index => Snapshot::of_index(&arguments.open_repository(disk.place)?)?,
-        Version::Commit(commit) => {
-            Snapshot::of_commit(&arguments.open_repository(disk.place)?, &commit, &Version::WorkTree)?
-        }
+        Version::Index => Snapshot::of_index(&arguments.open_repository(disk.environment)?)?,
+        Version::Commit(commit) => Snapshot::of_commit(
+            &arguments.open_repository(disk.environment)?,
+            &commit,
+            &Version::WorkTree,
+        )?,
     };
     Ok(Some(lasting(Revision::new(lasting(snapshot), disk))))
 }
 
-fn base_snapshot(arguments: &Arguments, place: &Place, reference: &str) -> Result<Snapshot> {
-    let repository = arguments.open_repository(place)?;
+fn base_snapshot(
+    arguments: &Arguments,
+    environment: &Environment,
+    reference: &str,
+) -> Result<Snapshot> {
+    let repository = arguments.open_repository(environment)?;
     match repository.merge_base(reference, arguments.head())? {
         Some(commit) => Snapshot::of_commit(&repository, &commit, &arguments.version()),
         None => Ok(Snapshot::empty(&repository)),
@@ -272,25 +354,38 @@ fn base_snapshot(arguments: &Arguments, place: &Place, reference: &str) -> Resul
 }
 
 /// The same pipeline on the base commit, under today's config.
-fn compare(now: &Project, setup: &Setup, findings: &[Finding], snapshot: &Snapshot) -> Result<Comparison> {
+fn compare(
+    now: &Project,
+    setup: &Setup,
+    findings: &[Finding],
+    snapshot: &Snapshot,
+) -> Result<Comparison> {
     let revision = Revision::new(snapshot, now.tree);
-    let tree = Tree::new(now.tree.place, &revision);
+    let tree = Tree::new(now.tree.environment, &revision);
     let base = Project::load(&tree, &setup.request);
     let baseline = Baseline::new(&base, &rules::findings(&base, &setup.policy), now);
     let silenced = baseline::silenced(&base, now, &baseline, setup, findings)?;
     revision.ensure_complete()?;
     let notice = |path: String| {
-        format!("The submodule {path} lacks the commit that the base has, so all findings in it count as new.")
+        format!(
+            "The submodule {path} lacks the commit that the base has, so all findings in it count as new."
+        )
     };
     Ok(Comparison {
         baseline: Some(baseline),
         silenced,
-        notices: snapshot.lacking_submodules().into_iter().map(notice).collect(),
+        notices: snapshot
+            .lacking_submodules()
+            .into_iter()
+            .map(notice)
+            .collect(),
     })
 }
 
-fn what_to_stage(place: &Place, plan: &Plan, has_written: bool) -> Vec<String> {
-    let named = |paths: &mut dyn Iterator<Item = &String>| series(paths.map(|path| place.relative(path)), FILES_SHOWN);
+fn what_to_stage(environment: &Environment, plan: &Plan, has_written: bool) -> Vec<String> {
+    let named = |paths: &mut dyn Iterator<Item = &String>| {
+        series(paths.map(|path| environment.relative(path)), FILES_SHOWN)
+    };
     let mut notices = Vec::new();
     if has_written {
         notices.push(format!(
@@ -300,7 +395,9 @@ fn what_to_stage(place: &Place, plan: &Plan, has_written: bool) -> Vec<String> {
     }
     if !plan.unstaged.is_empty() {
         let files = named(&mut plan.unstaged.iter());
-        notices.push(format!("Not fixed, as the work tree differs from what is staged; `git add` or stash {files}."));
+        notices.push(format!(
+            "Not fixed, as the work tree differs from what is staged; `git add` or stash {files}."
+        ));
     }
     notices
 }
@@ -313,13 +410,22 @@ fn conclude_after_fixes(
     plan: &Plan,
     publish: impl FnOnce(&Report) -> Result<()>,
 ) -> Result<Outcome> {
-    let overlay = Overlay { base: unfixed.project.tree, drafts: &plan.drafts };
-    let tree = Tree::new(unfixed.project.tree.place, &overlay);
+    let overlay = Overlay {
+        base: unfixed.project.tree,
+        drafts: &plan.drafts,
+    };
+    let tree = Tree::new(unfixed.project.tree.environment, &overlay);
     let setup = Setup::load(&tree, flags)?;
     let project = &Project::load(&tree, &setup.request);
     let (findings, old) = &split(project, unfixed.baseline, setup.check(project));
-    let report =
-        Report { project, findings, old, skills: setup.skill_count(project), fixed: &plan.applied, ..*unfixed };
+    let report = Report {
+        project,
+        findings,
+        old,
+        skills: setup.skill_count(project),
+        fixed: &plan.applied,
+        ..*unfixed
+    };
     conclude(arguments, &report, publish)
 }
 
@@ -334,7 +440,11 @@ fn split<'t>(
     }
 }
 
-fn conclude(arguments: &Arguments, report: &Report, publish: impl FnOnce(&Report) -> Result<()>) -> Result<Outcome> {
+fn conclude(
+    arguments: &Arguments,
+    report: &Report,
+    publish: impl FnOnce(&Report) -> Result<()>,
+) -> Result<Outcome> {
     for (format, path) in &arguments.outputs {
         let text = format.render(report, Look::default());
         write_report(path, &text).with_context(|| format!("cannot write {}", path.display()))?;
@@ -345,7 +455,11 @@ fn conclude(arguments: &Arguments, report: &Report, publish: impl FnOnce(&Report
         FailOn::Warning => finding.severity >= Severity::Warning,
         FailOn::Never => false,
     };
-    Ok(if report.findings.iter().any(fails) { Outcome::Findings } else { Outcome::Clean })
+    Ok(if report.findings.iter().any(fails) {
+        Outcome::Findings
+    } else {
+        Outcome::Clean
+    })
 }
 
 fn write_report(path: &Path, text: &str) -> std::io::Result<()> {

@@ -17,19 +17,24 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand};
 
+use crate::files::{Environment, Person, git_root};
 use crate::fix::write::Interrupted;
 use crate::hosts::{self, Host};
 use crate::paths;
 use crate::report::human::Look;
 use crate::setup::Flags;
 use crate::text::printable;
-use crate::workspace::{Person, Place, git_root};
 
 /// Lints agent skills against what each coding agent really shows its model.
 ///
 /// Without a command, skillfit runs `check`. It exits with 0 if all is well, 1 on findings, and 2 if it could not run.
 #[derive(Parser)]
-#[command(name = "skillfit", version, args_conflicts_with_subcommands = true, max_term_width = 100)]
+#[command(
+    name = "skillfit",
+    version,
+    args_conflicts_with_subcommands = true,
+    max_term_width = 100
+)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -118,9 +123,9 @@ pub fn main() -> ExitCode {
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Action(arguments) => action::run(&arguments),
-        Command::Completions { shell } => {
-            print_generated(|out| clap_complete::Generator::try_generate(&shell, &built_command(), out))
-        }
+        Command::Completions { shell } => print_generated(|out| {
+            clap_complete::Generator::try_generate(&shell, &built_command(), out)
+        }),
         Command::Man => print_generated(|out| clap_mangen::Man::new(built_command()).render(out)),
         Command::Schema => print(&explain::schema()).map(|()| Outcome::Clean),
     };
@@ -129,7 +134,11 @@ pub fn main() -> ExitCode {
         Ok(Outcome::Findings) => ExitCode::from(1),
         Err(error) => {
             warn(&format!("error: {error:#}"));
-            ExitCode::from(if error.root_cause().is::<Interrupted>() { 130 } else { 2 })
+            ExitCode::from(if error.root_cause().is::<Interrupted>() {
+                130
+            } else {
+                2
+            })
         }
     }
 }
@@ -149,8 +158,13 @@ fn print_generated(generate: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -
 /// A reader that has closed the pipe has seen all it wants; the exit status still tells the truth.
 fn print(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the output")
+        }
         _ => Ok(()),
     }
 }
@@ -163,42 +177,70 @@ impl Common {
     fn look(&self) -> Look {
         let stdout = std::io::stdout();
         let is_wanted = || anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
-        let color = self.color == ColorChoice::Always || (self.color == ColorChoice::Auto && is_wanted());
+        let color =
+            self.color == ColorChoice::Always || (self.color == ColorChoice::Auto && is_wanted());
         Look {
             color,
-            width: stdout.is_terminal().then(terminal_size::terminal_size).flatten().map(|(width, _)| width.0.into()),
+            width: stdout
+                .is_terminal()
+                .then(terminal_size::terminal_size)
+                .flatten()
+                .map(|(width, _)| width.0.into()),
         }
     }
 
     /// The place of the run, and its flags. A path in another repository takes the run there.
-    fn resolve(&self, paths: &[PathBuf]) -> Result<(Place, Flags)> {
+    fn resolve(&self, paths: &[PathBuf]) -> Result<(Environment, Flags)> {
         let real = |path: &PathBuf| {
             // A link that leads nowhere is still something to report on.
-            let as_link = |error| path.symlink_metadata().map_err(|_| error).and_then(|_| unresolved(path));
-            paths::canonical(path).or_else(as_link).with_context(|| format!("cannot find {}", path.display()))
+            let as_link = |error| {
+                path.symlink_metadata()
+                    .map_err(|_| error)
+                    .and_then(|_| unresolved(path))
+            };
+            paths::canonical(path)
+                .or_else(as_link)
+                .with_context(|| format!("cannot find {}", path.display()))
         };
         let mut chosen = paths.iter().map(real).collect::<Result<Vec<_>>>()?;
         let person = self.user.then(Person::current).transpose()?;
-        let mut place = Place::around(&paths::canonical(".").context("the working folder is gone")?, person.clone());
-        let as_typed: Vec<_> = paths.iter().filter_map(|path| unresolved(path).ok()).collect();
+        let mut environment = Environment::around(
+            &paths::canonical(".").context("the working folder is gone")?,
+            person.clone(),
+        );
+        let as_typed: Vec<_> = paths
+            .iter()
+            .filter_map(|path| unresolved(path).ok())
+            .collect();
         let is_here = |path: &String| {
-            paths::within(path, &place.root).is_some() && git_root(path).is_none_or(|root| root == place.root)
+            paths::within(path, &environment.root).is_some()
+                && git_root(path).is_none_or(|root| root == environment.root)
         };
         if let Some(first) = chosen.first().filter(|first| {
             !is_here(first)
-                && (paths::within(first, &place.root).is_some()
-                    || as_typed.first().is_none_or(|typed| paths::within(typed, &place.root).is_none()))
+                && (paths::within(first, &environment.root).is_some()
+                    || as_typed
+                        .first()
+                        .is_none_or(|typed| paths::within(typed, &environment.root).is_none()))
         }) {
-            place = Place::around(git_root(first).unwrap_or_else(|| project_of(first)), person);
+            environment =
+                Environment::around(git_root(first).unwrap_or_else(|| project_of(first)), person);
         }
         if let Some(stray) = chosen.iter().zip(&as_typed).find(|(real, typed)| {
-            !self.user && [real, typed].iter().all(|path| paths::within(path, &place.root).is_none())
+            !self.user
+                && [real, typed]
+                    .iter()
+                    .all(|path| paths::within(path, &environment.root).is_none())
         }) {
-            anyhow::bail!("{} is outside {}; check one repository at a time", stray.0, place.root);
+            anyhow::bail!(
+                "{} is outside {}; check one repository at a time",
+                stray.0,
+                environment.root
+            );
         }
         chosen.extend(as_typed);
         Ok((
-            place,
+            environment,
             Flags {
                 hosts: self.hosts.clone(),
                 models: self.models.clone(),
@@ -212,23 +254,33 @@ impl Common {
 
 /// The absolute path, with no link followed.
 fn unresolved(path: &Path) -> std::io::Result<String> {
-    Ok(paths::normalize(&paths::from_native(&std::path::absolute(path)?)))
+    Ok(paths::normalize(&paths::from_native(&std::path::absolute(
+        path,
+    )?)))
 }
 
 /// Without git: the folder above a host's folder in `path`, else the folder that `path` names.
 fn project_of(path: &str) -> &str {
     let is_hosts_folder = |folder: &&str| {
-        hosts::HOSTS.iter().flat_map(|host| host.roots).any(|root| paths::parent(root) == paths::name(folder))
+        hosts::HOSTS
+            .iter()
+            .flat_map(|host| host.roots)
+            .any(|root| paths::parent(root) == paths::name(folder))
     };
-    paths::ancestors(path)
-        .find(is_hosts_folder)
-        .map_or(if Path::new(path).is_dir() { path } else { paths::parent(path) }, paths::parent)
+    paths::ancestors(path).find(is_hosts_folder).map_or(
+        if Path::new(path).is_dir() {
+            path
+        } else {
+            paths::parent(path)
+        },
+        paths::parent,
+    )
 }
 
 /// Refuses a path in the repository that a link would lead out of it.
-fn ensure_stays_inside(place: &Place, path: &Path) -> Result<()> {
+fn ensure_stays_inside(environment: &Environment, path: &Path) -> Result<()> {
     anyhow::ensure!(
-        !place.is_left_by_link(path)?,
+        !environment.is_left_by_link(path)?,
         "{} leads out of the repository through a link, so it is not written",
         path.display()
     );

@@ -5,13 +5,13 @@ use clap::Args;
 
 use super::audit::{Judging, with_audit};
 use super::{Outcome, print, warn};
+use crate::files::{Environment, Overlay, Person, Tree};
 use crate::project::Project;
 use crate::report::audit::{Audit, Saving, optimization};
 use crate::text;
 use crate::usage::hide;
 use crate::usage::journal::Journal;
 use crate::usage::verdict::{Judged, Verdict};
-use crate::workspace::{Overlay, Person, Place, Tree};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -29,7 +29,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
-    let journal = Journal::of(&Place::around(&crate::paths::canonical(".")?, Some(Person::current()?)))?;
+    let journal = Journal::of(&Environment::around(
+        &crate::paths::canonical(".")?,
+        Some(Person::current()?),
+    ))?;
     // Taken before anything is read, so that a second run plans on the first one's result.
     let _lock = arguments.apply.then(|| journal.lock()).transpose()?;
     with_audit(&arguments.judging, |audit, request| {
@@ -41,8 +44,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
             !arguments.only.is_empty(),
             arguments.limit.unwrap_or(usize::MAX),
         );
-        let overlay = Overlay { base: project.tree, drafts: &plan.drafts };
-        let tree = Tree::new(project.tree.place, &overlay);
+        let overlay = Overlay {
+            base: project.tree,
+            drafts: &plan.drafts,
+        };
+        let tree = Tree::new(project.tree.environment, &overlay);
         let after = Project::at_cwd(&tree, project.hosts.clone(), Vec::new(), request);
         let savings: Vec<_> = project
             .views
@@ -50,17 +56,30 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
             .zip(&after.views)
             .map(|(before, after)| Saving::new(&before.listing, &after.listing))
             .collect();
-        let run =
-            (arguments.apply && !plan.drafts.is_empty()).then(|| journal.apply(project.tree, &plan)).transpose()?;
-        print(&optimization(audit, &plan, &savings, run.as_deref(), arguments.judging.plain.is_json()))
+        let run = (arguments.apply && !plan.drafts.is_empty())
+            .then(|| journal.apply(project.tree, &plan))
+            .transpose()?;
+        print(&optimization(
+            audit,
+            &plan,
+            &savings,
+            run.as_deref(),
+            arguments.judging.plain.is_json(),
+        ))
     })?;
     Ok(Outcome::Clean)
 }
 
-fn choose<'a, 't>(audit: &'a Audit<'a, 't>, arguments: &Arguments) -> Result<Vec<&'a Judged<'a, 't>>> {
+fn choose<'a, 't>(
+    audit: &'a Audit<'a, 't>,
+    arguments: &Arguments,
+) -> Result<Vec<&'a Judged<'a, 't>>> {
     let skills = || audit.skills.iter().map(|(skill, _)| skill);
     for name in &arguments.only {
-        match skills().filter(|skill| skill.name == name).min_by_key(|skill| skill.verdict) {
+        match skills()
+            .filter(|skill| skill.name == name)
+            .min_by_key(|skill| skill.verdict)
+        {
             Some(skill) if skill.verdict != Verdict::Hide => warn(&format!(
                 "{name} is left alone, as its verdict is {}: {}",
                 skill.verdict.as_str(),
@@ -78,7 +97,8 @@ fn choose<'a, 't>(audit: &'a Audit<'a, 't>, arguments: &Arguments) -> Result<Vec
     Ok(skills()
         .filter(|skill| {
             skill.verdict == Verdict::Hide
-                && (arguments.only.is_empty() || arguments.only.iter().any(|name| name == skill.name))
+                && (arguments.only.is_empty()
+                    || arguments.only.iter().any(|name| name == skill.name))
         })
         .collect())
 }

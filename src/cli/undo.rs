@@ -5,10 +5,10 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Outcome, Plain, print, warn};
+use crate::files::{Environment, Person};
 use crate::report::{table, to_json};
 use crate::text::{count, printable};
 use crate::usage::journal::{Journal, Run, State};
-use crate::workspace::{Person, Place};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -23,13 +23,18 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
-    let journal = Journal::of(&Place::around(&crate::paths::canonical(".")?, Some(Person::current()?)))?;
+    let journal = Journal::of(&Environment::around(
+        &crate::paths::canonical(".")?,
+        Some(Person::current()?),
+    ))?;
     if arguments.list {
         return list(&journal, arguments.plain.is_json()).map(|()| Outcome::Clean);
     }
     let _lock = journal.lock()?;
     let is_wanted = |run: &Result<Run, (String, _)>| match run {
-        _ if arguments.id != "latest" => *run.as_ref().map_or_else(|(id, _)| id, |run| &run.id) == arguments.id,
+        _ if arguments.id != "latest" => {
+            *run.as_ref().map_or_else(|(id, _)| id, |run| &run.id) == arguments.id
+        }
         run => run.as_ref().map_or(true, |run| run.state != State::Undone),
     };
     let found = journal.runs().into_iter().rfind(is_wanted);
@@ -42,7 +47,12 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
         .map(|()| Outcome::Clean);
     }
     let mut run = found
-        .with_context(|| format!("there is no run `{}`; `skillfit undo --list` shows them", arguments.id))?
+        .with_context(|| {
+            format!(
+                "there is no run `{}`; `skillfit undo --list` shows them",
+                arguments.id
+            )
+        })?
         .map_err(|(_, error)| error)?;
     let waiting = run.waiting();
     let conflicts = journal.undo(&mut run)?;
@@ -53,7 +63,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
             let backup = conflict
                 .backup
                 .as_ref()
-                .map_or("It did not exist before.".to_owned(), |backup| format!("Its backup is {}", backup.display()));
+                .map_or("It did not exist before.".to_owned(), |backup| {
+                    format!("Its backup is {}", backup.display())
+                });
             print(&format!(
                 "{}\n",
                 printable(&format!(
@@ -65,18 +77,33 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
         let again = if conflicts.is_empty() {
             String::new()
         } else {
-            format!(" Settle the {} and run `skillfit undo {}` again.", count(conflicts.len(), "conflict"), run.id)
+            format!(
+                " Settle the {} and run `skillfit undo {}` again.",
+                count(conflicts.len(), "conflict"),
+                run.id
+            )
         };
-        print(&format!("Restored {} of run {}.{again}\n", count(waiting - conflicts.len(), "file"), run.id))?;
+        print(&format!(
+            "Restored {} of run {}.{again}\n",
+            count(waiting - conflicts.len(), "file"),
+            run.id
+        ))?;
     }
-    Ok(if conflicts.is_empty() { Outcome::Clean } else { Outcome::Findings })
+    Ok(if conflicts.is_empty() {
+        Outcome::Clean
+    } else {
+        Outcome::Findings
+    })
 }
 
 fn list(journal: &Journal, as_json: bool) -> Result<()> {
     let runs: Vec<_> = journal
         .runs()
         .into_iter()
-        .filter_map(|run| run.map_err(|(_, error)| warn(&format!("warning: {error:#}"))).ok())
+        .filter_map(|run| {
+            run.map_err(|(_, error)| warn(&format!("warning: {error:#}")))
+                .ok()
+        })
         .collect();
     let state = |run: &Run| match run.state {
         State::Undone => "undone",
@@ -92,7 +119,12 @@ fn list(journal: &Journal, as_json: bool) -> Result<()> {
         false => table(
             &["id", "state", ">skills", ">files"],
             runs.iter().map(|run| {
-                vec![run.id.clone(), state(run).to_owned(), run.skills.len().to_string(), run.files.len().to_string()]
+                vec![
+                    run.id.clone(),
+                    state(run).to_owned(),
+                    run.skills.len().to_string(),
+                    run.files.len().to_string(),
+                ]
             }),
         ),
     })

@@ -26,7 +26,14 @@ impl Content {
         match self {
             Self::Text(text) => yaml::quote(text),
             Self::List(items) => {
-                format!("[{}]", items.iter().map(|item| yaml::quote(item)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "[{}]",
+                    items
+                        .iter()
+                        .map(|item| yaml::quote(item))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
         }
     }
@@ -35,48 +42,78 @@ impl Content {
 /// `written` is all that follows `key:`. A nested value has no key that counts.
 pub(super) fn by(written: &str, key: &str) -> Meant {
     let written = without_comment(written, key);
-    let mut lines: Vec<_> = written.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    let header = lines.first().copied().filter(|line| line.len() <= 3 && line.starts_with(['|', '>']));
+    let mut lines: Vec<_> = written
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
+    let header = lines
+        .first()
+        .copied()
+        .filter(|line| line.len() <= 3 && line.starts_with(['|', '>']));
     lines.drain(..usize::from(header.is_some()));
     let words = lines.join(" ");
     let is_text_key = TEXT_KEYS.contains(&key);
     let (value, is_plain) = match (header, flow_items(&words)) {
-        (Some(header), _) => (Content::Text(words), header.starts_with('>') || lines.len() == 1),
+        (Some(header), _) => (
+            Content::Text(words),
+            header.starts_with('>') || lines.len() == 1,
+        ),
         (None, Some(items)) if !is_text_key => (Content::List(items), true),
         (None, _) => {
             let may_be_structure = words.starts_with(['|', '>']) || words.starts_with("- ");
-            let may_be_collection = !is_text_key && (words.starts_with(['[', '{']) || lines.len() > 1);
+            let may_be_collection =
+                !is_text_key && (words.starts_with(['[', '{']) || lines.len() > 1);
             let may_hold_a_field = lines.iter().skip(1).any(|line| key_of(line).is_some());
             let (text, is_plain) = text_of(words);
-            (Content::Text(text), is_plain && !may_be_structure && !may_be_collection && !may_hold_a_field)
+            (
+                Content::Text(text),
+                is_plain && !may_be_structure && !may_be_collection && !may_hold_a_field,
+            )
         }
     };
-    Meant { value, length: written.len(), is_plain }
+    Meant {
+        value,
+        length: written.len(),
+        is_plain,
+    }
 }
 
 /// The key that a line seems to start with. A sentence's "Note:" has a capital.
 pub(super) fn key_of(line: &str) -> Option<&str> {
     let (key, value) = line.trim().split_once(':')?;
-    let is_key = !key.is_empty() && key.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'));
+    let is_key = !key.is_empty()
+        && key
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'-' | b'_'));
     (is_key && (value.is_empty() || value.starts_with(' '))).then_some(key)
 }
 
 fn without_comment<'a>(written: &'a str, key: &str) -> &'a str {
     let last_line = written.rfind('\n').unwrap_or(0);
-    let hashes = written[last_line..].match_indices(" #").map(|(at, _)| last_line + at);
+    let hashes = written[last_line..]
+        .match_indices(" #")
+        .map(|(at, _)| last_line + at);
     let mut candidates = hashes.map(|at| (written[..at].trim_end(), &written[at + 2..]));
     let is_comment = |(value, comment): &(&str, &str)| match value.chars().next() {
-        Some(quote @ ('"' | '\'')) if value.len() > 1 => value.ends_with(quote) && !comment.contains(quote),
+        Some(quote @ ('"' | '\'')) if value.len() > 1 => {
+            value.ends_with(quote) && !comment.contains(quote)
+        }
         _ if PROSE_KEYS.contains(&key) => false,
         _ => !TEXT_KEYS.contains(&key) || comment.starts_with(' '),
     };
-    candidates.find(is_comment).map_or(written, |(value, _)| value)
+    candidates
+        .find(is_comment)
+        .map_or(written, |(value, _)| value)
 }
 
 /// The items of `[*.ts, @a]`, if nothing but commas can part them.
 fn flow_items(words: &str) -> Option<Vec<String>> {
     let inner = words.strip_prefix('[')?.strip_suffix(']')?;
-    let items: Vec<_> = inner.split(',').map(|item| item.trim().to_owned()).collect();
+    let items: Vec<_> = inner
+        .split(',')
+        .map(|item| item.trim().to_owned())
+        .collect();
     let is_simple = |item: &String| {
         !item.is_empty()
             && !item.contains(['[', ']', '{', '}', '"', '\''])
@@ -87,7 +124,8 @@ fn flow_items(words: &str) -> Option<Vec<String>> {
 }
 
 fn text_of(words: String) -> (String, bool) {
-    let has_lone_quote = !(words.matches('"').count() - words.matches("\\\"").count()).is_multiple_of(2);
+    let has_lone_quote =
+        !(words.matches('"').count() - words.matches("\\\"").count()).is_multiple_of(2);
     if let Some(inner) = within_quotes(&words, '"') {
         let (text, is_plain) = unescaped(inner);
         return (text, is_plain && !has_lone_quote);
@@ -96,7 +134,9 @@ fn text_of(words: String) -> (String, bool) {
         return (inner.replace("''", "'"), true);
     }
     let is_partly_quoted = words.starts_with(['"', '\'']);
-    let is_left_open = words.strip_prefix('\'').is_some_and(|rest| !rest.contains('\''));
+    let is_left_open = words
+        .strip_prefix('\'')
+        .is_some_and(|rest| !rest.contains('\''));
     let may_have_escapes = is_partly_quoted && (words.contains('\\') || words.contains("''"));
     let is_plain = !(has_lone_quote || is_left_open || may_have_escapes);
     (words, is_plain)
@@ -105,9 +145,9 @@ fn text_of(words: String) -> (String, bool) {
 /// In `"a" or "b"` the outer quotes belong to the text; in `"say "hi" now"` they do not.
 fn within_quotes(words: &str, quote: char) -> Option<&str> {
     let inner = words.strip_prefix(quote)?.strip_suffix(quote)?;
-    let closes_early = inner
-        .split_once(quote)
-        .is_some_and(|(before, after)| !before.ends_with([' ', '\\']) && after.starts_with([' ', ',', ':']));
+    let closes_early = inner.split_once(quote).is_some_and(|(before, after)| {
+        !before.ends_with([' ', '\\']) && after.starts_with([' ', ',', ':'])
+    });
     (!closes_early).then_some(inner)
 }
 
@@ -123,11 +163,17 @@ fn unescaped(inner: &str) -> (String, bool) {
         is_escaped = character == '\\' && !is_escaped;
     }
     source.push('"');
-    if let Some(text) = yaml::parse(&source, 0).ok().and_then(|yaml| yaml.root.as_str().map(str::to_owned)) {
+    if let Some(text) = yaml::parse(&source, 0)
+        .ok()
+        .and_then(|yaml| yaml.root.as_str().map(str::to_owned))
+    {
         // `C:\bin` is valid, and yet nobody means a backspace by it.
-        let is_plain = !text.contains(|character: char| character.is_control() && !character.is_whitespace());
+        let is_plain =
+            !text.contains(|character: char| character.is_control() && !character.is_whitespace());
         return (text, is_plain);
     }
-    let has_real_escape = ["\\n", "\\t", "\\\\", "\\u", "\\x"].iter().any(|escape| inner.contains(escape));
+    let has_real_escape = ["\\n", "\\t", "\\\\", "\\u", "\\x"]
+        .iter()
+        .any(|escape| inner.contains(escape));
     (inner.replace("\\\"", "\""), !has_real_escape)
 }

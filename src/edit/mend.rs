@@ -21,10 +21,25 @@ pub fn mend(document: &Document, name: &str, hosts: &[&Host]) -> Option<String> 
     let valid = Document::from_text(splice(&fenced.text, mend_syntax(&fenced)?));
 
     // These are valid YAML already, so each is changed only if a host objects to it.
-    let mut edits: Vec<_> = valid.frontmatter().fields.iter().filter_map(|field| retype(&valid, field)).collect();
-    edits.extend(valid.text.starts_with(text::BOM).then(|| (0..text::BOM.len(), String::new())));
+    let mut edits: Vec<_> = valid
+        .frontmatter()
+        .fields
+        .iter()
+        .filter_map(|field| retype(&valid, field))
+        .collect();
+    edits.extend(
+        valid
+            .text
+            .starts_with(text::BOM)
+            .then(|| (0..text::BOM.len(), String::new())),
+    );
     edits.extend(missing_name(&valid, name));
-    let suffices = |edits: &[Replacement]| is_sound(&Document::from_text(splice(&valid.text, edits.to_vec())), hosts);
+    let suffices = |edits: &[Replacement]| {
+        is_sound(
+            &Document::from_text(splice(&valid.text, edits.to_vec())),
+            hosts,
+        )
+    };
     if is_sound(&valid, hosts) {
         edits.clear();
     } else if edits.len() > MAX_RETYPED_FIELDS || !suffices(&edits) {
@@ -42,26 +57,54 @@ pub fn mend(document: &Document, name: &str, hosts: &[&Host]) -> Option<String> 
 fn is_sound(document: &Document, hosts: &[&Host]) -> bool {
     let is_read = |host: &&Host| {
         let reading = host.read(document);
-        let has_fault = reading.fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Frontmatter);
-        let skips_description = reading.from_body && document.value("description").is_some_and(Value::is_collection);
+        let has_fault = reading
+            .fault
+            .as_ref()
+            .is_some_and(|fault| fault.kind == FaultKind::Frontmatter);
+        let skips_description = reading.from_body
+            && document
+                .value("description")
+                .is_some_and(Value::is_collection);
         !reading.repaired && !has_fault && !skips_description
     };
-    document.frontmatter().yaml.as_ref().is_ok_and(|yaml| yaml.repeated_key.is_none()) && hosts.iter().all(is_read)
+    document
+        .frontmatter()
+        .yaml
+        .as_ref()
+        .is_ok_and(|yaml| yaml.repeated_key.is_none())
+        && hosts.iter().all(is_read)
 }
 
 /// The text with line ends for bare carriage returns, and YAML's punctuation for its look-alikes, if it has any.
 pub(super) fn with_plain_punctuation(document: &Document) -> Option<Document> {
     let after_opening = &document.text[document.frontmatter().opening.end..];
     if after_opening.starts_with('\r') && !after_opening.starts_with("\r\n") {
-        return Some(Document::from_text(document.text.replace("\r\n", "\n").replace('\r', "\n")));
+        return Some(Document::from_text(
+            document.text.replace("\r\n", "\n").replace('\r', "\n"),
+        ));
     }
-    let meant: Vec<_> = document.look_alikes().map(|odd| (odd.span, odd.meant)).collect();
+    let meant: Vec<_> = document
+        .look_alikes()
+        .map(|odd| (odd.span, odd.meant))
+        .collect();
     (!meant.is_empty()).then(|| Document::from_text(splice(&document.text, meant)))
 }
 
 fn missing_name(document: &Document, name: &str) -> Option<Replacement> {
-    let start = document.frontmatter().span.as_ref().filter(|_| document.field("name").is_none())?.start;
-    Some((start..start, format!("name: {}{}", yaml::quote(name), text::newline_of(&document.text))))
+    let start = document
+        .frontmatter()
+        .span
+        .as_ref()
+        .filter(|_| document.field("name").is_none())?
+        .start;
+    Some((
+        start..start,
+        format!(
+            "name: {}{}",
+            yaml::quote(name),
+            text::newline_of(&document.text)
+        ),
+    ))
 }
 
 /// Puts an exact `---` at the very start and after the last field. A comment from above moves into the body.
@@ -70,16 +113,31 @@ fn mend_fences(document: &Document) -> Option<String> {
     let opening = Some(frontmatter.opening.clone()).filter(|opening| !opening.is_empty())?;
     let newline = text::newline_of(text);
     let above = text::js_trim(&text[..opening.start]);
-    let moved = if above.is_empty() { String::new() } else { format!("{newline}{above}") };
-    let is_fence =
-        |span: &Span| matches!(text[span.clone()].trim().trim_start_matches('-'), "" | "yaml" | "yml" | "...");
+    let moved = if above.is_empty() {
+        String::new()
+    } else {
+        format!("{newline}{above}")
+    };
+    let is_fence = |span: &Span| {
+        matches!(
+            text[span.clone()].trim().trim_start_matches('-'),
+            "" | "yaml" | "yml" | "..."
+        )
+    };
     let closing = match &frontmatter.span {
-        Some(block) => (Some(text::line_at(text, block.end)).filter(is_fence)?, format!("---{moved}")),
+        Some(block) => (
+            Some(text::line_at(text, block.end)).filter(is_fence)?,
+            format!("---{moved}"),
+        ),
         None => {
-            let is_after = |line: &&str| matches!(line.trim(), "" | "..." | "--" | "---") || line.starts_with("# ");
+            let is_after = |line: &&str| {
+                matches!(line.trim(), "" | "..." | "--" | "---") || line.starts_with("# ")
+            };
             let line = text::span_in(
                 text,
-                text::lines_with_ends(&text[text::next_line(text, opening.end)..]).find(is_after)?.trim_end(),
+                text::lines_with_ends(&text[text::next_line(text, opening.end)..])
+                    .find(is_after)?
+                    .trim_end(),
             );
             let is_stand_in = !line.is_empty() && is_fence(&line);
             if is_stand_in {
@@ -89,7 +147,11 @@ fn mend_fences(document: &Document) -> Option<String> {
             }
         }
     };
-    let start = if text.starts_with(text::BOM) { text::BOM.len() } else { 0 };
+    let start = if text.starts_with(text::BOM) {
+        text::BOM.len()
+    } else {
+        0
+    };
     is_fence(&opening).then(|| splice(text, vec![(start..opening.end, "---".to_owned()), closing]))
 }
 
@@ -100,11 +162,15 @@ fn mend_syntax(document: &Document) -> Option<Vec<Replacement>> {
     for field in &document.frontmatter().fields {
         let (key, written) = (field.name(text), &text[field.value.clone()]);
         match (earlier.insert(key, written), field.parse(text)) {
-            (Some(same), _) if same == written => edits.push((whole_lines(document, field), String::new())),
+            (Some(same), _) if same == written => {
+                edits.push((whole_lines(document, field), String::new()))
+            }
             (Some(_), _) => return None,
             _ if is_valid || uses_alias(document, written) => {}
             // A host's own repair read these words, and would lose them once it is no longer needed.
-            (None, Some(value)) if loses_words(document, field, &value) => edits.push(quote(document, field)),
+            (None, Some(value)) if loses_words(document, field, &value) => {
+                edits.push(quote(document, field))
+            }
             (None, Some(_)) => {}
             (None, None) => edits.extend(mend_field(document, field)?),
         }
@@ -115,14 +181,20 @@ fn mend_syntax(document: &Document) -> Option<Vec<Replacement>> {
 /// Such a field cannot be parsed on its own.
 fn uses_alias(document: &Document, written: &str) -> bool {
     let head = &document.text[..document.frontmatter().body_start];
-    let mut aliases = written.split([' ', '[', ']', ',', '\r', '\n']).filter_map(|word| word.strip_prefix('*'));
-    aliases.any(|name| name.starts_with(char::is_alphanumeric) && head.contains(&format!(" &{name}")))
+    let mut aliases = written
+        .split([' ', '[', ']', ',', '\r', '\n'])
+        .filter_map(|word| word.strip_prefix('*'));
+    aliases
+        .any(|name| name.starts_with(char::is_alphanumeric) && head.contains(&format!(" &{name}")))
 }
 
 fn loses_words(document: &Document, field: &Field, value: &Value) -> bool {
     let text = &document.text;
     let after_value = &text[value.span.end.min(field.value.end)..field.value.end];
-    let has_hash_word = after_value.split('#').nth(1).is_some_and(|rest| !rest.starts_with(' '));
+    let has_hash_word = after_value
+        .split('#')
+        .nth(1)
+        .is_some_and(|rest| !rest.starts_with(' '));
     let is_plain_text = value.style == Style::Plain && value.as_str().is_some();
     let is_tagged = text[field.value.clone()].starts_with('!');
     PROSE_KEYS.contains(&field.name(text)) && is_plain_text && (has_hash_word || is_tagged)
@@ -133,7 +205,10 @@ fn mend_field(document: &Document, field: &Field) -> Option<Vec<Replacement>> {
     let (key, written) = (field.name(text), &text[field.value.clone()]);
     let gap = &text[field.key.end..field.value.start];
     if !TEXT_KEYS.contains(&key) && (gap.contains('\n') || written.starts_with('#')) {
-        return Some(mend_nested_lines(text, text::next_line(text, field.key.end)..field.value.end));
+        return Some(mend_nested_lines(
+            text,
+            text::next_line(text, field.key.end)..field.value.end,
+        ));
     }
     if let Some(edits) = unindent_fields(text, written) {
         return Some(edits);
@@ -147,16 +222,32 @@ fn mend_field(document: &Document, field: &Field) -> Option<Vec<Replacement>> {
 /// A host's key that was indented by mistake goes back to the margin, with all that follows it.
 fn unindent_fields(text: &str, written: &str) -> Option<Vec<Replacement>> {
     let is_field = |line: &str| meant::key_of(line).is_some_and(|key| HOST_KEYS.contains(&key));
-    let mut lines = written.lines().skip(1).skip_while(|line| !is_field(line)).peekable();
-    let indent = lines.peek().map(|first| &first[..first.len() - first.trim_start().len()])?;
+    let mut lines = written
+        .lines()
+        .skip(1)
+        .skip_while(|line| !is_field(line))
+        .peekable();
+    let indent = lines
+        .peek()
+        .map(|first| &first[..first.len() - first.trim_start().len()])?;
     let indented = lines.filter(|line| line.starts_with(indent));
-    Some(indented.map(|line| (text::span_in(text, &line[..indent.len()]), String::new())).collect())
+    Some(
+        indented
+            .map(|line| (text::span_in(text, &line[..indent.len()]), String::new()))
+            .collect(),
+    )
 }
 
 /// A comment after the value stays where it is.
 fn quote(document: &Document, field: &Field) -> Replacement {
-    let meant = meant::by(&document.text[field.value.clone()], field.name(&document.text));
-    (field.key.end..field.value.start + meant.length, format!(": {}", meant.value.to_yaml()))
+    let meant = meant::by(
+        &document.text[field.value.clone()],
+        field.name(&document.text),
+    );
+    (
+        field.key.end..field.value.start + meant.length,
+        format!(": {}", meant.value.to_yaml()),
+    )
 }
 
 /// The same value in a form that every host takes.
@@ -165,12 +256,17 @@ fn retype(document: &Document, field: &Field) -> Option<Replacement> {
     let (key, value) = (field.name(text), field.parse(text)?);
     match &value.data {
         Data::Bool(_) if FLAG_KEYS.contains(&key) => None,
-        _ if FLAG_KEYS.contains(&key) => Some((value.span.clone(), value.as_loose_bool()?.to_string())),
-        Data::Null if key == "allowed-tools" => Some(remove_but_its_comment(document, field)),
-        Data::Text(content) if content.contains("---") && value.style == Style::Block => {
-            Some((field.key.end..field.value.end, format!(": {}", yaml::quote(content))))
+        _ if FLAG_KEYS.contains(&key) => {
+            Some((value.span.clone(), value.as_loose_bool()?.to_string()))
         }
-        Data::Text(content) if content.contains("---") => Some((value.span.clone(), yaml::quote(content))),
+        Data::Null if key == "allowed-tools" => Some(remove_but_its_comment(document, field)),
+        Data::Text(content) if content.contains("---") && value.style == Style::Block => Some((
+            field.key.end..field.value.end,
+            format!(": {}", yaml::quote(content)),
+        )),
+        Data::Text(content) if content.contains("---") => {
+            Some((value.span.clone(), yaml::quote(content)))
+        }
         Data::Text(_) if TEXT_KEYS.contains(&key) && text[field.value.clone()].starts_with('!') => {
             Some(quote(document, field))
         }
@@ -202,11 +298,15 @@ fn mend_nested_lines(text: &str, lines: Span) -> Vec<Replacement> {
             continue;
         }
         let value = nested_value(content);
-        let opens_block = value.is_some_and(|value| value.starts_with(['|', '>']) && yaml::parse(content, 0).is_ok());
+        let opens_block = value
+            .is_some_and(|value| value.starts_with(['|', '>']) && yaml::parse(content, 0).is_ok());
         block_depth = opens_block.then_some(indent.len());
         if let Some(value) = value.filter(|_| yaml::parse(content, 0).is_err()) {
             let meant = meant::by(value, "");
-            edits.push((text::span_in(text, &value[..meant.length]), meant.value.to_yaml()));
+            edits.push((
+                text::span_in(text, &value[..meant.length]),
+                meant.value.to_yaml(),
+            ));
         }
     }
     edits
@@ -215,7 +315,10 @@ fn mend_nested_lines(text: &str, lines: Span) -> Vec<Replacement> {
 /// What follows a list's dash, a key of one word, or both.
 fn nested_value(line: &str) -> Option<&str> {
     let item = line.strip_prefix("- ").map(str::trim_start);
-    let is_key = |key: &str| key.chars().all(|character| character.is_alphanumeric() || "-_.".contains(character));
+    let is_key = |key: &str| {
+        key.chars()
+            .all(|character| character.is_alphanumeric() || "-_.".contains(character))
+    };
     match (item, item.unwrap_or(line).split_once(": ")) {
         (Some(item), Some((key, _))) if !is_key(key) => Some(item),
         (_, Some((_, value))) => Some(value.trim_start()),

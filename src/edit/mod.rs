@@ -8,25 +8,41 @@ pub mod shorten;
 pub mod split;
 pub mod twins;
 
+use crate::files::{Node, Tree, Unreached};
 use crate::hosts::codex::{SIDECAR, Sidecar};
 use crate::hosts::{Guard, Host};
 use crate::paths;
 use crate::project::{Project, Skill};
 use crate::text::{self, Span};
-use crate::workspace::{Node, Tree, Unreached};
 
 /// Every path is absolute and real.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
-    Replace { path: String, span: Span, text: String },
-    Create { path: String, text: String },
-    Rename { path: String, to: String },
-    MakeExecutable { path: String },
+    Replace {
+        path: String,
+        span: Span,
+        text: String,
+    },
+    Create {
+        path: String,
+        text: String,
+    },
+    Rename {
+        path: String,
+        to: String,
+    },
+    MakeExecutable {
+        path: String,
+    },
 }
 
 impl Change {
     pub fn replace(file: &Node, span: Span, text: impl Into<String>) -> Self {
-        Self::Replace { path: file.path.to_string(), span, text: text.into() }
+        Self::Replace {
+            path: file.path.to_string(),
+            span,
+            text: text.into(),
+        }
     }
 
     /// The least change that gives `file` the text `new`.
@@ -36,13 +52,22 @@ impl Change {
     }
 
     /// Edits the file at `path`, or makes it from `blank`. `None` if it cannot or may not be written.
-    pub fn upsert(tree: &Tree, path: &str, blank: &str, edit: impl FnOnce(&str) -> Option<String>) -> Option<Self> {
+    pub fn upsert(
+        tree: &Tree,
+        path: &str,
+        blank: &str,
+        edit: impl FnOnce(&str) -> Option<String>,
+    ) -> Option<Self> {
         match tree.get(path) {
             Some(file) => {
-                let document = Some(tree.document(file)).filter(|document| document.is_editable())?;
+                let document =
+                    Some(tree.document(file)).filter(|document| document.is_editable())?;
                 Some(Self::rewrite(file, &document.text, &edit(&document.text)?))
             }
-            None => Some(Self::Create { path: vacancy(tree, path)?, text: edit(blank)? }),
+            None => Some(Self::Create {
+                path: vacancy(tree, path)?,
+                text: edit(blank)?,
+            }),
         }
     }
 
@@ -63,13 +88,23 @@ impl Change {
 
     /// The same change, made in the folder `to` in place of the folder `from`.
     fn moved(&self, from: &str, to: &str) -> Self {
-        let moved = |path: &str| paths::within(path, from).map_or(path.to_owned(), |inside| paths::join(to, inside));
+        let moved = |path: &str| {
+            paths::within(path, from).map_or(path.to_owned(), |inside| paths::join(to, inside))
+        };
         match self {
-            Self::Replace { path, span, text } => {
-                Self::Replace { path: moved(path), span: span.clone(), text: text.clone() }
-            }
-            Self::Create { path, text } => Self::Create { path: moved(path), text: text.clone() },
-            Self::Rename { path, to } => Self::Rename { path: moved(path), to: moved(to) },
+            Self::Replace { path, span, text } => Self::Replace {
+                path: moved(path),
+                span: span.clone(),
+                text: text.clone(),
+            },
+            Self::Create { path, text } => Self::Create {
+                path: moved(path),
+                text: text.clone(),
+            },
+            Self::Rename { path, to } => Self::Rename {
+                path: moved(path),
+                to: moved(to),
+            },
             Self::MakeExecutable { path } => Self::MakeExecutable { path: moved(path) },
         }
     }
@@ -80,10 +115,15 @@ pub fn vacancy(tree: &Tree, path: &str) -> Option<String> {
     let (above, found) = paths::ancestors(path)
         .map(|above| (above, tree.reach(tree.root(), above)))
         .find(|(_, found)| found.err() != Some(Unreached::Missing))?;
-    let (folder, rest) = (found.ok().filter(|folder| folder.is_folder())?, paths::within(path, above)?);
+    let (folder, rest) = (
+        found.ok().filter(|folder| folder.is_folder())?,
+        paths::within(path, above)?,
+    );
     let real = paths::join(&folder.path, rest);
-    (!rest.is_empty() && tree.child(folder, rest.split('/').next()?).is_none() && !tree.would_ignore(&real))
-        .then_some(real)
+    (!rest.is_empty()
+        && tree.child(folder, rest.split('/').next()?).is_none()
+        && !tree.would_ignore(&real))
+    .then_some(real)
 }
 
 /// What makes `skill` manual on each of `hosts` that has a guard in the skill. `None` if one of them cannot be written.
@@ -95,7 +135,12 @@ pub fn guard(tree: &Tree, skill: &Skill, hosts: &[&Host]) -> Option<Vec<Change>>
         changes.push(Change::replace(skill.file, span, text));
     }
     if needs(Guard::Sidecar) {
-        changes.push(Change::upsert(tree, &paths::join(skill.folder()?, SIDECAR), "", Sidecar::guarded)?);
+        changes.push(Change::upsert(
+            tree,
+            &paths::join(skill.folder()?, SIDECAR),
+            "",
+            Sidecar::guarded,
+        )?);
     }
     Some(changes).filter(|changes| !changes.is_empty() && skill.is_editable())
 }

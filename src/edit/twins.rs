@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Change, vacancy};
+use crate::files::{Node, Tree};
 use crate::paths;
 use crate::project::Project;
-use crate::workspace::{Node, Tree};
 
 /// `changes` and their mirror images, by path, with none twice.
 pub fn mirrored(project: &Project, changes: Vec<Change>) -> Vec<Change> {
@@ -23,8 +23,15 @@ pub fn mirrored(project: &Project, changes: Vec<Change>) -> Vec<Change> {
             continue;
         }
         for (from, to) in counterparts(project, &path) {
-            let image: Vec<_> = in_file.iter().map(|change| change.moved(from, to)).collect();
-            if in_file.iter().zip(&image).all(|(change, image)| fits(project, change, image)) {
+            let image: Vec<_> = in_file
+                .iter()
+                .map(|change| change.moved(from, to))
+                .collect();
+            if in_file
+                .iter()
+                .zip(&image)
+                .all(|(change, image)| fits(project, change, image))
+            {
                 settled.entry(image[0].path().to_owned()).or_insert(image);
             }
         }
@@ -35,10 +42,17 @@ pub fn mirrored(project: &Project, changes: Vec<Change>) -> Vec<Change> {
 
 /// The folder of the skill that `path` belongs to, paired with the folder of each of its twins.
 fn counterparts<'p>(project: &'p Project, path: &str) -> Vec<(&'p str, &'p str)> {
-    let Some(main) = project.main_file_of(path) else { return Vec::new() };
+    let Some(main) = project.main_file_of(path) else {
+        return Vec::new();
+    };
     let folder_of = |file: &'p Node| paths::parent(&file.path);
-    let others = project.twins(main).iter().filter(|twin| twin.path != main.path);
-    others.map(|twin| (folder_of(main), folder_of(twin))).collect()
+    let others = project
+        .twins(main)
+        .iter()
+        .filter(|twin| twin.path != main.path);
+    others
+        .map(|twin| (folder_of(main), folder_of(twin)))
+        .collect()
 }
 
 /// Whether the twin has the same file there, or lacks it too.
@@ -49,7 +63,9 @@ fn fits(project: &Project, change: &Change, image: &Change) -> bool {
         Change::Create { path, .. } => is_free(path),
         Change::Rename { path, to } => has_same_text(tree, change.path(), path) && is_free(to),
         Change::Replace { path, .. } => has_same_text(tree, change.path(), path),
-        Change::MakeExecutable { path } => has_same_text(tree, change.path(), path) && !tree.source.is_executable(path),
+        Change::MakeExecutable { path } => {
+            has_same_text(tree, change.path(), path) && !tree.source.is_executable(path)
+        }
     };
     is_alike && image.is_allowed(project)
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::edit::{Change, splice};
+use crate::files::{Draft, Drafts, Tree};
 use crate::skill::Document;
-use crate::workspace::{Draft, Drafts, Tree};
 
 #[derive(Default)]
 pub struct Round(BTreeMap<String, Vec<Change>>);
@@ -22,9 +22,14 @@ impl Round {
         changes.retain(|change| !is_idle(change) && !taken(change).any(|other| other == change));
         let is_editable = |change: &Change| !matches!(change, Change::Replace { path, .. } | Change::Rename { path, .. } if tree.file(path).is_none_or(|file| !tree.document(file).is_editable()));
         let fits = !changes.is_empty()
-            && changes.iter().all(|change| is_editable(change) && !taken(change).any(|other| clash(change, other)));
+            && changes.iter().all(|change| {
+                is_editable(change) && !taken(change).any(|other| clash(change, other))
+            });
         for change in changes.into_iter().filter(|_| fits) {
-            self.0.entry(change.path().to_owned()).or_default().push(change);
+            self.0
+                .entry(change.path().to_owned())
+                .or_default()
+                .push(change);
         }
         fits
     }
@@ -44,7 +49,9 @@ impl Round {
             for change in changes {
                 match change {
                     Change::Replace { span, text, .. } => replacements.push((span, text)),
-                    Change::Create { text, .. } => draft.content = Some(Arc::new(Document::from_text(text))),
+                    Change::Create { text, .. } => {
+                        draft.content = Some(Arc::new(Document::from_text(text)))
+                    }
                     Change::MakeExecutable { .. } => draft.made_executable = true,
                     Change::Rename { to, .. } => {
                         drop(drafts.insert(std::mem::replace(&mut path, to), Draft::default()))
@@ -52,7 +59,10 @@ impl Round {
                 }
             }
             if let Some(old) = draft.content.as_ref().filter(|_| !replacements.is_empty()) {
-                draft.content = Some(Arc::new(Document::from_text(splice(&old.text, replacements))));
+                draft.content = Some(Arc::new(Document::from_text(splice(
+                    &old.text,
+                    replacements,
+                ))));
             }
             drafts.insert(path, draft);
         }
@@ -62,8 +72,11 @@ impl Round {
 
 fn clash(a: &Change, b: &Change) -> bool {
     match (a, b) {
-        (Change::Replace { span: a, .. }, Change::Replace { span: b, .. }) => a.start <= b.end && b.start <= a.end,
-        (Change::Replace { .. }, Change::Rename { .. }) | (Change::Rename { .. }, Change::Replace { .. }) => false,
+        (Change::Replace { span: a, .. }, Change::Replace { span: b, .. }) => {
+            a.start <= b.end && b.start <= a.end
+        }
+        (Change::Replace { .. }, Change::Rename { .. })
+        | (Change::Rename { .. }, Change::Replace { .. }) => false,
         _ => true,
     }
 }

@@ -20,7 +20,10 @@ pub fn is_read_only(path: &str) -> bool {
 
 /// The file beside `path` that its next content is written to first. A killed run may leave it behind.
 pub fn staging_path(path: &Path) -> PathBuf {
-    path.with_file_name(format!(".{}.skillfit-new", path.file_name().unwrap_or_default().to_string_lossy()))
+    path.with_file_name(format!(
+        ".{}.skillfit-new",
+        path.file_name().unwrap_or_default().to_string_lossy()
+    ))
 }
 
 /// Replaces or creates a file in one step. It keeps its mode, and its owner where that is allowed.
@@ -38,10 +41,14 @@ pub fn put(path: &Path, expected: Expected, bytes: &[u8]) -> io::Result<()> {
     // Flushing can take long, so the file is compared only now.
     match expected {
         Expected::Anything => staged.persist(path).map_err(|failure| failure.error),
-        Expected::Nothing => staged.persist_noclobber(path).map_err(|failure| match failure.error.kind() {
-            io::ErrorKind::AlreadyExists => appeared(),
-            _ => failure.error,
-        }),
+        Expected::Nothing => {
+            staged
+                .persist_noclobber(path)
+                .map_err(|failure| match failure.error.kind() {
+                    io::ErrorKind::AlreadyExists => appeared(),
+                    _ => failure.error,
+                })
+        }
         Expected::Bytes(old) => {
             ensure_holds(path, old)?;
             swap_in(staged, path, old)
@@ -65,7 +72,10 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
 
 /// The folders that must be made before `path` can be written, outermost first.
 pub fn missing_folders(path: &Path) -> Vec<PathBuf> {
-    let above = path.ancestors().skip(1).take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists());
+    let above = path
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists());
     let mut missing: Vec<_> = above.map(Path::to_owned).collect();
     missing.reverse();
     missing
@@ -78,15 +88,19 @@ pub fn make_folder(path: &Path) -> io::Result<()> {
 }
 
 pub fn make_folders_for(file: &Path) -> io::Result<()> {
-    missing_folders(file).iter().try_for_each(|folder| make_folder(folder))
+    missing_folders(file)
+        .iter()
+        .try_for_each(|folder| make_folder(folder))
 }
 
 /// The staging file is locked while it is in use, which tells it from one that a killed run left.
 fn stage(path: &Path) -> io::Result<(File, TempPath)> {
     let staging = staging_path(path);
     if let Ok(leftover) = fs::symlink_metadata(&staging) {
-        let is_in_use =
-            || File::open(&staging).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)));
+        let is_in_use = || {
+            File::open(&staging)
+                .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+        };
         if leftover.is_file() && is_in_use() {
             return Err(io::Error::other("another skillfit run is writing it"));
         }
@@ -119,8 +133,11 @@ fn swap_in(staged: TempPath, path: &Path, old: &[u8]) -> io::Result<()> {
 
     let exchange = || renameat_with(CWD, &*staged, CWD, path, RenameFlags::EXCHANGE);
     match exchange() {
-        Ok(()) => ensure_holds(&staged, old).or_else(|changed| exchange().map_err(io::Error::from).and(Err(changed))),
-        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => staged.persist(path).map_err(|failure| failure.error),
+        Ok(()) => ensure_holds(&staged, old)
+            .or_else(|changed| exchange().map_err(io::Error::from).and(Err(changed))),
+        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
+            staged.persist(path).map_err(|failure| failure.error)
+        }
         Err(other) => Err(other.into()),
     }
 }
@@ -140,7 +157,10 @@ fn copy_owner(from: &fs::Metadata, to: &Path) {
 #[cfg(unix)]
 fn give_to_folders_owner(path: &Path) {
     use std::os::unix::fs::MetadataExt;
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     if let (Ok(made), Ok(folder)) = (fs::symlink_metadata(path), fs::metadata(folder))
         && made.uid() == 0
         && folder.uid() != 0

@@ -23,7 +23,10 @@ fn open_for(root: &str) -> std::io::Result<File> {
 
 #[cfg(not(unix))]
 fn open_for(root: &str) -> std::io::Result<File> {
-    File::create(std::env::temp_dir().join(format!("skillfit-{}.lock", crate::text::sha256(root.as_bytes()))))
+    File::create(std::env::temp_dir().join(format!(
+        "skillfit-{}.lock",
+        crate::text::sha256(root.as_bytes())
+    )))
 }
 
 /// Some network file systems have no locks. Each write still checks there that the file is as it was read.

@@ -16,11 +16,11 @@ use rustc_hash::FxHashSet;
 
 use crate::baseline::Baseline;
 use crate::edit::Change;
+use crate::files::{Drafts, Overlay, Tree};
 use crate::hosts::{Entry, Reason, State};
 use crate::project::Project;
 use crate::rules::{self, Finding, Safety, Severity};
 use crate::setup::{Flags, Setup};
-use crate::workspace::{Drafts, Overlay, Tree};
 
 /// Each round takes every fix that overlaps no other. Real repositories settle in three or four.
 const MAX_ROUNDS: usize = 30;
@@ -99,19 +99,37 @@ impl Fixer<'_, '_> {
                 return Ok(Plan { held_back, ..plan });
             }
             let paths: FxHashSet<_> = brought.iter().filter_map(|harm| harm.path()).collect();
-            let mut culprits: Vec<_> = plan.applied.iter().filter(|fix| paths.contains(&fix.path)).collect();
+            let mut culprits: Vec<_> = plan
+                .applied
+                .iter()
+                .filter(|fix| paths.contains(&fix.path))
+                .collect();
             // Harm elsewhere, as in the budget, is traced by leaving out one rule's fixes at a time.
-            for rule in plan.applied.iter().map(|fix| &fix.rule).collect::<BTreeSet<_>>() {
+            for rule in plan
+                .applied
+                .iter()
+                .map(|fix| &fix.rule)
+                .collect::<BTreeSet<_>>()
+            {
                 if !culprits.is_empty() {
                     break;
                 }
-                let without = self.settle(findings, &|fix| barred.contains(fix) || fix.0 == *rule)?;
+                let without =
+                    self.settle(findings, &|fix| barred.contains(fix) || fix.0 == *rule)?;
                 if without.harms.difference(&before).count() < brought.len() {
                     culprits.extend(plan.applied.iter().filter(|fix| fix.rule == *rule));
                 }
             }
-            for fix in if culprits.is_empty() { plan.applied.iter().collect() } else { culprits } {
-                held_back.extend(barred.insert((fix.rule.clone(), fix.path.clone())).then(|| fix.clone()));
+            for fix in if culprits.is_empty() {
+                plan.applied.iter().collect()
+            } else {
+                culprits
+            } {
+                held_back.extend(
+                    barred
+                        .insert((fix.rule.clone(), fix.path.clone()))
+                        .then(|| fix.clone()),
+                );
             }
         }
     }
@@ -122,8 +140,11 @@ impl Fixer<'_, '_> {
         for _ in 0..MAX_ROUNDS {
             let Some(drafts) = next else { break };
             plan.drafts = drafts.clone();
-            let overlay = Overlay { base: self.project.tree, drafts: &drafts };
-            let tree = Tree::new(self.project.tree.place, &overlay);
+            let overlay = Overlay {
+                base: self.project.tree,
+                drafts: &drafts,
+            };
+            let tree = Tree::new(self.project.tree.environment, &overlay);
             let setup = Setup::load(&tree, self.flags)?;
             let project = Project::load(&tree, &setup.request);
             let mut findings = setup.check(&project);
@@ -140,20 +161,35 @@ impl Fixer<'_, '_> {
     }
 
     fn is_narrowed(&self) -> bool {
-        [&self.flags.select, &self.flags.ignore, &self.flags.paths].iter().any(|names| !names.is_empty())
+        [&self.flags.select, &self.flags.ignore, &self.flags.paths]
+            .iter()
+            .any(|names| !names.is_empty())
     }
 
     /// What a run without `--select`, `--ignore` or paths would see.
     fn all_harms(&self, drafts: &Drafts) -> Result<FxHashSet<Harm>> {
-        let overlay = Overlay { base: self.project.tree, drafts };
-        let tree = Tree::new(self.project.tree.place, &overlay);
-        let flags = Flags { select: Vec::new(), ignore: Vec::new(), paths: Vec::new(), ..self.flags.clone() };
+        let overlay = Overlay {
+            base: self.project.tree,
+            drafts,
+        };
+        let tree = Tree::new(self.project.tree.environment, &overlay);
+        let flags = Flags {
+            select: Vec::new(),
+            ignore: Vec::new(),
+            paths: Vec::new(),
+            ..self.flags.clone()
+        };
         let setup = Setup::load(&tree, &flags)?;
         let project = Project::load(&tree, &setup.request);
         Ok(self.harms(&project, &rules::findings(&project, &setup.policy), drafts))
     }
 
-    fn harms<'t>(&self, project: &Project, findings: &[Finding<'t>], drafts: &Drafts) -> FxHashSet<Harm> {
+    fn harms<'t>(
+        &self,
+        project: &Project,
+        findings: &[Finding<'t>],
+        drafts: &Drafts,
+    ) -> FxHashSet<Harm> {
         let mut harms = errors(findings, drafts);
         if self.safety == Safety::Unsafe {
             return harms;
@@ -175,10 +211,16 @@ impl Fixer<'_, '_> {
 
     /// Whether every listing of the host that had this entry before the fixes showed it.
     fn was_listed(&self, entry: &Entry, host: &str) -> bool {
-        let Some(skill) = entry.file.and_then(|file| self.project.skill_at(file)) else { return false };
-        let sights =
-            self.project.sights(skill).filter(|sight| sight.listing.host.id == host && sight.entry.path == entry.path);
-        sights.map(|sight| sight.entry.is_listed()).reduce(|a, b| a && b).unwrap_or(false)
+        let Some(skill) = entry.file.and_then(|file| self.project.skill_at(file)) else {
+            return false;
+        };
+        let appearances = self.project.appearances(skill).filter(|appearance| {
+            appearance.listing.host.id == host && appearance.entry.path == entry.path
+        });
+        appearances
+            .map(|appearance| appearance.entry.is_listed())
+            .reduce(|a, b| a && b)
+            .unwrap_or(false)
     }
 
     /// The drafts after one more round, if any fix is left to take.
@@ -192,13 +234,26 @@ impl Fixer<'_, '_> {
         let mut round = Round::default();
         for goes_last in [false, true] {
             let offers = findings.par_iter().filter_map(|finding| {
-                let fix = finding.fix.as_ref().filter(|fix| fix.safety <= self.safety && fix.goes_last == goes_last)?;
+                let fix = finding
+                    .fix
+                    .as_ref()
+                    .filter(|fix| fix.safety <= self.safety && fix.goes_last == goes_last)?;
                 Some((finding, fix, fix.changes(project)))
             });
             for (finding, fix, changes) in offers.collect::<Vec<_>>() {
-                let id = (finding.rule.to_string(), original_path(&finding.file.path, &plan.drafts));
-                if !is_barred(&id) && self.may_write(&changes, plan) && round.offer(project.tree, changes) {
-                    plan.applied.push(Applied { rule: id.0, path: id.1, title: fix.title.clone() });
+                let id = (
+                    finding.rule.to_string(),
+                    original_path(&finding.file.path, &plan.drafts),
+                );
+                if !is_barred(&id)
+                    && self.may_write(&changes, plan)
+                    && round.offer(project.tree, changes)
+                {
+                    plan.applied.push(Applied {
+                        rule: id.0,
+                        path: id.1,
+                        title: fix.title.clone(),
+                    });
                 }
             }
             if !round.is_empty() {
@@ -210,11 +265,17 @@ impl Fixer<'_, '_> {
 
     /// Notes in the plan which file stands in the way.
     fn may_write(&self, changes: &[Change], plan: &mut Plan) -> bool {
-        if let Some(locked) = changes.iter().map(Change::path).find(|path| file::is_read_only(path)) {
+        if let Some(locked) = changes
+            .iter()
+            .map(Change::path)
+            .find(|path| file::is_read_only(path))
+        {
             plan.read_only.insert(locked.to_owned());
             return false;
         }
-        let differs = |change: &&Change| !plan.drafts.contains_key(change.path()) && self.differs_on_disk(change);
+        let differs = |change: &&Change| {
+            !plan.drafts.contains_key(change.path()) && self.differs_on_disk(change)
+        };
         if let Some(unstaged) = changes.iter().find(differs) {
             plan.unstaged.insert(unstaged.path().to_owned());
             return false;
@@ -223,7 +284,9 @@ impl Fixer<'_, '_> {
     }
 
     fn differs_on_disk(&self, change: &Change) -> bool {
-        let Some(disk) = self.work_tree else { return false };
+        let Some(disk) = self.work_tree else {
+            return false;
+        };
         match change {
             Change::Create { path, .. } => Path::new(path).symlink_metadata().is_ok(),
             Change::MakeExecutable { path } if disk.source.is_executable(path) => true,
@@ -232,20 +295,35 @@ impl Fixer<'_, '_> {
     }
 }
 
-fn errors<'a, 't: 'a>(findings: impl IntoIterator<Item = &'a Finding<'t>>, drafts: &Drafts) -> FxHashSet<Harm> {
+fn errors<'a, 't: 'a>(
+    findings: impl IntoIterator<Item = &'a Finding<'t>>,
+    drafts: &Drafts,
+) -> FxHashSet<Harm> {
     let mut harms = FxHashSet::default();
-    for finding in findings.into_iter().filter(|finding| finding.was_raised_as(Severity::Error)) {
+    for finding in findings
+        .into_iter()
+        .filter(|finding| finding.was_raised_as(Severity::Error))
+    {
         if finding.overflow.is_some() {
-            harms.insert(Harm::Overflow { listing: finding.key.clone() });
+            harms.insert(Harm::Overflow {
+                listing: finding.key.clone(),
+            });
             continue;
         }
         for file in [finding.file].iter().chain(&finding.copies) {
-            harms.insert(Harm::Error { rule: finding.rule.to_string(), path: original_path(&file.path, drafts) });
+            harms.insert(Harm::Error {
+                rule: finding.rule.to_string(),
+                path: original_path(&file.path, drafts),
+            });
         }
     }
     harms
 }
 
 fn original_path(path: &str, drafts: &Drafts) -> String {
-    drafts.get(path).and_then(|draft| draft.origin.as_deref()).unwrap_or(path).to_owned()
+    drafts
+        .get(path)
+        .and_then(|draft| draft.origin.as_deref())
+        .unwrap_or(path)
+        .to_owned()
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
 use super::file::{self, Expected};
-use crate::workspace::{Draft, Drafts, Tree};
+use crate::files::{Draft, Drafts, Tree};
 
 /// A writer mostly waits for the disk, which flushes many files as quickly as one.
 const MAX_WRITERS: usize = 16;
@@ -30,10 +30,23 @@ impl std::error::Error for Interrupted {}
 /// Something that this run did to the disk.
 enum Step<'a> {
     MadeFolder(PathBuf),
-    Created { path: &'a Path, text: &'a str },
-    Replaced { path: &'a Path, old: &'a str, new: &'a str },
-    Renamed { from: &'a Path, to: &'a Path },
-    ChangedMode { path: &'a Path, old: fs::Permissions },
+    Created {
+        path: &'a Path,
+        text: &'a str,
+    },
+    Replaced {
+        path: &'a Path,
+        old: &'a str,
+        new: &'a str,
+    },
+    Renamed {
+        from: &'a Path,
+        to: &'a Path,
+    },
+    ChangedMode {
+        path: &'a Path,
+        old: fs::Permissions,
+    },
 }
 
 struct Transaction<'a> {
@@ -51,7 +64,11 @@ const STOP_SIGNALS: &[i32] = &[
 ];
 
 pub fn drafts<'a>(tree: &'a Tree, drafts: &'a Drafts) -> Result<()> {
-    let transaction = Transaction { tree, steps: Mutex::default(), is_interrupted: Arc::default() };
+    let transaction = Transaction {
+        tree,
+        steps: Mutex::default(),
+        is_interrupted: Arc::default(),
+    };
     let is_finished = Arc::new(AtomicBool::new(false));
     for &signal in STOP_SIGNALS {
         signal_hook::flag::register_conditional_default(signal, Arc::clone(&is_finished))?;
@@ -69,13 +86,20 @@ pub fn drafts<'a>(tree: &'a Tree, drafts: &'a Drafts) -> Result<()> {
 
 impl<'a> Transaction<'a> {
     fn write_all(&self, drafts: &'a Drafts) -> Result<()> {
-        let folders: BTreeSet<_> = drafts.keys().flat_map(|path| file::missing_folders(Path::new(path))).collect();
+        let folders: BTreeSet<_> = drafts
+            .keys()
+            .flat_map(|path| file::missing_folders(Path::new(path)))
+            .collect();
         for folder in folders {
-            file::make_folder(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+            file::make_folder(&folder)
+                .with_context(|| format!("cannot make {}", folder.display()))?;
             self.record(Step::MadeFolder(folder));
         }
-        let writers = rayon::ThreadPoolBuilder::new().num_threads(drafts.len().clamp(1, MAX_WRITERS)).build()?;
-        let (new, existing): (Vec<_>, Vec<_>) = drafts.iter().partition(|(_, draft)| draft.origin.is_none());
+        let writers = rayon::ThreadPoolBuilder::new()
+            .num_threads(drafts.len().clamp(1, MAX_WRITERS))
+            .build()?;
+        let (new, existing): (Vec<_>, Vec<_>) =
+            drafts.iter().partition(|(_, draft)| draft.origin.is_none());
         // New files come first, so that text which moves is never in no file at all.
         for batch in [new, existing] {
             writers.install(|| {
@@ -83,8 +107,9 @@ impl<'a> Transaction<'a> {
                     if self.is_interrupted.load(Ordering::Relaxed) {
                         bail!(Interrupted);
                     }
-                    self.write(Path::new(*path), draft)
-                        .with_context(|| format!("cannot write {}", self.tree.place.friendly(path)))
+                    self.write(Path::new(*path), draft).with_context(|| {
+                        format!("cannot write {}", self.tree.environment.friendly(path))
+                    })
                 })
             })?;
         }
@@ -92,8 +117,13 @@ impl<'a> Transaction<'a> {
     }
 
     fn write(&self, path: &'a Path, draft: &'a Draft) -> io::Result<()> {
-        let Some(new) = draft.content.as_ref().map(|content| &*content.text) else { return Ok(()) };
-        let Some((origin, old)) = draft.origin.as_ref().and_then(|origin| Some((origin, self.tree.text(origin)?)))
+        let Some(new) = draft.content.as_ref().map(|content| &*content.text) else {
+            return Ok(());
+        };
+        let Some((origin, old)) = draft
+            .origin
+            .as_ref()
+            .and_then(|origin| Some((origin, self.tree.text(origin)?)))
         else {
             file::put(path, Expected::Nothing, new.as_bytes())?;
             self.record(Step::Created { path, text: new });
@@ -101,7 +131,10 @@ impl<'a> Transaction<'a> {
         };
         if Path::new(origin) != path {
             file::rename(Path::new(origin), path)?;
-            self.record(Step::Renamed { from: Path::new(origin), to: path });
+            self.record(Step::Renamed {
+                from: Path::new(origin),
+                to: path,
+            });
         }
         if old != new {
             file::put(path, Expected::Bytes(old.as_bytes()), new.as_bytes())?;
@@ -116,16 +149,27 @@ impl<'a> Transaction<'a> {
     }
 
     fn record(&self, step: Step<'a>) {
-        self.steps.lock().expect("no panic under the lock").push(step);
+        self.steps
+            .lock()
+            .expect("no panic under the lock")
+            .push(step);
     }
 
     /// Takes back this run's own steps, as far as nobody has built on them. True if that was all of them.
     fn roll_back(&self) -> bool {
         let mut is_complete = true;
-        for step in self.steps.lock().expect("no panic under the lock").drain(..).rev() {
+        for step in self
+            .steps
+            .lock()
+            .expect("no panic under the lock")
+            .drain(..)
+            .rev()
+        {
             let undone = match step {
                 Step::ChangedMode { path, old } => fs::set_permissions(path, old),
-                Step::Replaced { path, old, new } => file::put(path, Expected::Bytes(new.as_bytes()), old.as_bytes()),
+                Step::Replaced { path, old, new } => {
+                    file::put(path, Expected::Bytes(new.as_bytes()), old.as_bytes())
+                }
                 Step::Renamed { from, to } => file::rename(to, from),
                 // A file that could not be put back may have moved its text here.
                 Step::Created { .. } if !is_complete => continue,
@@ -153,28 +197,40 @@ fn executable(permissions: &fs::Permissions) -> fs::Permissions {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::files::{Disk, Environment};
     use crate::skill::Document;
-    use crate::workspace::{Disk, Place};
 
     #[test]
     fn a_roll_back_spares_a_later_edit_and_the_text_that_it_points_to() {
         let folder = tempfile::tempdir().unwrap();
         let root = crate::paths::canonical(folder.path()).unwrap();
-        let (main, page) = (format!("{root}/SKILL.md"), format!("{root}/references/page.md"));
+        let (main, page) = (
+            format!("{root}/SKILL.md"),
+            format!("{root}/references/page.md"),
+        );
         fs::write(&main, "Long text.").unwrap();
         let draft = |text: &str, origin: Option<&String>| Draft {
             content: Some(Document::from_text(text.into()).into()),
             origin: origin.cloned(),
             made_executable: false,
         };
-        let drafts =
-            Drafts::from([(main.clone(), draft("Link.", Some(&main))), (page.clone(), draft("Long text.", None))]);
-        let place = Place::around(&root, None);
-        let tree = Tree::new(&place, &Disk);
-        let transaction = Transaction { tree: &tree, steps: Mutex::default(), is_interrupted: Arc::default() };
+        let drafts = Drafts::from([
+            (main.clone(), draft("Link.", Some(&main))),
+            (page.clone(), draft("Long text.", None)),
+        ]);
+        let environment = Environment::around(&root, None);
+        let tree = Tree::new(&environment, &Disk);
+        let transaction = Transaction {
+            tree: &tree,
+            steps: Mutex::default(),
+            is_interrupted: Arc::default(),
+        };
         transaction.write_all(&drafts).unwrap();
         fs::write(&main, "Link. Mine.").unwrap();
         assert!(!transaction.roll_back());
-        assert_eq!([main, page].map(|path| fs::read_to_string(path).unwrap()), ["Link. Mine.", "Long text."]);
+        assert_eq!(
+            [main, page].map(|path| fs::read_to_string(path).unwrap()),
+            ["Link. Mine.", "Long text."]
+        );
     }
 }

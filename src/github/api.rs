@@ -40,7 +40,11 @@ pub struct Refused {
 
 impl std::fmt::Display for Refused {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "GitHub answered {}: {}", self.status, self.message)
+        write!(
+            formatter,
+            "GitHub answered {}: {}",
+            self.status, self.message
+        )
     }
 }
 
@@ -53,7 +57,9 @@ impl Refused {
 }
 
 pub(super) fn has_status(error: &anyhow::Error, statuses: &[u16]) -> bool {
-    error.downcast_ref::<Refused>().is_some_and(|refused| statuses.contains(&refused.status))
+    error
+        .downcast_ref::<Refused>()
+        .is_some_and(|refused| statuses.contains(&refused.status))
 }
 
 /// Runs `publish` again after a failure that may have come after GitHub took a post. It must look before it posts.
@@ -71,7 +77,10 @@ pub fn until_certain(publish: impl Fn() -> Result<()>) -> Result<()> {
 fn is_passing(error: &anyhow::Error) -> bool {
     let is_dropped = |error: &ureq::Error| match error {
         ureq::Error::Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
-        other => matches!(other, ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed),
+        other => matches!(
+            other,
+            ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed
+        ),
     };
     has_status(error, &[500, 502, 503, 504]) || error.downcast_ref().is_some_and(is_dropped)
 }
@@ -88,7 +97,10 @@ impl Api {
             agent: config.build().into(),
             root: root.trim_end_matches('/').to_owned(),
             repository: variable("GITHUB_REPOSITORY").context("GITHUB_REPOSITORY is not set")?,
-            token: token.filter(|token| !token.is_empty()).context("there is no token")?.to_owned(),
+            token: token
+                .filter(|token| !token.is_empty())
+                .context("there is no token")?
+                .to_owned(),
             login: OnceCell::new(),
         })
     }
@@ -98,11 +110,13 @@ impl Api {
     }
 
     pub(super) fn get(&self, path: &str) -> Result<Value> {
-        self.call(Method::GET, &self.url(path), None).map(|(reply, _)| reply)
+        self.call(Method::GET, &self.url(path), None)
+            .map(|(reply, _)| reply)
     }
 
     pub(super) fn send(&self, method: Method, path: &str, body: &Value) -> Result<Value> {
-        self.call(method, &self.url(path), Some(body)).map(|(reply, _)| reply)
+        self.call(method, &self.url(path), Some(body))
+            .map(|(reply, _)| reply)
     }
 
     /// Every page of a list.
@@ -113,7 +127,10 @@ impl Api {
             let (page, headers) = self.call(Method::GET, &url, None)?;
             items.extend(page.as_array().into_iter().flatten().cloned());
             next = next_page(&headers);
-            if next.as_ref().is_some_and(|url| !url.starts_with(&format!("{}/", self.root))) {
+            if next
+                .as_ref()
+                .is_some_and(|url| !url.starts_with(&format!("{}/", self.root)))
+            {
                 bail!("the next page of {path} is on another server");
             }
         }
@@ -121,11 +138,16 @@ impl Api {
     }
 
     /// The first of `comments` that this token wrote. Any person can paste a marker into a comment of their own.
-    pub(super) fn first_own<'c>(&self, comments: impl Iterator<Item = &'c Value>) -> Result<Option<&'c Value>> {
+    pub(super) fn first_own<'c>(
+        &self,
+        comments: impl Iterator<Item = &'c Value>,
+    ) -> Result<Option<&'c Value>> {
         for comment in comments {
             let author = &comment["user"];
             let is_own = author["login"] == JOBS_OWN_LOGIN
-                || self.login()?.map_or(author["type"] == "Bot", |login| author["login"] == login);
+                || self
+                    .login()?
+                    .map_or(author["type"] == "Bot", |login| author["login"] == login);
             if is_own {
                 return Ok(Some(comment));
             }
@@ -153,7 +175,8 @@ impl Api {
                 Err(error) => error,
             };
             // Only a 503 says that a post was not taken. After any other failure, a second one could double it.
-            let may_repeat = has_status(&error, &[503]) || (method != Method::POST && is_passing(&error));
+            let may_repeat =
+                has_status(&error, &[503]) || (method != Method::POST && is_passing(&error));
             let refused = error.downcast_ref::<Refused>();
             let wait = refused.and_then(|refused| refused.wait).unwrap_or(pause);
             if !(may_repeat || refused.is_some_and(Refused::is_rate_limit)) || wait > LONGEST_WAIT {
@@ -165,35 +188,59 @@ impl Api {
         self.call_once(&method, url, body)
     }
 
-    fn call_once(&self, method: &Method, url: &str, body: Option<&Value>) -> Result<(Value, HeaderMap)> {
+    fn call_once(
+        &self,
+        method: &Method,
+        url: &str,
+        body: Option<&Value>,
+    ) -> Result<(Value, HeaderMap)> {
         let request = Request::builder()
             .method(method)
             .uri(url)
             .header("authorization", format!("Bearer {}", self.token))
             .header("accept", "application/vnd.github+json");
         let response = match body {
-            Some(body) => self.agent.run(request.header("content-type", "application/json").body(body.to_string())?),
+            Some(body) => self.agent.run(
+                request
+                    .header("content-type", "application/json")
+                    .body(body.to_string())?,
+            ),
             None => self.agent.run(request.body(())?),
         };
-        let (head, mut body) = response.context("GitHub could not be reached")?.into_parts();
+        let (head, mut body) = response
+            .context("GitHub could not be reached")?
+            .into_parts();
         let bytes = body.with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
         let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         if head.status.is_success() {
             return Ok((reply, head.headers));
         }
         let status = head.status.as_u16();
-        let message = reply["message"].as_str().unwrap_or_default().replace(&self.token, "***");
-        Err(Refused { status, wait: asked_wait(status, &message, &head.headers), message }.into())
+        let message = reply["message"]
+            .as_str()
+            .unwrap_or_default()
+            .replace(&self.token, "***");
+        Err(Refused {
+            status,
+            wait: asked_wait(status, &message, &head.headers),
+            message,
+        }
+        .into())
     }
 }
 
 /// Mozilla's roots; the machine's, or those in `SSL_CERT_FILE` and `SSL_CERT_DIR`; and the ones that runners give Node.
 fn trusted_roots() -> RootCerts {
     let extra = variable("NODE_EXTRA_CA_CERTS").map(std::path::PathBuf::from);
-    let own =
-        [rustls_native_certs::load_native_certs(), rustls_native_certs::load_certs_from_paths(extra.as_deref(), None)];
-    let all = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().chain(own.iter().flat_map(|loaded| &loaded.certs));
-    all.map(|root| Certificate::from_der(root).to_owned()).into()
+    let own = [
+        rustls_native_certs::load_native_certs(),
+        rustls_native_certs::load_certs_from_paths(extra.as_deref(), None),
+    ];
+    let all = webpki_root_certs::TLS_SERVER_ROOT_CERTS
+        .iter()
+        .chain(own.iter().flat_map(|loaded| &loaded.certs));
+    all.map(|root| Certificate::from_der(root).to_owned())
+        .into()
 }
 
 fn header<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
@@ -201,7 +248,9 @@ fn header<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
 }
 
 fn next_page(headers: &HeaderMap) -> Option<String> {
-    let link = header(headers, "link")?.split(',').find(|link| link.contains("rel=\"next\""))?;
+    let link = header(headers, "link")?
+        .split(',')
+        .find(|link| link.contains("rel=\"next\""))?;
     Some(link.split_once('<')?.1.split_once('>')?.0.to_owned())
 }
 
@@ -212,5 +261,8 @@ fn asked_wait(status: u16, message: &str, headers: &HeaderMap) -> Option<Duratio
         .filter(|_| number("x-ratelimit-remaining") == Some(0))
         .map(|reset| reset.saturating_sub(jiff::Timestamp::now().as_second() as u64) + 1);
     let unsaid = (status == 429 || message.contains("rate limit")).then_some(WHEN_UNSAID);
-    number("retry-after").or(until_reset).or(unsaid).map(Duration::from_secs)
+    number("retry-after")
+        .or(until_reset)
+        .or(unsaid)
+        .map(Duration::from_secs)
 }

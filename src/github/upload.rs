@@ -11,9 +11,9 @@ use ureq::http::Method;
 
 use super::api::has_status;
 use super::{Api, Run, variable};
+use crate::files::git;
 use crate::report::{Report, sarif};
 use crate::syntax::json::strings;
-use crate::workspace::git;
 
 /// Seconds before each look at the upload's status.
 const PAUSES: [u64; 7] = [0, 1, 2, 3, 5, 8, 11];
@@ -23,7 +23,7 @@ pub fn sarif(api: &Api, run: &Run, report: &Report, checked: &str) -> Result<()>
     // The API works out no fingerprints, and without them it would open each alert anew.
     let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::default());
     gzip.write_all(sarif::render(report, sarif::GITHUB_FINGERPRINT).as_bytes())?;
-    let root = &report.project.tree.place.root;
+    let root = &report.project.tree.environment.root;
     let commit = git::commit_of(root, checked)
         .ok()
         .or_else(|| variable("GITHUB_SHA"))
@@ -31,13 +31,18 @@ pub fn sarif(api: &Api, run: &Run, report: &Report, checked: &str) -> Result<()>
     let reference = match run.pull_request() {
         Some(number) if run.head() == Some(&commit) => format!("refs/pull/{number}/head"),
         // On that event `GITHUB_REF` names the default branch, which must not get a pull request's alerts.
-        Some(number) if run.event_name == "pull_request_target" => format!("refs/pull/{number}/merge"),
+        Some(number) if run.event_name == "pull_request_target" => {
+            format!("refs/pull/{number}/merge")
+        }
         _ => variable("GITHUB_REF").context("GITHUB_REF is not set")?,
     };
     let sarif = BASE64_STANDARD.encode(gzip.finish()?);
-    let upload = json!({"commit_sha": commit, "ref": reference, "tool_name": "skillfit", "sarif": sarif});
+    let upload =
+        json!({"commit_sha": commit, "ref": reference, "tool_name": "skillfit", "sarif": sarif});
     let receipt = api.send(Method::POST, "code-scanning/sarifs", &upload)?;
-    receipt["id"].as_str().map_or(Ok(()), |id| await_processing(api, id))
+    receipt["id"]
+        .as_str()
+        .map_or(Ok(()), |id| await_processing(api, id))
 }
 
 /// GitHub accepts an upload first, and reads it later.
@@ -53,10 +58,16 @@ fn await_processing(api: &Api, id: &str) -> Result<()> {
         match status["processing_status"].as_str() {
             Some("complete") => return Ok(()),
             Some("failed") => {
-                bail!("its processing failed: {}", strings(&status["errors"]).collect::<Vec<_>>().join("; "))
+                bail!(
+                    "its processing failed: {}",
+                    strings(&status["errors"]).collect::<Vec<_>>().join("; ")
+                )
             }
             _ => {}
         }
     }
-    bail!("it was sent, but GitHub has not processed it in {} seconds", PAUSES.iter().sum::<u64>())
+    bail!(
+        "it was sent, but GitHub has not processed it in {} seconds",
+        PAUSES.iter().sum::<u64>()
+    )
 }

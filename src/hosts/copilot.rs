@@ -5,8 +5,8 @@ use std::borrow::{Borrow, BorrowMut};
 use super::listing::shadow;
 use super::walk::{Found, Walk};
 use super::{
-    Budget, Entry, Guard, Host, Listing, Problem, ProblemKind, Raise, Reason, Scene, Scope, State, escape_xml,
-    escaped_xml_len, fences, scene,
+    Budget, Entry, Guard, Host, Launch, Listing, Problem, ProblemKind, Raise, Reason, Scope, State,
+    escape_xml, escaped_xml_len, frontmatter, launch,
 };
 use crate::paths;
 use crate::skill::{Document, Fault, FaultKind, GUARD_KEY, Reading};
@@ -18,7 +18,11 @@ pub(super) static HOST: Host = Host {
     id: "copilot",
     name: "Copilot",
     version: Some("1.0.102"),
-    markers: &[".github/skills", ".github/copilot-instructions.md", "copilot-instructions.md"],
+    markers: &[
+        ".github/skills",
+        ".github/copilot-instructions.md",
+        "copilot-instructions.md",
+    ],
     roots: &[".github/skills", ".agents/skills", ".claude/skills"],
     homes: &[("COPILOT_HOME", ".copilot", "")],
     guard: Guard::Frontmatter,
@@ -55,11 +59,11 @@ enum Origin {
     ParentCommands,
 }
 
-fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
-    let mut listing = Listing::new(scene.host, Vec::new());
-    let own_home = scene.place().user_folder("COPILOT_HOME", ".copilot");
+fn list<'t>(launch: &Launch<'t, '_>) -> Listing<'t> {
+    let mut listing = Listing::new(launch.host, Vec::new());
+    let own_home = launch.environment().user_folder("COPILOT_HOME", ".copilot");
     let settings = own_home.as_ref().and_then(|home| {
-        scene.settings(
+        launch.settings(
             &paths::join(home, "settings.json"),
             json::parse_with_comments,
             "ignores this file",
@@ -67,12 +71,14 @@ fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
         )
     });
     let settings = settings.map(|(_, settings)| settings).unwrap_or_default();
-    note_repository_settings(scene, &mut listing.problems);
+    note_repository_settings(launch, &mut listing.problems);
 
-    let built_ins = BUILT_INS.map(|(name, cost)| Entry::builtin(name, cost)).to_vec();
-    let groups = match scene.collection() {
+    let built_ins = BUILT_INS
+        .map(|(name, cost)| Entry::builtin(name, cost))
+        .to_vec();
+    let groups = match launch.collection() {
         Some(collection) => vec![(Origin::Here, collection), (Origin::BuiltIn, built_ins)],
-        None => find(scene, own_home, &settings, built_ins),
+        None => find(launch, own_home, &settings, built_ins),
     };
     let mut entries = in_listing_order(groups);
 
@@ -88,83 +94,147 @@ fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
             entry.switch_off("`disabledSkills`");
         }
     }
-    let limit =
-        scene.place().variable(BUDGET_VARIABLE).and_then(|limit| limit.trim().parse().ok()).filter(|limit| *limit > 0);
+    let limit = launch
+        .environment()
+        .variable(BUDGET_VARIABLE)
+        .and_then(|limit| limit.trim().parse().ok())
+        .filter(|limit| *limit > 0);
     let budget = fit(&mut entries, limit.unwrap_or(BUDGET));
-    Listing { entries, budget: Some(budget), cap: Some(CAP), ..listing }
+    Listing {
+        entries,
+        budget: Some(budget),
+        cap: Some(CAP),
+        ..listing
+    }
 }
 
 fn find<'t>(
-    scene: &Scene<'t, '_>,
+    launch: &Launch<'t, '_>,
     own_home: Option<String>,
     settings: &serde_json::Value,
     built_ins: Vec<Entry<'t>>,
 ) -> Vec<(Origin, Vec<Entry<'t>>)> {
-    let place = scene.place();
+    let environment = launch.environment();
     let search = |root: &str, scope| {
-        let mut entries = scene.search(&Walk::DEFAULT, root, scope);
+        let mut entries = launch.search(&Walk::DEFAULT, root, scope);
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         entries
     };
-    let folders = scene.up_to_git().unwrap_or_else(|| {
-        let mut folders = scene.upward();
+    let folders = launch.up_to_git().unwrap_or_else(|| {
+        let mut folders = launch.upward();
         folders.truncate(
-            folders.iter().position(|folder| Some(*folder) == place.home()).map_or(usize::MAX, |home| home + 1),
+            folders
+                .iter()
+                .position(|folder| Some(*folder) == environment.home())
+                .map_or(usize::MAX, |home| home + 1),
         );
         folders
     });
     let project_roots = |root: &'static str| {
-        let allowed = folders
-            .iter()
-            .enumerate()
-            .filter(move |(_, folder)| !root.starts_with(".claude") || Some(**folder) != place.home());
+        let allowed = folders.iter().enumerate().filter(move |(_, folder)| {
+            !root.starts_with(".claude") || Some(**folder) != environment.home()
+        });
         allowed.map(move |(height, folder)| (height == 0, paths::join(folder, root)))
     };
     let mut groups = Vec::new();
     for (is_here, root) in HOST.roots.iter().flat_map(|root| project_roots(root)) {
-        groups.push((if is_here { Origin::Here } else { Origin::Parents }, search(&root, Scope::Project)));
+        groups.push((
+            if is_here {
+                Origin::Here
+            } else {
+                Origin::Parents
+            },
+            search(&root, Scope::Project),
+        ));
     }
-    groups.extend(own_home.map(|home| (Origin::OwnHome, search(&paths::join(&home, "skills"), Scope::User))));
-    let shared_home = place.in_home(".agents/skills").filter(|_| place.variable("COPILOT_HOME").is_none());
+    groups.extend(own_home.map(|home| {
+        (
+            Origin::OwnHome,
+            search(&paths::join(&home, "skills"), Scope::User),
+        )
+    }));
+    let shared_home = environment
+        .in_home(".agents/skills")
+        .filter(|_| environment.variable("COPILOT_HOME").is_none());
     groups.extend(shared_home.map(|root| (Origin::SharedHome, search(&root, Scope::User))));
-    let from_variable =
-        place.variable("COPILOT_SKILLS_DIRS").into_iter().flat_map(|roots| roots.split(',')).map(str::trim);
-    for root in from_variable.chain(json::strings(&settings["skillDirectories"])).filter(|root| !root.is_empty()) {
-        groups.push((Origin::Custom, search(&paths::join(&scene.cwd.path, root), Scope::User)));
+    let from_variable = environment
+        .variable("COPILOT_SKILLS_DIRS")
+        .into_iter()
+        .flat_map(|roots| roots.split(','))
+        .map(str::trim);
+    for root in from_variable
+        .chain(json::strings(&settings["skillDirectories"]))
+        .filter(|root| !root.is_empty())
+    {
+        groups.push((
+            Origin::Custom,
+            search(&paths::join(&launch.cwd.path, root), Scope::User),
+        ));
     }
     groups.push((Origin::BuiltIn, built_ins));
     for (is_here, root) in project_roots(".claude/commands") {
-        groups.push((if is_here { Origin::CommandsHere } else { Origin::ParentCommands }, commands(scene, &root)));
+        groups.push((
+            if is_here {
+                Origin::CommandsHere
+            } else {
+                Origin::ParentCommands
+            },
+            commands(launch, &root),
+        ));
     }
     groups
 }
 
-fn commands<'t>(scene: &Scene<'t, '_>, root: &str) -> Vec<Entry<'t>> {
-    let tree = scene.tree;
-    let command = |node: &'t crate::workspace::Node| {
-        let (stem, file) = (node.name().strip_suffix(".md")?, tree.follow(node).ok().filter(|file| !file.is_folder())?);
+fn commands<'t>(launch: &Launch<'t, '_>, root: &str) -> Vec<Entry<'t>> {
+    let tree = launch.tree;
+    let command = |node: &'t crate::files::Node| {
+        let (stem, file) = (
+            node.name().strip_suffix(".md")?,
+            tree.follow(node).ok().filter(|file| !file.is_folder())?,
+        );
         let document = tree.document(file);
-        let reading = document.reading("copilot-command", || read(document, false).unwrap_or_else(Reading::from));
-        let mut entry =
-            scene::entry(Found { file, path: paths::join(root, node.name()), miss: None }, reading, Scope::Project);
+        let reading = document.reading("copilot-command", || {
+            read(document, false).unwrap_or_else(Reading::from)
+        });
+        let mut entry = launch::entry(
+            Found {
+                file,
+                path: paths::join(root, node.name()),
+                miss: None,
+            },
+            reading,
+            Scope::Project,
+        );
         entry.rename(stem.to_owned());
-        Some(Entry { is_command: true, ..entry })
+        Some(Entry {
+            is_command: true,
+            ..entry
+        })
     };
-    tree.get(root).map(|folder| tree.entries(folder).iter().filter_map(command).collect()).unwrap_or_default()
+    tree.get(root)
+        .map(|folder| tree.entries(folder).iter().filter_map(command).collect())
+        .unwrap_or_default()
 }
 
 fn in_listing_order(groups: Vec<(Origin, Vec<Entry<'_>>)>) -> Vec<Entry<'_>> {
     let mut tagged = Vec::new();
     for (origin, mut group) in groups {
-        scene::use_declared_names(&mut group);
+        launch::use_declared_names(&mut group);
         group.iter_mut().for_each(|entry| admit(entry, origin));
         tagged.extend(group.into_iter().map(|entry| Tagged(origin, entry)));
     }
     shadow(&mut tagged, Entry::is_loaded);
-    let (mut loaded, passed_over): (Vec<_>, Vec<_>) =
-        tagged.into_iter().partition(|Tagged(_, entry)| entry.is_loaded());
-    loaded.chunk_by_mut(|a, b| a.0 == b.0).for_each(|run| run.sort_by(|a, b| a.1.name.cmp(&b.1.name)));
-    loaded.into_iter().chain(passed_over).map(|Tagged(_, entry)| entry).collect()
+    let (mut loaded, passed_over): (Vec<_>, Vec<_>) = tagged
+        .into_iter()
+        .partition(|Tagged(_, entry)| entry.is_loaded());
+    loaded
+        .chunk_by_mut(|a, b| a.0 == b.0)
+        .for_each(|run| run.sort_by(|a, b| a.1.name.cmp(&b.1.name)));
+    loaded
+        .into_iter()
+        .chain(passed_over)
+        .map(|Tagged(_, entry)| entry)
+        .collect()
 }
 
 struct Tagged<'t>(Origin, Entry<'t>);
@@ -191,7 +261,8 @@ fn admit(entry: &mut Entry, origin: Origin) {
     }
     .into();
     let name = js_trim(&entry.name);
-    let is_allowed = |character: char| character.is_ascii_alphanumeric() || " ._:-".contains(character);
+    let is_allowed =
+        |character: char| character.is_ascii_alphanumeric() || " ._:-".contains(character);
     if !name.starts_with(|first: char| first.is_ascii_alphanumeric())
         || name.len() > MAX_NAME
         || !name.chars().all(is_allowed)
@@ -204,20 +275,28 @@ fn admit(entry: &mut Entry, origin: Origin) {
     }
 }
 
-fn note_repository_settings<'t>(scene: &Scene<'t, '_>, problems: &mut Vec<Problem<'t>>) {
-    let path = paths::join(&scene.cwd.path, ".github/copilot/settings.json");
-    let Some((file, settings)) = scene.settings(&path, json::parse_with_comments, "ignores this file", problems) else {
+fn note_repository_settings<'t>(launch: &Launch<'t, '_>, problems: &mut Vec<Problem<'t>>) {
+    let path = paths::join(&launch.cwd.path, ".github/copilot/settings.json");
+    let Some((file, settings)) = launch.settings(
+        &path,
+        json::parse_with_comments,
+        "ignores this file",
+        problems,
+    ) else {
         return;
     };
-    problems.extend(["disabledSkills", "skillDirectories"].into_iter().filter(|key| settings.get(key).is_some()).map(
-        |key| Problem {
-            kind: ProblemKind::Ignored,
-            file,
-            span: json::key_span(&scene.tree.document(file).text, &[key]),
-            message: format!("Copilot ignores `{key}` in a repository's settings"),
-            help: "it counts only in ~/.copilot/settings.json".into(),
-        },
-    ));
+    problems.extend(
+        ["disabledSkills", "skillDirectories"]
+            .into_iter()
+            .filter(|key| settings.get(key).is_some())
+            .map(|key| Problem {
+                kind: ProblemKind::Ignored,
+                file,
+                span: json::key_span(&launch.tree.document(file).text, &[key]),
+                message: format!("Copilot ignores `{key}` in a repository's settings"),
+                help: "it counts only in ~/.copilot/settings.json".into(),
+            }),
+    );
 }
 
 fn fit(entries: &mut [Entry], limit: usize) -> Budget {
@@ -229,69 +308,146 @@ fn fit(entries: &mut [Entry], limit: usize) -> Budget {
             used = wanted;
             continue;
         }
-        entry.cost = entry.label.len() + if names == NAMES_LEAD_IN { 0 } else { ", ".len() };
+        entry.cost = entry.label.len()
+            + if names == NAMES_LEAD_IN {
+                0
+            } else {
+                ", ".len()
+            };
         names += entry.cost;
-        entry.demote(if names <= NAMES_LINE { State::NameOnly } else { State::Omitted }, Reason::Budget);
+        entry.demote(
+            if names <= NAMES_LINE {
+                State::NameOnly
+            } else {
+                State::Omitted
+            },
+            Reason::Budget,
+        );
     }
-    let raise = (needed > limit).then(|| Raise { file: None, keys: &[BUDGET_VARIABLE], value: needed.into() });
-    Budget { unit: "characters", limit, needed, used, window: None, raise }
+    let raise = (needed > limit).then(|| Raise {
+        file: None,
+        keys: &[BUDGET_VARIABLE],
+        value: needed.into(),
+    });
+    Budget {
+        unit: "characters",
+        limit,
+        needed,
+        used,
+        window: None,
+        raise,
+    }
 }
 
 fn read(document: &Document, needs_frontmatter: bool) -> Result<Reading, Fault> {
     let is_fence = |line: &str| line.trim_end_matches([' ', '\t']) == "---";
-    let Some(block) = fences::between(&document.text, |line| is_fence(text::without_bom(line)), is_fence) else {
+    let Some(block) = frontmatter::between(
+        &document.text,
+        |line| is_fence(text::without_bom(line)),
+        is_fence,
+    ) else {
         return if needs_frontmatter {
-            Err(fences::unseen(document))
+            Err(frontmatter::unseen(document))
         } else {
             Ok(described_by(text::without_bom(&document.text)))
         };
     };
-    let (source, parsed) = (&document.text[block.yaml.clone()], document.yaml(block.yaml.clone()));
+    let (source, parsed) = (
+        &document.text[block.yaml.clone()],
+        document.yaml(block.yaml.clone()),
+    );
     let by_libyaml: Value;
     // Its parser differs from the shared one only on odd input, and is slower.
-    let fields = match fences::without_repeats(&parsed) {
+    let fields = match frontmatter::without_repeats(&parsed) {
         Ok(yaml) if !source.contains(['\t', '\\', '\u{85}', '\u{2028}', '\u{2029}']) => &yaml.root,
         Err(fault) if fault.kind == FaultKind::File => return Err(fault),
         shared => {
             by_libyaml = yaml::deserialize::<serde_yaml::Value>(source)
-                .map_err(|error| shared.err().unwrap_or_else(|| fences::fault_in(&block.yaml, &error)))?
+                .map_err(|error| {
+                    shared
+                        .err()
+                        .unwrap_or_else(|| frontmatter::fault_in(&block.yaml, &error))
+                })?
                 .into();
             &by_libyaml
         }
     };
     if !matches!(fields.data, Data::Map(_) | Data::Null) {
-        return Err(Fault::frontmatter("the frontmatter is not a mapping", block.yaml));
+        return Err(Fault::frontmatter(
+            "the frontmatter is not a mapping",
+            block.yaml,
+        ));
     }
     let typed = |key, wanted, accepts: fn(&Value) -> bool| match fields.get(key) {
-        Some(value) if !accepts(value) => Err(fences::wrong_type(document, key, value.type_name(), wanted)),
+        Some(value) if !accepts(value) => Err(frontmatter::wrong_type(
+            document,
+            key,
+            value.type_name(),
+            wanted,
+        )),
         value => Ok(value),
     };
     let is_text = |value: &Value| value.as_str().is_some();
-    let flag =
-        |key| Ok::<_, Fault>(typed(key, "true or false", |value| value.as_bool().is_some())?.and_then(Value::as_bool));
+    let flag = |key| {
+        Ok::<_, Fault>(
+            typed(key, "true or false", |value| value.as_bool().is_some())?
+                .and_then(Value::as_bool),
+        )
+    };
     typed("allowed-tools", "text or a list of texts", |value| {
         value.items().iter().all(|item| item.as_str().is_some())
     })?;
-    typed("argument-hint", "text", |value| value.is_null() || value.as_str().is_some())?;
-    let name = typed("name", "text", is_text)?.and_then(Value::as_str).map(str::to_owned);
-    let (manual, model_only) = (flag(GUARD_KEY)? == Some(true), flag("user-invocable")? == Some(false));
+    typed("argument-hint", "text", |value| {
+        value.is_null() || value.as_str().is_some()
+    })?;
+    let name = typed("name", "text", is_text)?
+        .and_then(Value::as_str)
+        .map(str::to_owned);
+    let (manual, model_only) = (
+        flag(GUARD_KEY)? == Some(true),
+        flag("user-invocable")? == Some(false),
+    );
     let Some(value) = typed("description", "text", is_text)? else {
-        return Ok(Reading { name, manual, model_only, ..described_by(&document.text[block.body_start..]) });
+        return Ok(Reading {
+            name,
+            manual,
+            model_only,
+            ..described_by(&document.text[block.body_start..])
+        });
     };
-    let description = fences::at_the_fence(document, value.as_str().unwrap_or_default(), &block.yaml, "\n");
+    let description = frontmatter::at_the_fence(
+        document,
+        value.as_str().unwrap_or_default(),
+        &block.yaml,
+        "\n",
+    );
     let fault = (utf16_len(description) > CAP).then(|| {
         Fault::new(
             FaultKind::LongDescription,
-            format!("its description is longer than {} characters", thousands(CAP)),
+            format!(
+                "its description is longer than {} characters",
+                thousands(CAP)
+            ),
             document.span_of("description"),
         )
     });
-    Ok(Reading { name, description: Some(description.to_owned()), manual, model_only, fault, ..Reading::default() })
+    Ok(Reading {
+        name,
+        description: Some(description.to_owned()),
+        manual,
+        model_only,
+        fault,
+        ..Reading::default()
+    })
 }
 
 fn described_by(body: &str) -> Reading {
-    let lines: Vec<_> =
-        body.lines().map(js_trim).filter(|line| !line.is_empty() && !line.starts_with('#')).take(3).collect();
+    let lines: Vec<_> = body
+        .lines()
+        .map(js_trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .take(3)
+        .collect();
     Reading {
         description: Some(text::utf16_prefix(&lines.join(" "), CAP).0.to_owned()),
         from_body: true,
@@ -303,7 +459,11 @@ fn render(entry: &Entry) -> String {
     match &entry.description {
         Some(description) => super::skill_element(
             "",
-            [("name", &entry.label), ("description", &escape_xml(description)), ("location", &entry.location)],
+            [
+                ("name", &entry.label),
+                ("description", &escape_xml(description)),
+                ("location", &entry.location),
+            ],
         ),
         None => format!("{}\n", entry.label),
     }

@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Host;
+use crate::files::Node;
 use crate::skill::Reading;
 use crate::text::Span;
-use crate::workspace::Node;
 
 pub struct Listing<'t> {
     pub host: &'static Host,
@@ -136,7 +136,14 @@ pub enum ProblemKind {
 
 impl State {
     pub fn as_str(self) -> &'static str {
-        ["full", "cut", "name-only", "omitted", "hidden", "not-loaded"][self as usize]
+        [
+            "full",
+            "cut",
+            "name-only",
+            "omitted",
+            "hidden",
+            "not-loaded",
+        ][self as usize]
     }
 }
 
@@ -245,31 +252,45 @@ impl<'t> Listing<'t> {
     }
 
     pub fn unit(&self) -> &'static str {
-        self.budget.as_ref().map_or("characters", |budget| budget.unit)
+        self.budget
+            .as_ref()
+            .map_or("characters", |budget| budget.unit)
     }
 
     pub fn used(&self) -> usize {
-        self.budget.as_ref().map_or_else(|| self.entries.iter().map(|entry| entry.cost).sum(), |budget| budget.used)
+        self.budget.as_ref().map_or_else(
+            || self.entries.iter().map(|entry| entry.cost).sum(),
+            |budget| budget.used,
+        )
     }
 
     pub fn needed(&self) -> usize {
-        self.budget.as_ref().map_or_else(|| self.used(), |budget| budget.needed)
+        self.budget
+            .as_ref()
+            .map_or_else(|| self.used(), |budget| budget.needed)
     }
 
     /// The entries that are not built in.
     pub fn own_entries(&self) -> impl Iterator<Item = &Entry<'t>> {
-        self.entries.iter().filter(|entry| entry.scope != Scope::Builtin)
+        self.entries
+            .iter()
+            .filter(|entry| entry.scope != Scope::Builtin)
     }
 }
 
 /// Keeps the first entry that loads each real file.
 pub(super) fn drop_repeated_files(entries: &mut Vec<Entry>) {
     let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
-    entries.retain(|entry| !entry.is_loaded() || entry.file.is_none_or(|file| seen.insert(&file.path)));
+    entries.retain(|entry| {
+        !entry.is_loaded() || entry.file.is_none_or(|file| seen.insert(&file.path))
+    });
 }
 
 /// Of the entries that `compete`, the first of each name wins. A built-in or the winner's own file just gives way.
-pub(super) fn shadow<'t>(entries: &mut Vec<impl BorrowMut<Entry<'t>>>, competes: impl Fn(&Entry<'t>) -> bool) {
+pub(super) fn shadow<'t>(
+    entries: &mut Vec<impl BorrowMut<Entry<'t>>>,
+    competes: impl Fn(&Entry<'t>) -> bool,
+) {
     let mut winners = FxHashMap::with_capacity_and_hasher(entries.len(), Default::default());
     let beaten_by: Vec<_> = (entries.iter().map(Borrow::borrow).enumerate())
         .map(|(at, entry): (_, &Entry<'t>)| {

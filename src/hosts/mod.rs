@@ -2,33 +2,33 @@
 //!
 //! `docs/hosts.md` says the same in words, and `tests/cases` holds what the real programs answered.
 
-mod fences;
+mod frontmatter;
+mod launch;
 mod listing;
-mod scene;
 mod walk;
 
+pub mod claude_code;
+pub mod codex;
+mod copilot;
+mod cursor;
+mod opencode;
+mod pi;
+
+pub use launch::{Install, Launch, Plugin};
 pub use listing::{Budget, Entry, Listing, Problem, ProblemKind, Raise, Reason, Scope, State};
-pub use scene::{Install, Plugin, Scene};
 
+use crate::files::{Environment, Node, Tree};
 use crate::skill::{Document, Fault, FaultKind, Reading};
-use crate::workspace::{Node, Place, Tree};
 
-/// Declares each module and lists its hosts, so that a new host takes one line.
-macro_rules! hosts {
-    ($($module:ident: $($host:ident)+,)*) => {
-        $(pub mod $module;)*
-        pub static HOSTS: &[&Host] = &[$($(&$module::$host),+),*];
-    };
-}
-
-hosts! {
-    claude_code: HOST,
-    codex: HOST,
-    copilot: HOST,
-    cursor: HOST,
-    opencode: HOST HOST_V1,
-    pi: HOST,
-}
+pub static HOSTS: &[&Host] = &[
+    &claude_code::HOST,
+    &codex::HOST,
+    &copilot::HOST,
+    &cursor::HOST,
+    &opencode::HOST,
+    &opencode::HOST_V1,
+    &pi::HOST,
+];
 
 pub struct Host {
     pub id: &'static str,
@@ -48,7 +48,7 @@ pub struct Host {
     /// Whether a name given to `--model` is one of its models.
     pub knows_model: fn(&str) -> bool,
     read: fn(&Document) -> Reading,
-    list: for<'t> fn(&Scene<'t, '_>) -> Listing<'t>,
+    list: for<'t> fn(&Launch<'t, '_>) -> Listing<'t>,
     /// The plugins that a folder offers to this host.
     pub plugins: for<'t> fn(&'t Tree<'t>, &'t Node) -> Vec<Plugin<'t>>,
     /// An entry as the model gets it.
@@ -71,9 +71,15 @@ impl Host {
         HOSTS.iter().copied().find(|host| host.id == id)
     }
 
-    pub fn user_folders<'a>(&self, place: &'a Place) -> impl Iterator<Item = String> + use<'a> {
+    pub fn user_folders<'a>(
+        &self,
+        environment: &'a Environment,
+    ) -> impl Iterator<Item = String> + use<'a> {
         self.homes.iter().filter_map(|(variable, folder, below)| {
-            Some(crate::paths::join(&place.user_folder(variable, folder)?, below))
+            Some(crate::paths::join(
+                &environment.user_folder(variable, folder)?,
+                below,
+            ))
         })
     }
 
@@ -114,7 +120,11 @@ pub fn names(hosts: &[&Host]) -> String {
 
 /// "Codex skips" or "Codex and pi skip".
 pub fn acting(hosts: &[&Host], verb: &str) -> String {
-    format!("{} {verb}{}", names(hosts), if hosts.len() == 1 { "s" } else { "" })
+    format!(
+        "{} {verb}{}",
+        names(hosts),
+        if hosts.len() == 1 { "s" } else { "" }
+    )
 }
 
 fn no_plugins<'t>(_: &'t Tree, _: &'t Node) -> Vec<Plugin<'t>> {
@@ -129,7 +139,11 @@ fn collate<T>(items: &mut [T], key: impl Fn(&T) -> &str) {
 }
 
 fn escape_xml(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&apos;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&apos;")
 }
 
 /// The length of `escape_xml(text)` in UTF-16 units.
@@ -139,7 +153,11 @@ fn escaped_xml_len(text: &str) -> usize {
             + u8::from(byte == b'<' || byte == b'>') * 3
             + u8::from(byte == b'"' || byte == b'\'') * 5
     };
-    crate::text::utf16_len(text) + text.bytes().map(|byte| usize::from(added(byte))).sum::<usize>()
+    crate::text::utf16_len(text)
+        + text
+            .bytes()
+            .map(|byte| usize::from(added(byte)))
+            .sum::<usize>()
 }
 
 /// A `<skill>` element, one field a line.

@@ -7,12 +7,14 @@ use serde_json::Value;
 
 use super::listing::{drop_repeated_files, shadow};
 use super::walk::{ANY_DEPTH, Found, Walk, is_visible};
-use super::{Entry, Guard, Host, Listing, Scene, Scope, escape_xml, escaped_xml_len, fences, scene};
+use super::{
+    Entry, Guard, Host, Launch, Listing, Scope, escape_xml, escaped_xml_len, frontmatter, launch,
+};
 use crate::skill::{Document, Fault, GUARD_KEY, Reading};
 use crate::syntax::json;
 use crate::syntax::yaml::{self, Yaml};
 use crate::text::{self, js_trim};
-use crate::{paths, workspace::MAX_FOLDER_DEPTH};
+use crate::{files::MAX_FOLDER_DEPTH, paths};
 
 pub(super) static HOST: Host = Host {
     id: "pi",
@@ -38,41 +40,62 @@ const OWN_ROOT: Walk = Walk {
     ignore_files: &[".gitignore", ".ignore", ".fdignore"],
     ..Walk::DEFAULT
 };
-const SHARED_ROOT: Walk = Walk { loose: Some(1..=MAX_FOLDER_DEPTH), ..OWN_ROOT };
+const SHARED_ROOT: Walk = Walk {
+    loose: Some(1..=MAX_FOLDER_DEPTH),
+    ..OWN_ROOT
+};
 /// The tags and white space around an entry's three texts.
 const FRAME: usize = 97;
 
-fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
-    let mut listing = Listing::new(scene.host, Vec::new());
-    let mut entries = scene.collection().unwrap_or_else(|| find(scene, &mut listing));
+fn list<'t>(launch: &Launch<'t, '_>) -> Listing<'t> {
+    let mut listing = Listing::new(launch.host, Vec::new());
+    let mut entries = launch
+        .collection()
+        .unwrap_or_else(|| find(launch, &mut listing));
     drop_repeated_files(&mut entries);
-    scene::use_declared_names(&mut entries);
-    shadow(&mut entries, |entry| entry.is_loaded() && !matches!(entry.reason, Some(super::Reason::Setting(_))));
+    launch::use_declared_names(&mut entries);
+    shadow(&mut entries, |entry| {
+        entry.is_loaded() && !matches!(entry.reason, Some(super::Reason::Setting(_)))
+    });
     for entry in &mut entries {
-        entry.location = scene.place().as_host_sees(&entry.path);
-        let texts = [&entry.label, entry.description.as_deref().unwrap_or_default(), &entry.location];
+        entry.location = launch.environment().as_host_sees(&entry.path);
+        let texts = [
+            &entry.label,
+            entry.description.as_deref().unwrap_or_default(),
+            &entry.location,
+        ];
         entry.price(FRAME + texts.map(escaped_xml_len).iter().sum::<usize>());
     }
     Listing { entries, ..listing }
 }
 
-fn find<'t>(scene: &Scene<'t, '_>, listing: &mut Listing<'t>) -> Vec<Entry<'t>> {
-    let place = scene.place();
-    let agent = place.user_folder("PI_CODING_AGENT_DIR", ".pi/agent");
+fn find<'t>(launch: &Launch<'t, '_>, listing: &mut Listing<'t>) -> Vec<Entry<'t>> {
+    let environment = launch.environment();
+    let agent = environment.user_folder("PI_CODING_AGENT_DIR", ".pi/agent");
     let mut layers = Vec::new();
-    if is_trusted(scene, agent.as_deref()) {
-        let folders = scene.up_to_git().unwrap_or_else(|| scene.upward());
+    if is_trusted(launch, agent.as_deref()) {
+        let folders = launch.up_to_git().unwrap_or_else(|| launch.upward());
         let shared = folders
             .into_iter()
-            .filter(|folder| Some(*folder) != place.home())
+            .filter(|folder| Some(*folder) != environment.home())
             .map(|folder| paths::join(folder, ".agents"));
-        layers.push((Scope::Project, paths::join(&scene.cwd.path, ".pi"), shared.collect()));
+        layers.push((
+            Scope::Project,
+            paths::join(&launch.cwd.path, ".pi"),
+            shared.collect(),
+        ));
     }
-    layers.extend(agent.map(|agent| (Scope::User, agent, Vec::from_iter(place.in_home(".agents")))));
+    layers.extend(agent.map(|agent| {
+        (
+            Scope::User,
+            agent,
+            Vec::from_iter(environment.in_home(".agents")),
+        )
+    }));
 
     let (mut entries, mut packaged) = (Vec::new(), Vec::new());
     for (scope, own, shared) in layers {
-        let settings = scene.settings(
+        let settings = launch.settings(
             &paths::join(&own, "settings.json"),
             json::parse,
             "ignores this file",
@@ -89,15 +112,35 @@ fn find<'t>(scene: &Scene<'t, '_>, listing: &mut Listing<'t>) -> Vec<Entry<'t>> 
                 entry
             }));
         };
-        for path in added.into_iter().filter_map(|path| place.expand(path, &own)).map(|path| paths::normalize(&path)) {
-            match scene.tree.file(&path) {
-                Some(file) => take(scene.entries(vec![Found { file, path, miss: None }], scope), &own),
-                None => take(scene.search(&OWN_ROOT, &path, scope), &own),
+        for path in added
+            .into_iter()
+            .filter_map(|path| environment.expand(path, &own))
+            .map(|path| paths::normalize(&path))
+        {
+            match launch.tree.file(&path) {
+                Some(file) => take(
+                    launch.entries(
+                        vec![Found {
+                            file,
+                            path,
+                            miss: None,
+                        }],
+                        scope,
+                    ),
+                    &own,
+                ),
+                None => take(launch.search(&OWN_ROOT, &path, scope), &own),
             }
         }
-        take(scene.search(&OWN_ROOT, &paths::join(&own, "skills"), scope), &own);
+        take(
+            launch.search(&OWN_ROOT, &paths::join(&own, "skills"), scope),
+            &own,
+        );
         for base in shared {
-            take(scene.search(&SHARED_ROOT, &paths::join(&base, "skills"), scope), &base);
+            take(
+                launch.search(&SHARED_ROOT, &paths::join(&base, "skills"), scope),
+                &base,
+            );
         }
         for package in settings["packages"]
             .as_array()
@@ -105,14 +148,16 @@ fn find<'t>(scene: &Scene<'t, '_>, listing: &mut Listing<'t>) -> Vec<Entry<'t>> 
             .flatten()
             .filter_map(|package| package.as_str().or(package["source"].as_str()))
         {
-            match place
+            match environment
                 .expand(package, &own)
                 .map(|folder| paths::normalize(&folder))
-                .filter(|folder| scene.tree.get(folder).is_some())
+                .filter(|folder| launch.tree.get(folder).is_some())
             {
-                Some(folder) => {
-                    packaged.extend(scene.search(&OWN_ROOT, &paths::join(&folder, "skills"), Scope::Plugin))
-                }
+                Some(folder) => packaged.extend(launch.search(
+                    &OWN_ROOT,
+                    &paths::join(&folder, "skills"),
+                    Scope::Plugin,
+                )),
                 None => listing.unread_plugins.push(package.to_owned()),
             }
         }
@@ -122,21 +167,36 @@ fn find<'t>(scene: &Scene<'t, '_>, listing: &mut Listing<'t>) -> Vec<Entry<'t>> 
 }
 
 /// The nearest recorded decision; without one the project counts as trusted.
-fn is_trusted(scene: &Scene, agent: Option<&str>) -> bool {
-    let decisions = scene.state_file(agent.map(|agent| paths::join(agent, "trust.json")));
-    paths::ancestors(&scene.cwd.path).find_map(|folder| decisions.get(folder).and_then(Value::as_bool)).unwrap_or(true)
+fn is_trusted(launch: &Launch, agent: Option<&str>) -> bool {
+    let decisions = launch.state_file(agent.map(|agent| paths::join(agent, "trust.json")));
+    paths::ancestors(&launch.cwd.path)
+        .find_map(|folder| decisions.get(folder).and_then(Value::as_bool))
+        .unwrap_or(true)
 }
 
 fn is_filtered_out(file: &str, base: &str, filters: &[&str]) -> bool {
     let folder = paths::parent(file);
-    let spellings = || [file, folder].into_iter().flat_map(|path| [path, paths::within(path, base).unwrap_or(path)]);
-    let signed = |sign| filters.iter().filter_map(move |filter| filter.strip_prefix(sign));
-    let is_named =
-        |sign| signed(sign).any(|path| spellings().any(|spelling| spelling == path.trim_start_matches("./")));
-    let is_matched =
-        signed('!').filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok()).any(|glob| {
+    let spellings = || {
+        [file, folder]
+            .into_iter()
+            .flat_map(|path| [path, paths::within(path, base).unwrap_or(path)])
+    };
+    let signed = |sign| {
+        filters
+            .iter()
+            .filter_map(move |filter| filter.strip_prefix(sign))
+    };
+    let is_named = |sign| {
+        signed(sign)
+            .any(|path| spellings().any(|spelling| spelling == path.trim_start_matches("./")))
+    };
+    let is_matched = signed('!')
+        .filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok())
+        .any(|glob| {
             let glob = glob.compile_matcher();
-            spellings().chain([paths::name(file), paths::name(folder)]).any(|spelling| glob.is_match(spelling))
+            spellings()
+                .chain([paths::name(file), paths::name(folder)])
+                .any(|spelling| glob.is_match(spelling))
         });
     is_named('-') || (is_matched && !is_named('+'))
 }
@@ -144,12 +204,20 @@ fn is_filtered_out(file: &str, base: &str, filters: &[&str]) -> bool {
 fn read(document: &Document) -> Result<Reading, Fault> {
     let text = &document.text;
     if text[..text::next_line(text, 0)].trim_end().contains('\r') {
-        return read(&Document::from_text(text.replace("\r\n", "\n").replace('\r', "\n")))
-            .map_err(|fault| Fault { span: 0..0, ..fault });
+        return read(&Document::from_text(
+            text.replace("\r\n", "\n").replace('\r', "\n"),
+        ))
+        .map_err(|fault| Fault {
+            span: 0..0,
+            ..fault
+        });
     }
-    let block =
-        fences::between(text, |line| text::without_bom(line).starts_with("---"), |line| line.starts_with("---"));
-    let mut span = block.ok_or_else(|| fences::unseen(document))?.yaml;
+    let block = frontmatter::between(
+        text,
+        |line| text::without_bom(line).starts_with("---"),
+        |line| line.starts_with("---"),
+    );
+    let mut span = block.ok_or_else(|| frontmatter::unseen(document))?.yaml;
     // The YAML starts at the fifth character, whatever the fourth is.
     let fifth = text.ceil_char_boundary(text.len() - text::without_bom(text).len() + 4);
     if !text[fifth.min(span.start)..span.start].trim().is_empty() {
@@ -163,26 +231,48 @@ fn read(document: &Document) -> Result<Reading, Fault> {
         .then(|| yaml::parse_with_controls(&text[span.clone()]))
         .flatten()
     {
-        parsed = Cow::Owned(Ok(Yaml { repeated_key: yaml.repeated_key.map(|_| 0..0), ..yaml }));
+        parsed = Cow::Owned(Ok(Yaml {
+            repeated_key: yaml.repeated_key.map(|_| 0..0),
+            ..yaml
+        }));
     }
-    let fields = &fences::without_repeats(&parsed)?.root;
-    let description = fields.get("description").ok_or_else(Fault::no_description)?;
-    let description = description
-        .as_str()
-        .ok_or_else(|| fences::wrong_type(document, "description", description.type_name(), "text"))?;
+    let fields = &frontmatter::without_repeats(&parsed)?.root;
+    let description = fields
+        .get("description")
+        .ok_or_else(Fault::no_description)?;
+    let description = description.as_str().ok_or_else(|| {
+        frontmatter::wrong_type(document, "description", description.type_name(), "text")
+    })?;
     if js_trim(description).is_empty() {
         return Err(Fault::no_description());
     }
     Ok(Reading {
-        name: fields.get("name").and_then(|name| name.as_str()).filter(|name| !name.is_empty()).map(str::to_owned),
-        description: Some(fences::at_the_fence(document, description, &span, "\n\n").to_owned()),
+        name: fields
+            .get("name")
+            .and_then(|name| name.as_str())
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned),
+        description: Some(
+            frontmatter::at_the_fence(document, description, &span, "\n\n").to_owned(),
+        ),
         manual: fields.get(GUARD_KEY).and_then(|guard| guard.as_bool()) == Some(true),
         ..Reading::default()
     })
 }
 
 fn render(entry: &Entry) -> String {
-    let [name, description, location] =
-        [&entry.label, entry.description.as_deref().unwrap_or_default(), &entry.location].map(escape_xml);
-    super::skill_element("  ", [("name", &name), ("description", &description), ("location", &location)])
+    let [name, description, location] = [
+        &entry.label,
+        entry.description.as_deref().unwrap_or_default(),
+        &entry.location,
+    ]
+    .map(escape_xml);
+    super::skill_element(
+        "  ",
+        [
+            ("name", &name),
+            ("description", &description),
+            ("location", &location),
+        ],
+    )
 }

@@ -5,14 +5,20 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
+use crate::files::{Ignores, Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached};
 use crate::paths;
 use crate::skill::SKILL_FILE;
-use crate::workspace::{Ignores, Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached};
 
 /// Links can reach one folder in exponentially many ways; past this many, the rest are not tried.
 const MAX_WAYS_TO_A_FOLDER: u8 = 8;
 /// People switch skills off by moving them into folders like these.
-const SHELVES: &[&str] = &["archive", "archived", "deprecated", "disabled", "node_modules"];
+const SHELVES: &[&str] = &[
+    "archive",
+    "archived",
+    "deprecated",
+    "disabled",
+    "node_modules",
+];
 
 #[derive(Clone)]
 pub(super) struct Walk {
@@ -68,7 +74,9 @@ impl Walk {
             Ok(folder) if folder.is_folder() => walker.folder(folder, root, false, false),
             Ok(_) => {}
             Err(why) => {
-                let link = tree.get(paths::parent(root)).and_then(|parent| tree.child(parent, paths::name(root)));
+                let link = tree
+                    .get(paths::parent(root))
+                    .and_then(|parent| tree.child(parent, paths::name(root)));
                 link.inspect(|link| walker.broken_link(link, root.to_owned(), why));
             }
         }
@@ -98,28 +106,43 @@ impl<'t> Walker<'t, '_> {
             *ways += 1;
         }
         if let Some(error) = self.tree.listing_error(folder) {
-            return self.miss(folder, path.to_owned(), format!("the folder cannot be read: {error}"));
+            return self.miss(
+                folder,
+                path.to_owned(),
+                format!("the folder cannot be read: {error}"),
+            );
         }
         self.read_ignore_files(folder, path);
         let is_skill = depth >= *self.walk.depth.start() && self.skill_file(folder, path, in_skill);
         let (in_skill, at_limit) = (in_skill || is_skill, depth >= *self.walk.depth.end());
-        if (is_skill && !self.walk.inside_skills) || (in_skill && at_limit) || depth >= MAX_FOLDER_DEPTH {
+        if (is_skill && !self.walk.inside_skills)
+            || (in_skill && at_limit)
+            || depth >= MAX_FOLDER_DEPTH
+        {
             return;
         }
         self.trail.push(&folder.path);
         for entry in self.tree.entries(folder) {
             let name = entry.name();
-            if name == SKILL_FILE && depth >= *self.walk.depth.start() || entry.kind == Kind::File && in_skill {
+            if name == SKILL_FILE && depth >= *self.walk.depth.start()
+                || entry.kind == Kind::File && in_skill
+            {
                 continue;
             }
             let path = paths::join(path, name);
             match self.tree.follow(entry) {
                 Ok(real) if self.ignores.matches(&path, real.is_folder()) => {}
                 Ok(real) if real.is_folder() && !(self.walk.enters)(name) => {}
-                Ok(real) if real.is_folder() && at_limit && self.is_meant_to_be_skipped(folder, name) => {}
-                Ok(real) if real.is_folder() => {
-                    self.folder(real, &path, in_skill, through_link || entry.kind == Kind::Link)
-                }
+                Ok(real)
+                    if real.is_folder()
+                        && at_limit
+                        && self.is_meant_to_be_skipped(folder, name) => {}
+                Ok(real) if real.is_folder() => self.folder(
+                    real,
+                    &path,
+                    in_skill,
+                    through_link || entry.kind == Kind::Link,
+                ),
                 Ok(real) if !in_skill => self.other_file(real, path, depth),
                 Err(why) if !in_skill && depth <= *self.walk.depth.end() && !name.contains('.') => {
                     self.broken_link(entry, path, why)
@@ -132,20 +155,35 @@ impl<'t> Walker<'t, '_> {
 
     /// Takes the folder's `SKILL.md`, and says whether it has one.
     fn skill_file(&mut self, folder: &'t Node, path: &str, in_skill: bool) -> bool {
-        let Some(entry) = self.tree.child(folder, SKILL_FILE) else { return false };
-        let (path, depth, deepest) = (paths::join(path, SKILL_FILE), self.trail.len(), *self.walk.depth.end());
+        let Some(entry) = self.tree.child(folder, SKILL_FILE) else {
+            return false;
+        };
+        let (path, depth, deepest) = (
+            paths::join(path, SKILL_FILE),
+            self.trail.len(),
+            *self.walk.depth.end(),
+        );
         match self.tree.follow(entry) {
             Ok(_) if self.ignores.matches(&path, false) => return false,
             Ok(real) if real.is_folder() => self.miss(real, path, "SKILL.md is a folder"),
             Ok(real) if depth > deepest => self.miss(
                 real,
                 path,
-                format!("it lies {depth} folders below `{}`, and the search ends at {deepest}", paths::name(self.root)),
+                format!(
+                    "it lies {depth} folders below `{}`, and the search ends at {deepest}",
+                    paths::name(self.root)
+                ),
             ),
-            Ok(real) if entry.kind == Kind::Link && !self.walk.linked_files => {
-                self.miss(real, path, "its SKILL.md is a link, and only linked folders are followed")
-            }
-            Ok(file) => self.found.push(Found { file, path, miss: None }),
+            Ok(real) if entry.kind == Kind::Link && !self.walk.linked_files => self.miss(
+                real,
+                path,
+                "its SKILL.md is a link, and only linked folders are followed",
+            ),
+            Ok(file) => self.found.push(Found {
+                file,
+                path,
+                miss: None,
+            }),
             Err(why) if !in_skill => self.broken_link(entry, path, why),
             Err(_) => {}
         }
@@ -157,22 +195,40 @@ impl<'t> Walker<'t, '_> {
         let looks_like_skill = || self.tree.document(file).field("description").is_some();
         if name.ends_with(".md")
             && is_visible(name)
-            && self.walk.loose.as_ref().is_some_and(|depths| depths.contains(&depth))
+            && self
+                .walk
+                .loose
+                .as_ref()
+                .is_some_and(|depths| depths.contains(&depth))
         {
             // A README among the skills is tried and dropped; that is nobody's mistake.
             if looks_like_skill() || name.eq_ignore_ascii_case(SKILL_FILE) {
-                self.found.push(Found { file, path, miss: None });
+                self.found.push(Found {
+                    file,
+                    path,
+                    miss: None,
+                });
             }
-        } else if depth > 0 && ["skill.md", "skills.md"].iter().any(|near| name.eq_ignore_ascii_case(near)) {
+        } else if depth > 0
+            && ["skill.md", "skills.md"]
+                .iter()
+                .any(|near| name.eq_ignore_ascii_case(near))
+        {
             self.miss(file, path.clone(), misnamed(name));
-        } else if depth == 0 && name.ends_with(".md") && !name.eq_ignore_ascii_case("README.md") && looks_like_skill() {
+        } else if depth == 0
+            && name.ends_with(".md")
+            && !name.eq_ignore_ascii_case("README.md")
+            && looks_like_skill()
+        {
             self.miss(file, path, "it has no folder of its own");
         }
     }
 
     fn is_meant_to_be_skipped(&self, folder: &Node, name: &str) -> bool {
         let is_shelf = |name: &str| name.starts_with(['.', '_']) || SHELVES.contains(&name);
-        is_shelf(name) || is_shelf(folder.name()) || self.tree.child(folder, ".claude-plugin").is_some()
+        is_shelf(name)
+            || is_shelf(folder.name())
+            || self.tree.child(folder, ".claude-plugin").is_some()
     }
 
     fn broken_link(&mut self, link: &'t Node, path: String, why: Unreached) {
@@ -184,18 +240,36 @@ impl<'t> Walker<'t, '_> {
     }
 
     fn miss(&mut self, file: &'t Node, path: String, cause: impl Into<Cow<'static, str>>) {
-        self.found.push(Found { file, path, miss: Some(cause.into()) });
+        self.found.push(Found {
+            file,
+            path,
+            miss: Some(cause.into()),
+        });
     }
 
     /// As pi reads them: every pattern counts from the root, behind the path of the folder that holds it.
     fn read_ignore_files(&mut self, folder: &'t Node, path: &str) {
-        for file in self.walk.ignore_files.iter().filter_map(|name| self.tree.join(folder, name)) {
+        for file in self
+            .walk
+            .ignore_files
+            .iter()
+            .filter_map(|name| self.tree.join(folder, name))
+        {
             let prefix = paths::within(path, self.root).unwrap_or_default();
-            let lines =
-                self.tree.document(file).text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+            let lines = self
+                .tree
+                .document(file)
+                .text
+                .lines()
+                .filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
             let patterns = lines.map(|line| {
-                let (sign, pattern) = line.strip_prefix('!').map_or(("", line), |pattern| ("!", pattern));
-                format!("{sign}{}", paths::join(prefix, pattern.trim_start_matches('/')))
+                let (sign, pattern) = line
+                    .strip_prefix('!')
+                    .map_or(("", line), |pattern| ("!", pattern));
+                format!(
+                    "{sign}{}",
+                    paths::join(prefix, pattern.trim_start_matches('/'))
+                )
             });
             self.ignores = self.ignores.with(self.root, patterns);
         }

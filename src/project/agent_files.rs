@@ -10,9 +10,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Project;
+use crate::files::{Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached, is_prompt};
 use crate::paths;
 use crate::skill::{Document, SKILL_FILE, prose};
-use crate::workspace::{Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached, is_prompt};
 
 /// In a dot folder or a plugin, all that lies in one of these is for an agent.
 const AGENT_FOLDERS: &[&str] = &[
@@ -50,8 +50,15 @@ const HOST_FOLDERS: &[&str] = &[
     ".roo",
     ".windsurf",
 ];
-const SETTINGS_FILES: &[&str] =
-    &["opencode.json", "opencode.jsonc", ".cursorrules", ".windsurfrules", ".clinerules", ".goosehints", ".rules"];
+const SETTINGS_FILES: &[&str] = &[
+    "opencode.json",
+    "opencode.jsonc",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    ".goosehints",
+    ".rules",
+];
 /// Where CI jobs and git hooks are written down.
 const AUTOMATION: &[&str] = &[
     ".github/workflows",
@@ -71,15 +78,27 @@ const AUTOMATION: &[&str] = &[
     "lefthook.yml",
 ];
 /// A job or a script with none of these starts no agent.
-const AGENT_WORDS: &[&str] =
-    &["claude", "anthropic", "codex", "copilot", "cursor", "gemini", "opencode", "openclaw", "prompt", "agent", " pi "];
+const AGENT_WORDS: &[&str] = &[
+    "claude",
+    "anthropic",
+    "codex",
+    "copilot",
+    "cursor",
+    "gemini",
+    "opencode",
+    "openclaw",
+    "prompt",
+    "agent",
+    " pi ",
+];
 const PROSE_ENDINGS: &[&str] = &[".md", ".mdc", ".mdx", ".txt", ".rst", ".adoc"];
 const YAML_ENDINGS: &[&str] = &[".yml", ".yaml"];
 /// How many levels of a folder count as named along with it.
 const PAGE_DEPTH: usize = 3;
 const CONFIG_ENDINGS: &[&str] = &[".json", ".jsonc", ".toml", ".yml", ".yaml"];
 const BINARY_ENDINGS: &[&str] = &[
-    ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".mp3", ".mp4", ".ttf", ".otf", ".woff2",
+    ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".mp3", ".mp4",
+    ".ttf", ".otf", ".woff2",
 ];
 
 /// Calls `visit` once with each such file, from several threads.
@@ -100,22 +119,39 @@ pub(super) fn each<'t>(project: &Project<'t>, visit: &(dyn Fn(&'t Node, &Documen
 
 /// Reference pages can outweigh all skills, so their text is not kept.
 fn read_once(tree: &Tree, file: &Node) -> Arc<Document> {
-    if file.name() == SKILL_FILE { Arc::clone(tree.document(file)) } else { tree.source.document(&file.path) }
+    if file.name() == SKILL_FILE {
+        Arc::clone(tree.document(file))
+    } else {
+        tree.source.document(&file.path)
+    }
 }
 
 fn by_their_place<'t>(project: &Project<'t>) -> Vec<&'t Node> {
     let (tree, survey) = (project.tree, &project.survey);
-    let mut files = Files { tree, found: survey.prompts.clone(), walked: FxHashSet::default() };
-    project.skills.iter().for_each(|skill| files.add(skill.file, 0));
+    let mut files = Files {
+        tree,
+        found: survey.prompts.clone(),
+        walked: FxHashSet::default(),
+    };
+    project
+        .skills
+        .iter()
+        .for_each(|skill| files.add(skill.file, 0));
     for site in &survey.sites {
         files.add_site(site);
     }
     for folder in &survey.test_folders {
         files.add_prompts_below(folder, 0);
     }
-    for file in survey.skill_files.iter().filter_map(|entry| tree.follow(entry).ok()) {
+    for file in survey
+        .skill_files
+        .iter()
+        .filter_map(|entry| tree.follow(entry).ok())
+    {
         // A skill at the root would make the whole repository its folder.
-        let folder = tree.parent(file).filter(|folder| folder.path != tree.root().path);
+        let folder = tree
+            .parent(file)
+            .filter(|folder| folder.path != tree.root().path);
         files.add(folder.unwrap_or(file), 0);
     }
     files.found
@@ -130,8 +166,14 @@ struct Files<'t> {
 impl<'t> Files<'t> {
     fn add_site(&mut self, site: &'t Node) {
         let tree = self.tree;
-        for entry in tree.entries(site).iter().filter(|entry| entry.name().starts_with('.') && entry.name() != ".git") {
-            let Some(folder) = on_this_machine(tree, entry) else { continue };
+        for entry in tree
+            .entries(site)
+            .iter()
+            .filter(|entry| entry.name().starts_with('.') && entry.name() != ".git")
+        {
+            let Some(folder) = on_this_machine(tree, entry) else {
+                continue;
+            };
             if HOST_FOLDERS.contains(&entry.name()) {
                 self.add(folder, 0);
             } else if entry.name().ends_with("-plugin") {
@@ -145,18 +187,29 @@ impl<'t> Files<'t> {
         let first_job = self.found.len();
         self.add_named(site, AUTOMATION);
         for job in self.found.split_off(first_job) {
-            let scripts = paths_in(&tree.document(job).text).flat_map(|path| resolve(tree, job, path));
-            let programs = scripts.filter(|script| !has_ending(script.name(), PROSE_ENDINGS)).chain([job]);
-            self.found.extend(programs.filter(|program| starts_an_agent(tree, program)));
+            let scripts =
+                paths_in(&tree.document(job).text).flat_map(|path| resolve(tree, job, path));
+            let programs = scripts
+                .filter(|script| !has_ending(script.name(), PROSE_ENDINGS))
+                .chain([job]);
+            self.found
+                .extend(programs.filter(|program| starts_an_agent(tree, program)));
         }
     }
 
     fn add_prompts_below(&mut self, folder: &'t Node, depth: usize) {
-        for entry in self.tree.entries(folder).iter().filter(|entry| self.tree.follow(entry).is_ok()) {
+        for entry in self
+            .tree
+            .entries(folder)
+            .iter()
+            .filter(|entry| self.tree.follow(entry).is_ok())
+        {
             match entry.name() {
                 name if is_prompt(name) || HOST_FOLDERS.contains(&name) => self.add(entry, depth),
                 "node_modules" | ".git" => {}
-                _ if entry.is_folder() && depth < MAX_FOLDER_DEPTH => self.add_prompts_below(entry, depth + 1),
+                _ if entry.is_folder() && depth < MAX_FOLDER_DEPTH => {
+                    self.add_prompts_below(entry, depth + 1)
+                }
                 _ => {}
             }
         }
@@ -175,10 +228,17 @@ impl<'t> Files<'t> {
             return self.found.push(node);
         }
         let is_foreign = || node.name() == "node_modules" || is_worktree(node);
-        if !node.is_folder() || depth > MAX_FOLDER_DEPTH || is_foreign() || !self.walked.insert(&node.path) {
+        if !node.is_folder()
+            || depth > MAX_FOLDER_DEPTH
+            || is_foreign()
+            || !self.walked.insert(&node.path)
+        {
             return;
         }
-        for entry in tree.all_entries(node).filter(|entry| entry.name() != ".git") {
+        for entry in tree
+            .all_entries(node)
+            .filter(|entry| entry.name() != ".git")
+        {
             if let Some(real) = on_this_machine(tree, entry) {
                 self.add(real, depth + 1);
             }
@@ -195,7 +255,8 @@ fn on_this_machine<'t>(tree: &'t Tree, entry: &'t Node) -> Option<&'t Node> {
 }
 
 fn is_worktree(folder: &Node) -> bool {
-    paths::folder_name(&folder.path) == "worktrees" && !paths::parent(&folder.path).ends_with("skills/worktrees")
+    paths::folder_name(&folder.path) == "worktrees"
+        && !paths::parent(&folder.path).ends_with("skills/worktrees")
 }
 
 fn starts_an_agent(tree: &Tree, file: &Node) -> bool {
@@ -209,22 +270,35 @@ fn files_named_in<'t>(tree: &'t Tree, file: &'t Node, document: &Document) -> Ve
     let resolve_all = |mut paths: Vec<&str>| {
         paths.sort_unstable();
         paths.dedup();
-        paths.into_iter().flat_map(|path| resolve(tree, file, path)).collect::<Vec<_>>()
+        paths
+            .into_iter()
+            .flat_map(|path| resolve(tree, file, path))
+            .collect::<Vec<_>>()
     };
     if has_ending(file.name(), CONFIG_ENDINGS) {
         return resolve_all(paths_in(text).collect());
     }
-    let hooks = document.field("hooks").map(|hooks| &text[hooks.value.clone()]);
-    let inline_commands = memmem::find_iter(text.as_bytes(), "!`").map(|at| prose::line_after(text, at));
+    let hooks = document
+        .field("hooks")
+        .map(|hooks| &text[hooks.value.clone()]);
+    let inline_commands =
+        memmem::find_iter(text.as_bytes(), "!`").map(|at| prose::line_after(text, at));
     let run_for_agent = hooks.into_iter().chain(inline_commands).flat_map(paths_in);
     let mut found = resolve_all(run_for_agent.chain(imports_in(text)).collect());
-    let is_page = |page: &&Node| has_ending(page.name(), PROSE_ENDINGS) || has_ending(page.name(), YAML_ENDINGS);
-    found.extend(resolve_all(pages_named_in(text).collect()).into_iter().filter(is_page));
+    let is_page = |page: &&Node| {
+        has_ending(page.name(), PROSE_ENDINGS) || has_ending(page.name(), YAML_ENDINGS)
+    };
+    found.extend(
+        resolve_all(pages_named_in(text).collect())
+            .into_iter()
+            .filter(is_page),
+    );
     found
 }
 
 fn paths_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character| !is_in_path(character)).filter(|word| word.contains(['/', '.']))
+    text.split(|character| !is_in_path(character))
+        .filter(|word| word.contains(['/', '.']))
 }
 
 /// Each path with a page's ending or a closing slash. In Chinese no space sets it apart from the words around it.
@@ -238,7 +312,11 @@ fn pages_named_in(text: &str) -> impl Iterator<Item = &str> {
     });
     let slashes = memchr::memchr_iter(b'/', text.as_bytes());
     let closing_slashes = slashes.filter(|at| !text[at + 1..].starts_with(char::is_alphanumeric));
-    let paths = ENDINGS.find_iter(text).map(|hit| hit.start()).chain(closing_slashes).map(|at| path_around(text, at));
+    let paths = ENDINGS
+        .find_iter(text)
+        .map(|hit| hit.start())
+        .chain(closing_slashes)
+        .map(|at| path_around(text, at));
     paths.flat_map(|path| [path, path.trim_matches(|letter: char| !letter.is_ascii())])
 }
 
@@ -252,7 +330,9 @@ fn path_around(text: &str, at: usize) -> &str {
     let after = &text[at..text.floor_char_boundary(at + LONGEST)];
     let start = at - (before.len() - before.trim_end_matches(is_in_path).len());
     let end = at + (after.len() - after.trim_start_matches(is_in_path).len());
-    text[start..end].trim_end_matches(['.', '*']).trim_start_matches("**")
+    text[start..end]
+        .trim_end_matches(['.', '*'])
+        .trim_start_matches("**")
 }
 
 fn is_in_path(character: char) -> bool {
@@ -261,12 +341,14 @@ fn is_in_path(character: char) -> bool {
 
 /// A path may count from the file's folder or any above it, and may start with a variable for one of those.
 fn resolve<'t>(tree: &'t Tree, from: &Node, path: &str) -> Vec<&'t Node> {
-    let after_variable = path
-        .split_once('/')
-        .filter(|(first, _)| !first.contains(|letter: char| letter.is_lowercase() || letter == '.'));
+    let after_variable = path.split_once('/').filter(|(first, _)| {
+        !first.contains(|letter: char| letter.is_lowercase() || letter == '.')
+    });
     let spellings = [Some(path), after_variable.map(|(_, rest)| rest)];
     let folders = paths::ancestors(paths::parent(&from.path));
-    for folder in folders.take_while(|folder| paths::within(folder, &tree.place.root).is_some()) {
+    for folder in
+        folders.take_while(|folder| paths::within(folder, &tree.environment.root).is_some())
+    {
         for path in spellings.iter().flatten() {
             let found = files_at(tree, &paths::join(folder, &path.replace("%20", " ")), from);
             if !found.is_empty() {
@@ -279,13 +361,22 @@ fn resolve<'t>(tree: &'t Tree, from: &Node, path: &str) -> Vec<&'t Node> {
 
 /// A folder, or a pattern such as `docs/*.md`, stands for the pages below it. One that holds `named_in` does not.
 fn files_at<'t>(tree: &'t Tree, path: &str, named_in: &Node) -> Vec<&'t Node> {
-    let (before_star, is_pattern) = path.split_once('*').map_or((path, false), |(before, _)| (before, true));
-    let Some(node) = tree.get(if is_pattern { paths::parent(before_star) } else { path }) else { return Vec::new() };
+    let (before_star, is_pattern) = path
+        .split_once('*')
+        .map_or((path, false), |(before, _)| (before, true));
+    let Some(node) = tree.get(if is_pattern {
+        paths::parent(before_star)
+    } else {
+        path
+    }) else {
+        return Vec::new();
+    };
     if node.kind == Kind::File {
         return vec![node];
     }
     let is_for_pages = !is_pattern || has_ending(path, PROSE_ENDINGS);
-    let is_above = paths::within(&named_in.path, &node.path).is_some() && !named_in.name().starts_with("opencode.json");
+    let is_above = paths::within(&named_in.path, &node.path).is_some()
+        && !named_in.name().starts_with("opencode.json");
     let mut pages = Vec::new();
     if is_for_pages && !is_above {
         add_pages_below(tree, node, PAGE_DEPTH, &mut pages);
@@ -294,7 +385,11 @@ fn files_at<'t>(tree: &'t Tree, path: &str, named_in: &Node) -> Vec<&'t Node> {
 }
 
 fn add_pages_below<'t>(tree: &'t Tree, folder: &'t Node, levels: usize, pages: &mut Vec<&'t Node>) {
-    for entry in tree.entries(folder).iter().filter(|entry| tree.follow(entry).is_ok()) {
+    for entry in tree
+        .entries(folder)
+        .iter()
+        .filter(|entry| tree.follow(entry).is_ok())
+    {
         match entry.kind {
             Kind::File if has_ending(entry.name(), PROSE_ENDINGS) => pages.push(entry),
             Kind::Folder if levels > 1 && !matches!(entry.name(), ".git" | "node_modules") => {
@@ -307,5 +402,7 @@ fn add_pages_below<'t>(tree: &'t Tree, folder: &'t Node, levels: usize, pages: &
 
 fn has_ending(name: &str, endings: &[&str]) -> bool {
     let ending = name.rfind('.').map_or("", |dot| &name[dot..]);
-    endings.iter().any(|known| known.eq_ignore_ascii_case(ending))
+    endings
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(ending))
 }

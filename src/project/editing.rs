@@ -1,19 +1,23 @@
 //! Which files a fix may edit, and which must change together.
 
 use super::{Project, Skill};
+use crate::files::Node;
 use crate::paths;
 use crate::skill::SKILL_FILE;
-use crate::workspace::Node;
 
 impl<'t> Project<'t> {
     pub fn is_excluded(&self, path: &str) -> bool {
-        self.exclude.matches(self.tree.place.relative(path))
+        self.exclude.matches(self.tree.environment.relative(path))
     }
 
     /// Whether the file at `path`, which need not exist, is this repository's own to change.
     pub fn may_edit(&self, path: &str) -> bool {
-        let Some(inside) = paths::within(path, &self.tree.place.root) else { return false };
-        let is_off_limits = inside.split('/').any(|part| part.eq_ignore_ascii_case(".git") || part == "..");
+        let Some(inside) = paths::within(path, &self.tree.environment.root) else {
+            return false;
+        };
+        let is_off_limits = inside
+            .split('/')
+            .any(|part| part.eq_ignore_ascii_case(".git") || part == "..");
         if is_off_limits
             || self.is_in_submodule(path)
             || self.is_excluded(path)
@@ -21,7 +25,9 @@ impl<'t> Project<'t> {
         {
             return false;
         }
-        let Some(main) = self.main_file_of(path) else { return true };
+        let Some(main) = self.main_file_of(path) else {
+            return true;
+        };
         let origin = match self.skill_at(main) {
             Some(skill) => skill.origin,
             None => self.origins.of(main, paths::folder_name(&main.path)),
@@ -31,13 +37,17 @@ impl<'t> Project<'t> {
 
     /// An edit there belongs in another repository's history, and no commit here could hold it.
     fn is_in_submodule(&self, path: &str) -> bool {
-        let mut folders = self.folders_above(path).filter_map(|folder| self.tree.get(folder));
-        self.tree.place.has_git && folders.any(|folder| self.tree.child(folder, ".git").is_some())
+        let mut folders = self
+            .folders_above(path)
+            .filter_map(|folder| self.tree.get(folder));
+        self.tree.environment.has_git
+            && folders.any(|folder| self.tree.child(folder, ".git").is_some())
     }
 
     /// Of the copies that start at this position, those that a fix may edit.
     pub fn editable_copies(&self, first_copy: usize) -> impl Iterator<Item = &Skill<'t>> {
-        self.copies(&self.skills[first_copy]).filter(|copy| copy.is_editable() && self.may_edit(&copy.file.path))
+        self.copies(&self.skills[first_copy])
+            .filter(|copy| copy.is_editable() && self.may_edit(&copy.file.path))
     }
 
     /// The skill or command that `path` is, or in whose folder it lies.
@@ -45,12 +55,14 @@ impl<'t> Project<'t> {
         if let Some(skill) = self.skill_by_path(path) {
             return Some(skill.file);
         }
-        self.folders_above(path).find_map(|folder| self.tree.file(&paths::join(folder, SKILL_FILE)))
+        self.folders_above(path)
+            .find_map(|folder| self.tree.file(&paths::join(folder, SKILL_FILE)))
     }
 
     /// The nearest first, and without the root.
     fn folders_above<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> {
-        paths::ancestors(paths::parent(path)).take_while(|folder| folder.len() > self.tree.place.root.len())
+        paths::ancestors(paths::parent(path))
+            .take_while(|folder| folder.len() > self.tree.environment.root.len())
     }
 
     /// The files that are the same as `file` to the byte. It is among them, unless there is no other.

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::Project;
+use crate::files::Node;
 use crate::hosts::claude_code;
 use crate::paths;
-use crate::workspace::Node;
 
 const MAX_IMPORT_HOPS: usize = 4;
 
@@ -18,10 +18,20 @@ impl<'t> Project<'t> {
             let importers = loaded[std::mem::replace(&mut done, loaded.len())..].to_vec();
             for importer in importers {
                 let document = tree.document(importer);
-                let prose = document.outline().prose().flat_map(|prose| document.text[prose].split('`').step_by(2));
-                let named = prose.flat_map(str::split_whitespace).filter_map(|word| word.strip_prefix('@'));
-                let imported =
-                    named.filter_map(|path| tree.file(&tree.place.expand(path, paths::parent(&importer.path))?));
+                let prose = document
+                    .outline()
+                    .prose()
+                    .flat_map(|prose| document.text[prose].split('`').step_by(2));
+                let named = prose
+                    .flat_map(str::split_whitespace)
+                    .filter_map(|word| word.strip_prefix('@'));
+                let imported = named.filter_map(|path| {
+                    tree.file(
+                        &tree
+                            .environment
+                            .expand(path, paths::parent(&importer.path))?,
+                    )
+                });
                 loaded.extend(imported.filter(|file| seen.insert(&file.path)));
             }
         }
@@ -31,17 +41,35 @@ impl<'t> Project<'t> {
     /// The instructions with their imports, and Claude Code's rules and subagents.
     pub(super) fn guidance(&self) -> Vec<&'t Node> {
         let tree = self.tree;
-        let settings = [paths::join(&tree.place.root, ".claude"), paths::join(&tree.place.cwd, ".claude")]
-            .into_iter()
-            .chain(claude_code::HOST.user_folders(tree.place));
-        let folders =
-            settings.flat_map(|folder| ["rules", "agents"].map(|name| tree.get(&paths::join(&folder, name)))).flatten();
+        let settings = [
+            paths::join(&tree.environment.root, ".claude"),
+            paths::join(&tree.environment.cwd, ".claude"),
+        ]
+        .into_iter()
+        .chain(claude_code::HOST.user_folders(tree.environment));
+        let folders = settings
+            .flat_map(|folder| {
+                ["rules", "agents"].map(|name| tree.get(&paths::join(&folder, name)))
+            })
+            .flatten();
         let entries = folders
             .flat_map(|folder| tree.entries(folder))
-            .flat_map(|entry| if entry.is_folder() { tree.entries(entry) } else { std::slice::from_ref(entry) });
-        let mut files: Vec<_> =
-            entries.filter(|entry| entry.name().ends_with(".md")).filter_map(|entry| tree.follow(entry).ok()).collect();
-        files.extend(self.instructions.iter().flat_map(|file| self.with_imports(file)));
+            .flat_map(|entry| {
+                if entry.is_folder() {
+                    tree.entries(entry)
+                } else {
+                    std::slice::from_ref(entry)
+                }
+            });
+        let mut files: Vec<_> = entries
+            .filter(|entry| entry.name().ends_with(".md"))
+            .filter_map(|entry| tree.follow(entry).ok())
+            .collect();
+        files.extend(
+            self.instructions
+                .iter()
+                .flat_map(|file| self.with_imports(file)),
+        );
         files.sort_by_key(|file| &file.path);
         files.dedup_by_key(|file| &file.path);
         files

@@ -6,11 +6,13 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Project, Skill, agent_files};
+use crate::files::Node;
 use crate::paths;
-use crate::workspace::Node;
 
 /// "deploy-skill" still means `deploy`, as German writes it. "deploy-docs" is another name.
-const KINDS: &[&str] = &["skill", "command", "cmd", "tool", "workflow", "agent", "befehl", "kommando"];
+const KINDS: &[&str] = &[
+    "skill", "command", "cmd", "tool", "workflow", "agent", "befehl", "kommando",
+];
 
 #[derive(Clone, Copy)]
 pub struct Mention<'t> {
@@ -46,7 +48,11 @@ impl<'t> Project<'t> {
         if skills.is_empty() {
             return Vec::new();
         }
-        let names = Names::new(skills.iter().map(|skill| self.kin(skill).flat_map(|copy| self.names_of(copy))));
+        let names = Names::new(
+            skills
+                .iter()
+                .map(|skill| self.kin(skill).flat_map(|copy| self.names_of(copy))),
+        );
         let by_name = Mutex::new(FxHashMap::<usize, Vec<Mention>>::default());
         agent_files::each(self, &|file, document| {
             for (name, offset) in names.find_in(&document.text) {
@@ -62,8 +68,13 @@ impl<'t> Project<'t> {
         for (name, mut mentions) in by_name.into_inner().expect("no panic under the lock") {
             mentions.sort_by_key(Mention::place);
             for &at in &names.prefixes[name].skills {
-                let elsewhere = mentions.iter().find(|mention| !self.belongs_to(mention.file, skills[at]));
-                first[at] = first[at].into_iter().chain(elsewhere.copied()).min_by_key(Mention::place);
+                let elsewhere = mentions
+                    .iter()
+                    .find(|mention| !self.belongs_to(mention.file, skills[at]));
+                first[at] = first[at]
+                    .into_iter()
+                    .chain(elsewhere.copied())
+                    .min_by_key(Mention::place);
             }
         }
         first
@@ -72,25 +83,40 @@ impl<'t> Project<'t> {
     /// Its folder's name, the one that it declares, and whatever a link or a host makes of them.
     pub fn names_of(&self, skill: &Skill) -> FxHashSet<String> {
         let mut names = FxHashSet::from_iter([skill.name.to_owned()]);
-        names.extend(skill.document.intended("name").map(|name| name.trim().to_owned()));
-        for sight in self.sights(skill) {
-            let walked = paths::name(&sight.entry.path).trim_end_matches(".md");
-            let walked = if skill.folder().is_some() { paths::folder_name(&sight.entry.path) } else { walked };
-            names.extend([walked.to_owned(), sight.entry.name.clone()]);
+        names.extend(
+            skill
+                .document
+                .intended("name")
+                .map(|name| name.trim().to_owned()),
+        );
+        for appearance in self.appearances(skill) {
+            let walked = paths::name(&appearance.entry.path).trim_end_matches(".md");
+            let walked = if skill.folder().is_some() {
+                paths::folder_name(&appearance.entry.path)
+            } else {
+                walked
+            };
+            names.extend([walked.to_owned(), appearance.entry.name.clone()]);
         }
         names
     }
 
     /// Whether `file` is the skill's own, or that of a copy, which no chosen host may read.
     fn belongs_to(&self, file: &Node, skill: &Skill) -> bool {
-        let Some(main) = self.main_file_of(&file.path) else { return false };
+        let Some(main) = self.main_file_of(&file.path) else {
+            return false;
+        };
         match self.skill_at(main) {
             Some(other) if other.first_copy == skill.first_copy => true,
             Some(other) if other.has_source() && skill.has_source() => other.name == skill.name,
             Some(_) => false,
             None => {
                 paths::folder_name(&main.path) == skill.name
-                    && self.tree.document(main).body().trim().lines().eq(skill.document.body().trim().lines())
+                    && self.tree.document(main).body().trim().lines().eq(skill
+                        .document
+                        .body()
+                        .trim()
+                        .lines())
             }
         }
     }
@@ -112,17 +138,29 @@ impl Names {
                 }
             }
         }
-        let first_words =
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(prefixes[0].longer.keys());
-        Self { first_words: first_words.expect("frontmatter is too small to pass the automaton's limits"), prefixes }
+        let first_words = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(prefixes[0].longer.keys());
+        Self {
+            first_words: first_words
+                .expect("frontmatter is too small to pass the automaton's limits"),
+            prefixes,
+        }
     }
 
     /// Each name in `text` by its position among the prefixes, with its first offset.
     fn find_in(&self, text: &str) -> FxHashMap<usize, usize> {
         let lower = text.to_ascii_lowercase();
         let mut first_offsets = FxHashMap::default();
-        for hit in self.first_words.find_iter(&lower).filter(|hit| starts_a_name(&lower, hit.start())) {
-            let mut reached = Some((self.prefixes[0].longer[&lower[hit.range()]], &lower[hit.range()]));
+        for hit in self
+            .first_words
+            .find_iter(&lower)
+            .filter(|hit| starts_a_name(&lower, hit.start()))
+        {
+            let mut reached = Some((
+                self.prefixes[0].longer[&lower[hit.range()]],
+                &lower[hit.range()],
+            ));
             while let Some((at, last_word)) = reached {
                 let end = crate::text::span_in(&lower, last_word).end;
                 if !self.prefixes[at].skills.is_empty() && ends_a_name(&lower, end) {
@@ -140,9 +178,18 @@ impl Prefix {
     fn continued_by<'a>(&self, rest: &'a str) -> Option<(usize, &'a str)> {
         const LONGEST_WORD: usize = 64;
         let rest = &rest[..rest.floor_char_boundary(LONGEST_WORD * 4)];
-        let word = rest.strip_prefix(is_joint)?.trim_start_matches(is_joint).split(is_joint).next()?;
-        let ends = word.char_indices().map(|(at, character)| at + character.len_utf8());
-        let mut words = ends.rev().filter(|end| !splits_a_word(word, *end)).map(|end| &word[..end]);
+        let word = rest
+            .strip_prefix(is_joint)?
+            .trim_start_matches(is_joint)
+            .split(is_joint)
+            .next()?;
+        let ends = word
+            .char_indices()
+            .map(|(at, character)| at + character.len_utf8());
+        let mut words = ends
+            .rev()
+            .filter(|end| !splits_a_word(word, *end))
+            .map(|end| &word[..end]);
         words.find_map(|word| Some((*self.longer.get(word)?, word)))
     }
 }
@@ -151,7 +198,12 @@ impl Prefix {
 fn spellings(name: &str) -> [String; 3] {
     let lower = name.to_lowercase();
     let mut letters = lower.chars();
-    let capitalised: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    let capitalised: String = letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect();
     [name, &capitalised, &lower].map(str::to_ascii_lowercase)
 }
 
@@ -193,16 +245,29 @@ mod tests {
     use super::Names;
 
     fn is_found(name: &str, text: &str) -> bool {
-        !Names::new([[name.to_owned()].into_iter()].into_iter()).find_in(text).is_empty()
+        !Names::new([[name.to_owned()].into_iter()].into_iter())
+            .find_in(text)
+            .is_empty()
     }
 
     #[test]
     fn a_name_is_found_however_it_is_written() {
-        for text in ["/ship-docs.", "the Ship Docs skill", "kit:ship_docs", "den ship-docs-Skill", "用ship-docs来"] {
+        for text in [
+            "/ship-docs.",
+            "the Ship Docs skill",
+            "kit:ship_docs",
+            "den ship-docs-Skill",
+            "用ship-docs来",
+        ] {
             assert!(is_found("ship-docs", text), "{text}");
         }
-        assert!(is_found("выкладка", "Выкладка в конце") && is_found("部署-文档", "请用部署-文档技能"));
-        assert!(is_found("team:ship:two", "Run `/team:ship:two`") && is_found("ship", r#""First.\nship it""#));
+        assert!(
+            is_found("выкладка", "Выкладка в конце") && is_found("部署-文档", "请用部署-文档技能")
+        );
+        assert!(
+            is_found("team:ship:two", "Run `/team:ship:two`")
+                && is_found("ship", r#""First.\nship it""#)
+        );
     }
 
     #[test]

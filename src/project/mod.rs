@@ -25,11 +25,11 @@ pub use skills::Skill;
 pub use targets::{Target, View};
 use twins::Twins;
 
+use crate::config::Globs;
+use crate::files::{Kind, Node, Survey, Tree, Unreached};
 use crate::hosts::{Entry, Host, Listing};
 use crate::skill::markdown::Link;
 use crate::text::{count, series};
-use crate::workspace::config::Globs;
-use crate::workspace::{Kind, Node, Survey, Tree, Unreached};
 
 pub const MAX_SKILLS: usize = 100_000;
 
@@ -70,7 +70,7 @@ pub struct Project<'t> {
 
 /// A skill in one listing.
 #[derive(Clone, Copy)]
-pub struct Sight<'p, 't> {
+pub struct Appearance<'p, 't> {
     pub target: &'p Target<'t>,
     pub listing: &'p Listing<'t>,
     pub entry: &'p Entry<'t>,
@@ -81,7 +81,11 @@ impl<'t> Project<'t> {
         let mut survey = Survey::take(tree);
         let unchecked = survey.skill_files.len().saturating_sub(MAX_SKILLS);
         survey.skill_files.truncate(MAX_SKILLS);
-        let hosts = if request.hosts.is_empty() { detect::hosts(tree, &survey) } else { request.hosts.clone() };
+        let hosts = if request.hosts.is_empty() {
+            detect::hosts(tree, &survey)
+        } else {
+            request.hosts.clone()
+        };
         let (views, for_other_hosts) = targets::views(tree, &survey, &hosts, request);
         let mut project = Self::of(tree, hosts, views, survey, request);
         project.hosts_were_detected = request.hosts.is_empty();
@@ -98,8 +102,21 @@ impl<'t> Project<'t> {
     ) -> Self {
         let mut views = targets::at_cwd(tree, &hosts, request);
         views.dedup_by_key(|view| view.listing.host.id);
-        let sites = [Some(tree.root()), tree.get(&tree.place.cwd)].into_iter().flatten().collect();
-        Self::of(tree, hosts, views, Survey { instructions, sites, ..Survey::default() }, request)
+        let sites = [Some(tree.root()), tree.get(&tree.environment.cwd)]
+            .into_iter()
+            .flatten()
+            .collect();
+        Self::of(
+            tree,
+            hosts,
+            views,
+            Survey {
+                instructions,
+                sites,
+                ..Survey::default()
+            },
+            request,
+        )
     }
 
     fn of(
@@ -115,8 +132,14 @@ impl<'t> Project<'t> {
         let (skills, by_name) = skills::gather(tree, &views, &origins);
         let listed = skills.iter().map(|skill| skill.file);
         let twins = Twins::among(tree, listed.chain(survey.skill_files.iter().copied()));
-        let links = survey.skill_files.iter().filter(|entry| entry.kind == Kind::Link);
-        let linked_alone = links.filter_map(|link| tree.follow(link).ok()).map(|file| &*file.path).collect();
+        let links = survey
+            .skill_files
+            .iter()
+            .filter(|entry| entry.kind == Kind::Link);
+        let linked_alone = links
+            .filter_map(|link| tree.follow(link).ok())
+            .map(|file| &*file.path)
+            .collect();
         let mut project = Self {
             tree,
             hosts,
@@ -139,10 +162,17 @@ impl<'t> Project<'t> {
         project
     }
 
-    pub fn sights<'p>(&'p self, skill: &'p Skill) -> impl Iterator<Item = Sight<'p, 't>> + Clone {
-        skill.sights.iter().map(|&(view, entry)| {
+    pub fn appearances<'p>(
+        &'p self,
+        skill: &'p Skill,
+    ) -> impl Iterator<Item = Appearance<'p, 't>> + Clone {
+        skill.appearances.iter().map(|&(view, entry)| {
             let View { target, listing } = &self.views[view as usize];
-            Sight { target, listing, entry: &listing.entries[entry as usize] }
+            Appearance {
+                target,
+                listing,
+                entry: &listing.entries[entry as usize],
+            }
         })
     }
 
@@ -151,11 +181,18 @@ impl<'t> Project<'t> {
     }
 
     pub fn skill_by_path(&self, path: &str) -> Option<&Skill<'t>> {
-        self.skills.binary_search_by(|skill| (*skill.file.path).cmp(path)).ok().map(|at| &self.skills[at])
+        self.skills
+            .binary_search_by(|skill| (*skill.file.path).cmp(path))
+            .ok()
+            .map(|at| &self.skills[at])
     }
 
     pub fn named(&self, name: &str) -> impl Iterator<Item = &Skill<'t>> {
-        self.by_name.get(name).into_iter().flatten().map(|at| &self.skills[*at])
+        self.by_name
+            .get(name)
+            .into_iter()
+            .flatten()
+            .map(|at| &self.skills[*at])
     }
 
     /// The files that are the same skill, this one among them.
@@ -167,19 +204,26 @@ impl<'t> Project<'t> {
 
     /// Its copies; and if it is generated, its source and all else that is made from that.
     pub fn kin<'p>(&'p self, skill: &'p Skill<'t>) -> impl Iterator<Item = &'p Skill<'t>> {
-        let namesakes = skill.has_source().then(|| self.named(skill.name)).into_iter().flatten();
-        self.copies(skill)
-            .chain(namesakes.filter(move |other| other.has_source() && other.first_copy != skill.first_copy))
+        let namesakes = skill
+            .has_source()
+            .then(|| self.named(skill.name))
+            .into_iter()
+            .flatten();
+        self.copies(skill).chain(
+            namesakes
+                .filter(move |other| other.has_source() && other.first_copy != skill.first_copy),
+        )
     }
 
     pub fn relative<'a>(&self, file: &'a Node) -> &'a str {
-        self.tree.place.relative(&file.path)
+        self.tree.environment.relative(&file.path)
     }
 
     fn note_left_out(&mut self, for_other_hosts: usize, unchecked: usize) {
-        for (why, cause) in
-            [(Unreached::Ignored, "git ignores"), (Unreached::Outside, "links lead outside the repository from")]
-        {
+        for (why, cause) in [
+            (Unreached::Ignored, "git ignores"),
+            (Unreached::Outside, "links lead outside the repository from"),
+        ] {
             let paths: Vec<_> = self
                 .survey
                 .left_out
@@ -188,10 +232,17 @@ impl<'t> Project<'t> {
                 .map(|(node, _)| self.relative(node))
                 .collect();
             if !paths.is_empty() {
-                self.notices.push(format!("Skills were left out: {cause} {}. --user reads them.", series(paths, 3)));
+                self.notices.push(format!(
+                    "Skills were left out: {cause} {}. --user reads them.",
+                    series(paths, 3)
+                ));
             }
         }
-        let mut unread: Vec<_> = self.views.iter().flat_map(|view| &view.listing.unread_plugins).collect();
+        let mut unread: Vec<_> = self
+            .views
+            .iter()
+            .flat_map(|view| &view.listing.unread_plugins)
+            .collect();
         unread.sort();
         unread.dedup();
         if !unread.is_empty() {
@@ -201,7 +252,10 @@ impl<'t> Project<'t> {
             ));
         }
         if for_other_hosts > 0 {
-            self.notices.push(format!("Left out, as no chosen host looks there: {}.", count(for_other_hosts, "skill")));
+            self.notices.push(format!(
+                "Left out, as no chosen host looks there: {}.",
+                count(for_other_hosts, "skill")
+            ));
         }
         if unchecked > 0 {
             self.notices.push(format!(

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
+use crate::config::Globs;
+use crate::files::{Node, Tree};
 use crate::paths;
 use crate::skill::{Document, SKILL_FILE};
 use crate::syntax::json;
 use crate::text::char_prefix;
-use crate::workspace::config::Globs;
-use crate::workspace::{Node, Tree};
 
 const RULESYNC_ROOT: &str = ".rulesync/skills";
 /// Where `npx skills add` pins what it has installed.
@@ -42,23 +42,39 @@ impl Origin<'_> {
 impl<'t> Origins<'t> {
     /// `sites` are the folders that may hold a lock file.
     pub fn new(tree: &'t Tree, sites: &[&'t Node], generated: &Globs) -> Self {
-        let vendored = sites.iter().flat_map(|site| pinned_in(tree, site)).map(|file| &*file.path).collect();
-        Self { tree, sources: tree.get(RULESYNC_ROOT), generated: generated.clone(), vendored }
+        let vendored = sites
+            .iter()
+            .flat_map(|site| pinned_in(tree, site))
+            .map(|file| &*file.path)
+            .collect();
+        Self {
+            tree,
+            sources: tree.get(RULESYNC_ROOT),
+            generated: generated.clone(),
+            vendored,
+        }
     }
 
     pub fn of(&self, file: &Node, name: &str) -> Origin<'t> {
-        let (tree, path) = (self.tree, self.tree.place.relative(&file.path));
+        let (tree, path) = (self.tree, self.tree.environment.relative(&file.path));
         let document = tree.document(file);
-        if let Some(source) = self.sources.and_then(|sources| tree.join(sources, &paths::join(name, SKILL_FILE))) {
+        if let Some(source) = self
+            .sources
+            .and_then(|sources| tree.join(sources, &paths::join(name, SKILL_FILE)))
+        {
             if source.path == file.path {
                 return Origin::Source;
             }
-            if path.starts_with('.') || tree.document(source).body().trim() == document.body().trim() {
+            if path.starts_with('.')
+                || tree.document(source).body().trim() == document.body().trim()
+            {
                 return Origin::Generated(Some(source));
             }
         }
         let is_installed = self.vendored.contains(&*file.path)
-            || document.value("metadata").is_some_and(|metadata| metadata.get("github-repo").is_some());
+            || document
+                .value("metadata")
+                .is_some_and(|metadata| metadata.get("github-repo").is_some());
         if is_installed || self.generated.matches(path) || says_generated(document) {
             return Origin::Generated(None);
         }
@@ -67,23 +83,39 @@ impl<'t> Origins<'t> {
 }
 
 fn pinned_in<'t>(tree: &'t Tree, site: &'t Node) -> Vec<&'t Node> {
-    let Some(lock) = tree.join(site, LOCK_FILE) else { return Vec::new() };
+    let Some(lock) = tree.join(site, LOCK_FILE) else {
+        return Vec::new();
+    };
     let lock = json::parse_with_comments(&tree.document(lock).text).unwrap_or_default();
-    json::members(&lock["skills"]).flat_map(|(name, pin)| installed_copies(tree, site, name, pin)).collect()
+    json::members(&lock["skills"])
+        .flat_map(|(name, pin)| installed_copies(tree, site, name, pin))
+        .collect()
 }
 
 /// The installer puts a skill into the `skills` folder of each host, and for a few hosts into the project's own.
 fn installed_copies<'t>(tree: &'t Tree, site: &'t Node, name: &str, pin: &Value) -> Vec<&'t Node> {
-    let folder_names = [name.to_owned(), name.to_lowercase().replace([' ', ':', '/'], "-")];
+    let folder_names = [
+        name.to_owned(),
+        name.to_lowercase().replace([' ', ':', '/'], "-"),
+    ];
     let copies_in = |home: &'t Node| {
-        folder_names.iter().filter_map(move |name| tree.join(home, &format!("skills/{name}/{SKILL_FILE}")))
+        folder_names
+            .iter()
+            .filter_map(move |name| tree.join(home, &format!("skills/{name}/{SKILL_FILE}")))
     };
-    let homes = tree.entries(site).iter().filter(|entry| entry.name().starts_with('.'));
-    let mut copies: Vec<_> = homes.filter_map(|home| tree.follow(home).ok()).flat_map(copies_in).collect();
+    let homes = tree
+        .entries(site)
+        .iter()
+        .filter(|entry| entry.name().starts_with('.'));
+    let mut copies: Vec<_> = homes
+        .filter_map(|home| tree.follow(home).ok())
+        .flat_map(copies_in)
+        .collect();
     if pin["sourceType"] == "local" {
         // It was installed from this repository, and a link may lead back to the original.
-        let is_in_dot_folder =
-            |file: &&Node| paths::within(&file.path, &site.path).is_some_and(|path| path.starts_with('.'));
+        let is_in_dot_folder = |file: &&Node| {
+            paths::within(&file.path, &site.path).is_some_and(|path| path.starts_with('.'))
+        };
         copies.retain(is_in_dot_folder);
     } else if copies.is_empty() {
         copies.extend(copies_in(site));
@@ -98,13 +130,22 @@ fn says_generated(document: &Document) -> bool {
         .filter(|at| frontmatter[..*at].ends_with('\n'))
         .filter_map(|at| frontmatter[at..].lines().next());
     let top = &document.body()[..document.body().floor_char_boundary(600)];
-    let html_comments =
-        memchr::memchr_iter(b'<', top.as_bytes()).filter_map(|at| top[at..].strip_prefix("<!--")?.split("-->").next());
-    yaml_comments.chain(html_comments).map(|comment| char_prefix(comment, 400).to_lowercase()).any(|comment| {
-        let has = |phrases: &[&str]| phrases.iter().any(|phrase| comment.contains(phrase));
-        let is_about_itself = comment.trim_start_matches(['#', ' ', '\n']).starts_with("generated")
-            || has(&["this file", "this skill", "edit"]);
-        has(&["auto-generated", "autogenerated", "@generated", "automatically generated"])
-            || (has(&["generated"]) && is_about_itself)
-    })
+    let html_comments = memchr::memchr_iter(b'<', top.as_bytes())
+        .filter_map(|at| top[at..].strip_prefix("<!--")?.split("-->").next());
+    yaml_comments
+        .chain(html_comments)
+        .map(|comment| char_prefix(comment, 400).to_lowercase())
+        .any(|comment| {
+            let has = |phrases: &[&str]| phrases.iter().any(|phrase| comment.contains(phrase));
+            let is_about_itself = comment
+                .trim_start_matches(['#', ' ', '\n'])
+                .starts_with("generated")
+                || has(&["this file", "this skill", "edit"]);
+            has(&[
+                "auto-generated",
+                "autogenerated",
+                "@generated",
+                "automatically generated",
+            ]) || (has(&["generated"]) && is_about_itself)
+        })
 }

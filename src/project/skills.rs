@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 
 use super::View;
 use super::origin::{Origin, Origins};
+use crate::files::{Node, Tree};
 use crate::hosts::Scope;
 use crate::paths;
 use crate::skill::{Document, SKILL_FILE};
-use crate::workspace::{Node, Tree};
 
 pub struct Skill<'t> {
     pub file: &'t Node,
@@ -23,7 +23,7 @@ pub struct Skill<'t> {
     pub first_copy: usize,
     pub(super) next_copy: Option<usize>,
     /// Views, and entries in them, by position.
-    pub(super) sights: Vec<(u32, u32)>,
+    pub(super) appearances: Vec<(u32, u32)>,
 }
 
 impl<'t> Skill<'t> {
@@ -50,17 +50,27 @@ pub(super) fn gather<'t>(
     let mut positions = FxHashMap::default();
     let mut skills: Vec<Skill> = Vec::new();
     for (view, View { listing, .. }) in views.iter().enumerate() {
-        for (at, (entry, file)) in
-            listing.entries.iter().enumerate().filter_map(|(at, entry)| Some((at, (entry, entry.file?))))
+        for (at, (entry, file)) in listing
+            .entries
+            .iter()
+            .enumerate()
+            .filter_map(|(at, entry)| Some((at, (entry, entry.file?))))
         {
             let position = *positions.entry(&*file.path).or_insert_with(|| {
-                let path = tree.place.relative(&file.path);
-                let is_cached =
-                    entry.scope == Scope::Plugin && (paths::is_absolute(path) || path.contains("/plugins/cache/"));
+                let path = tree.environment.relative(&file.path);
+                let is_cached = entry.scope == Scope::Plugin
+                    && (paths::is_absolute(path) || path.contains("/plugins/cache/"));
                 let has_folder = file.name().eq_ignore_ascii_case(SKILL_FILE);
-                let name =
-                    if has_folder { paths::folder_name(&file.path) } else { file.name().trim_end_matches(".md") };
-                let origin = if is_cached { Origin::PluginCache } else { Origin::Authored };
+                let name = if has_folder {
+                    paths::folder_name(&file.path)
+                } else {
+                    file.name().trim_end_matches(".md")
+                };
+                let origin = if is_cached {
+                    Origin::PluginCache
+                } else {
+                    Origin::Authored
+                };
                 skills.push(Skill {
                     file,
                     document: tree.document(file),
@@ -70,11 +80,11 @@ pub(super) fn gather<'t>(
                     origin,
                     first_copy: 0,
                     next_copy: None,
-                    sights: Vec::new(),
+                    appearances: Vec::new(),
                 });
                 skills.len() - 1
             });
-            skills[position].sights.push((view as u32, at as u32));
+            skills[position].appearances.push((view as u32, at as u32));
         }
     }
     skills.sort_by_key(|skill| &skill.file.path);
@@ -85,12 +95,16 @@ pub(super) fn gather<'t>(
             skill.origin = origins.of(skill.file, skill.name);
         }
     });
-    let mut by_name = FxHashMap::<_, Vec<_>>::with_capacity_and_hasher(skills.len(), Default::default());
+    let mut by_name =
+        FxHashMap::<_, Vec<_>>::with_capacity_and_hasher(skills.len(), Default::default());
     for (at, skill) in skills.iter_mut().enumerate() {
         skill.first_copy = at;
         by_name.entry(skill.name).or_default().push(at);
     }
-    by_name.values().filter(|namesakes| namesakes.len() > 1).for_each(|namesakes| link_copies(&mut skills, namesakes));
+    by_name
+        .values()
+        .filter(|namesakes| namesakes.len() > 1)
+        .for_each(|namesakes| link_copies(&mut skills, namesakes));
     (skills, by_name)
 }
 
@@ -99,10 +113,15 @@ fn link_copies(skills: &mut [Skill], namesakes: &[usize]) {
     let mut last_with = FxHashMap::default();
     for &at in namesakes {
         let document = skills[at].document;
-        let description = document.intended("description").map(|text| crate::text::collapse_spaces(&text));
+        let description = document
+            .intended("description")
+            .map(|text| crate::text::collapse_spaces(&text));
         let body: Vec<_> = document.body().trim().lines().collect();
-        if let Some(previous) =
-            document.illegible().is_none().then(|| last_with.insert((description, body), at)).flatten()
+        if let Some(previous) = document
+            .illegible()
+            .is_none()
+            .then(|| last_with.insert((description, body), at))
+            .flatten()
         {
             skills[previous].next_copy = Some(at);
             skills[at].first_copy = skills[previous].first_copy;

@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Request;
-use crate::hosts::{HOSTS, Host, Install, Listing, Scene};
+use crate::files::{Kind, Node, Survey, Tree};
+use crate::hosts::{HOSTS, Host, Install, Launch, Listing};
 use crate::paths;
 use crate::skill::SKILL_FILE;
-use crate::workspace::{Kind, Node, Survey, Tree};
 
 pub struct View<'t> {
     pub target: Target<'t>,
@@ -29,9 +29,10 @@ pub enum Target<'t> {
 impl Target<'_> {
     pub fn name(&self, tree: &Tree) -> String {
         match self {
-            Self::Folder(folder) => {
-                Some(tree.place.relative(&folder.path)).filter(|path| !path.is_empty()).unwrap_or(".").to_owned()
-            }
+            Self::Folder(folder) => Some(tree.environment.relative(&folder.path))
+                .filter(|path| !path.is_empty())
+                .unwrap_or(".")
+                .to_owned(),
             Self::Plugin { name, .. } => format!("plugin:{name}"),
             Self::Collection => "collection".to_owned(),
         }
@@ -47,7 +48,7 @@ impl Target<'_> {
 }
 
 fn cwd<'t>(tree: &'t Tree) -> &'t Node {
-    tree.get(&tree.place.cwd).unwrap_or(tree.root())
+    tree.get(&tree.environment.cwd).unwrap_or(tree.root())
 }
 
 /// One view for each model asked for.
@@ -58,21 +59,36 @@ fn list<'t>(
     install: Option<Install<'t, '_>>,
     request: &Request,
 ) -> Vec<View<'t>> {
-    let cwd = if let Target::Folder(folder) = target { folder } else { tree.root() };
-    let models = request.models.get(host.id).filter(|models| !models.is_empty()).map_or(&[None][..], Vec::as_slice);
+    let cwd = if let Target::Folder(folder) = target {
+        folder
+    } else {
+        tree.root()
+    };
+    let models = request
+        .models
+        .get(host.id)
+        .filter(|models| !models.is_empty())
+        .map_or(&[None][..], Vec::as_slice);
     let mut views: Vec<_> = models
         .iter()
         .map(|model| View {
             target: target.clone(),
-            listing: Scene::new(host, tree, cwd, model.as_deref(), install).list(),
+            listing: Launch::new(host, tree, cwd, model.as_deref(), install).list(),
         })
         .collect();
     views.dedup_by(|a, b| a.listing.model == b.listing.model);
     views
 }
 
-pub(super) fn at_cwd<'t>(tree: &'t Tree, hosts: &[&'static Host], request: &Request) -> Vec<View<'t>> {
-    hosts.par_iter().flat_map_iter(|host| list(tree, host, Target::Folder(cwd(tree)), None, request)).collect()
+pub(super) fn at_cwd<'t>(
+    tree: &'t Tree,
+    hosts: &[&'static Host],
+    request: &Request,
+) -> Vec<View<'t>> {
+    hosts
+        .par_iter()
+        .flat_map_iter(|host| list(tree, host, Target::Folder(cwd(tree)), None, request))
+        .collect()
 }
 
 /// All views, and the number of skills that only hosts which were not chosen would read.
@@ -83,9 +99,17 @@ pub(super) fn views<'t>(
     request: &Request,
 ) -> (Vec<View<'t>>, usize) {
     let mut views = at_cwd(tree, hosts, request);
-    let pairs: Vec<_> = survey.sites.iter().flat_map(|site| hosts.iter().map(move |host| (*site, *host))).collect();
+    let pairs: Vec<_> = survey
+        .sites
+        .iter()
+        .flat_map(|site| hosts.iter().map(move |host| (*site, *host)))
+        .collect();
     let has_own_skills = |(site, host): &&(&Node, &Host)| {
-        site.path != cwd(tree).path && host.roots.iter().any(|root| tree.join(site, root).is_some())
+        site.path != cwd(tree).path
+            && host
+                .roots
+                .iter()
+                .any(|root| tree.join(site, root).is_some())
     };
     views.par_extend(
         pairs
@@ -96,17 +120,25 @@ pub(super) fn views<'t>(
 
     // A marketplace comes before the folders below it, so its entry stands for a plugin that has a manifest too.
     let mut in_marketplace = FxHashSet::default();
-    let plugins =
-        pairs.iter().flat_map(|(site, host)| (host.plugins)(tree, site).into_iter().map(|plugin| (*host, plugin)));
+    let plugins = pairs.iter().flat_map(|(site, host)| {
+        (host.plugins)(tree, site)
+            .into_iter()
+            .map(|plugin| (*host, plugin))
+    });
     let plugins: Vec<_> = plugins
-        .filter(|(host, plugin)| in_marketplace.insert((host.id, &plugin.folder.path)) || !plugin.offer.is_null())
+        .filter(|(host, plugin)| {
+            in_marketplace.insert((host.id, &plugin.folder.path)) || !plugin.offer.is_null()
+        })
         .collect();
     let mut plugin_views: Vec<_> = (plugins.par_iter())
         .flat_map_iter(|(host, plugin)| {
             list(
                 tree,
                 host,
-                Target::Plugin { name: plugin.name.clone(), folder: plugin.folder },
+                Target::Plugin {
+                    name: plugin.name.clone(),
+                    folder: plugin.folder,
+                },
                 Some(Install::Plugin(plugin)),
                 request,
             )
@@ -123,37 +155,63 @@ pub(super) fn views<'t>(
     let (collection, for_other_hosts) = unclaimed(tree, survey, &views, hosts);
     if !collection.is_empty() {
         views.par_extend(hosts.par_iter().flat_map_iter(|host| {
-            list(tree, host, Target::Collection, Some(Install::Collection(&collection)), request)
+            list(
+                tree,
+                host,
+                Target::Collection,
+                Some(Install::Collection(&collection)),
+                request,
+            )
         }));
     }
     (views, for_other_hosts)
 }
 
 fn files_in<'t>(listing: &Listing<'t>) -> impl Iterator<Item = &'t str> {
-    listing.entries.iter().filter_map(|entry| Some(&*entry.file?.path))
+    listing
+        .entries
+        .iter()
+        .filter_map(|entry| Some(&*entry.file?.path))
 }
 
-fn unclaimed<'t>(tree: &'t Tree, survey: &Survey<'t>, views: &[View<'t>], hosts: &[&Host]) -> (Vec<&'t Node>, usize) {
-    let mut claimed: FxHashSet<_> = views.iter().flat_map(|view| files_in(&view.listing)).collect();
+fn unclaimed<'t>(
+    tree: &'t Tree,
+    survey: &Survey<'t>,
+    views: &[View<'t>],
+    hosts: &[&Host],
+) -> (Vec<&'t Node>, usize) {
+    let mut claimed: FxHashSet<_> = views
+        .iter()
+        .flat_map(|view| files_in(&view.listing))
+        .collect();
     let (mut collection, mut for_other_hosts) = (Vec::new(), 0);
     for entry in &survey.skill_files {
-        let Some(file) = tree.follow(entry).ok().filter(|file| file.kind != Kind::Folder && claimed.insert(&file.path))
+        let Some(file) = tree
+            .follow(entry)
+            .ok()
+            .filter(|file| file.kind != Kind::Folder && claimed.insert(&file.path))
         else {
             continue;
         };
-        let path = format!("/{}", tree.place.relative(&entry.path));
-        let lies_in =
-            |hosts: &[&Host]| hosts.iter().flat_map(|host| host.roots).any(|root| path.contains(&format!("/{root}/")));
+        let path = format!("/{}", tree.environment.relative(&entry.path));
+        let lies_in = |hosts: &[&Host]| {
+            hosts
+                .iter()
+                .flat_map(|host| host.roots)
+                .any(|root| path.contains(&format!("/{root}/")))
+        };
         let folder = paths::parent(&entry.path);
         let is_a_skills_asset = || {
-            let mut above =
-                paths::ancestors(paths::parent(folder)).take_while(|above| above.len() > tree.place.root.len());
+            let mut above = paths::ancestors(paths::parent(folder))
+                .take_while(|above| above.len() > tree.environment.root.len());
             paths::folder_name(folder) != "skills"
                 && above.any(|above| tree.get(&paths::join(above, SKILL_FILE)).is_some())
         };
         if lies_in(HOSTS) {
             for_other_hosts += usize::from(!lies_in(hosts));
-        } else if (entry.name() == SKILL_FILE || paths::folder_name(folder) == "skills") && !is_a_skills_asset() {
+        } else if (entry.name() == SKILL_FILE || paths::folder_name(folder) == "skills")
+            && !is_a_skills_asset()
+        {
             collection.push(file);
         }
     }

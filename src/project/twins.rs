@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::files::{Node, Tree};
 use crate::paths;
-use crate::workspace::{Node, Tree};
 
 #[derive(Default)]
 pub(super) struct Twins<'t> {
@@ -16,7 +16,10 @@ impl<'t> Twins<'t> {
     pub fn among(tree: &'t Tree, files: impl Iterator<Item = &'t Node>) -> Self {
         let mut namesakes = FxHashMap::<_, Vec<&Node>>::default();
         for file in files {
-            namesakes.entry((paths::folder_name(&file.path), file.name())).or_default().push(file);
+            namesakes
+                .entry((paths::folder_name(&file.path), file.name()))
+                .or_default()
+                .push(file);
         }
         let mut twins = Self::default();
         for mut files in namesakes.into_values().filter(|files| files.len() > 1) {
@@ -28,7 +31,9 @@ impl<'t> Twins<'t> {
             files.retain(|file| tree.document(file).is_editable());
             files.sort_by_key(|file| &tree.document(file).text);
             for group in files.chunk_by(|a, b| tree.document(a).text == tree.document(b).text) {
-                twins.group_of.extend(group.iter().map(|file| (&*file.path, twins.groups.len())));
+                twins
+                    .group_of
+                    .extend(group.iter().map(|file| (&*file.path, twins.groups.len())));
                 twins.groups.push(group.to_vec());
             }
         }
@@ -37,6 +42,8 @@ impl<'t> Twins<'t> {
 
     /// `file` is among them, unless it has no twin.
     pub fn of(&self, file: &Node) -> &[&'t Node] {
-        self.group_of.get(&*file.path).map_or(&[], |group| &self.groups[*group])
+        self.group_of
+            .get(&*file.path)
+            .map_or(&[], |group| &self.groups[*group])
     }
 }

@@ -39,7 +39,10 @@ struct Summary {
 }
 
 fn resident_tokens(listing: &Listing) -> usize {
-    listing.own_entries().map(|entry| tokens::of_entry(listing.host, listing.unit(), entry)).sum()
+    listing
+        .own_entries()
+        .map(|entry| tokens::of_entry(listing.host, listing.unit(), entry))
+        .sum()
 }
 
 impl<'a, 't> Audit<'a, 't> {
@@ -55,8 +58,14 @@ impl<'a, 't> Audit<'a, 't> {
             skill
                 .copies
                 .iter()
-                .flat_map(|copy| project.sights(copy))
-                .map(|sight| tokens::of_entry(sight.listing.host, sight.listing.unit(), sight.entry))
+                .flat_map(|copy| project.appearances(copy))
+                .map(|appearance| {
+                    tokens::of_entry(
+                        appearance.listing.host,
+                        appearance.listing.unit(),
+                        appearance.entry,
+                    )
+                })
                 .max()
         };
         let mut skills: Vec<_> = skills
@@ -65,14 +74,26 @@ impl<'a, 't> Audit<'a, 't> {
             .map(|(tokens, skill)| (skill, tokens))
             .collect();
         skills.sort_by_key(|(skill, tokens)| (std::cmp::Reverse(*tokens), skill.name));
-        Self { project, history, evidence, criteria, skills }
+        Self {
+            project,
+            history,
+            evidence,
+            criteria,
+            skills,
+        }
     }
 
     fn summary(&self) -> Summary {
-        let number = |test: &dyn Fn(&Judged) -> bool| self.skills.iter().filter(|(skill, _)| test(skill)).count();
+        let number = |test: &dyn Fn(&Judged) -> bool| {
+            self.skills.iter().filter(|(skill, _)| test(skill)).count()
+        };
         Summary {
             skills: self.skills.len(),
-            installations: self.skills.iter().map(|(skill, _)| skill.installations.len()).sum(),
+            installations: self
+                .skills
+                .iter()
+                .map(|(skill, _)| skill.installations.len())
+                .sum(),
             visible: number(&|skill| skill.is_visible),
             used: number(&|skill| skill.usage.last.is_some() && !skill.is_stale),
             stale: number(&|skill| skill.is_stale),
@@ -93,8 +114,17 @@ impl<'a, 't> Audit<'a, 't> {
             let id = view.listing.host.id;
             (
                 &view.listing,
-                Span::of(self.history.sessions.iter().filter(|session| session.host == id)),
-                self.history.passed_over.get(id).copied().unwrap_or_default(),
+                Span::of(
+                    self.history
+                        .sessions
+                        .iter()
+                        .filter(|session| session.host == id),
+                ),
+                self.history
+                    .passed_over
+                    .get(id)
+                    .copied()
+                    .unwrap_or_default(),
             )
         })
     }
@@ -102,7 +132,10 @@ impl<'a, 't> Audit<'a, 't> {
     fn unread_histories(&self) -> Vec<String> {
         let notice = |host: &&Host| {
             let file = self.evidence.unread_file(host)?;
-            Some(format!("{file} could not be read, so nothing is hidden from {}.", host.name))
+            Some(format!(
+                "{file} could not be read, so nothing is hidden from {}.",
+                host.name
+            ))
         };
         self.project.hosts.iter().filter_map(notice).collect()
     }
@@ -123,7 +156,16 @@ impl<'a, 't> Audit<'a, 't> {
     }
 
     pub fn human(&self, shows_all: bool) -> String {
-        let Summary { skills, installations, visible, used, stale, never_used, duplicates, broken } = self.summary();
+        let Summary {
+            skills,
+            installations,
+            visible,
+            used,
+            stale,
+            never_used,
+            duplicates,
+            broken,
+        } = self.summary();
         let all = Span::of(self.history.sessions.iter());
         let mut out = format!(
             "{} in {}, of which the model sees {visible}.\n",
@@ -137,19 +179,34 @@ impl<'a, 't> Audit<'a, 't> {
             all.in_words()
         )
         .ok();
-        writeln!(out, "{}, {}.\n", count(duplicates, "duplicate"), count(broken, "broken install")).ok();
+        writeln!(
+            out,
+            "{}, {}.\n",
+            count(duplicates, "duplicate"),
+            count(broken, "broken install")
+        )
+        .ok();
         let host_row = |(listing, span, passed_over): (&Listing, Span, PassedOver)| {
             let skipped = [
                 (passed_over.torn_lines, "torn line"),
                 (passed_over.unknown_records, "unknown record"),
-                (passed_over.unreadable_files - passed_over.compressed_files, "locked or unreadable file"),
+                (
+                    passed_over.unreadable_files - passed_over.compressed_files,
+                    "locked or unreadable file",
+                ),
                 (passed_over.compressed_files, "unreadable compressed file"),
             ];
             let skipped = series(
-                skipped.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)),
+                skipped
+                    .into_iter()
+                    .filter(|(number, _)| *number > 0)
+                    .map(|(number, noun)| count(number, noun)),
                 4,
             );
-            let listed = listing.own_entries().filter(|entry| entry.is_listed()).count();
+            let listed = listing
+                .own_entries()
+                .filter(|entry| entry.is_listed())
+                .count();
             vec![
                 listing.host.id.to_owned(),
                 thousands(listed),
@@ -160,7 +217,14 @@ impl<'a, 't> Audit<'a, 't> {
             ]
         };
         out += &table(
-            &["host", ">listed", ">tokens a request", ">sessions", "since", "passed over"],
+            &[
+                "host",
+                ">listed",
+                ">tokens a request",
+                ">sessions",
+                "since",
+                "passed over",
+            ],
             self.hosts().map(host_row),
         );
         out += &printable_lines(self.unread_histories());
@@ -174,22 +238,50 @@ impl<'a, 't> Audit<'a, 't> {
                 skill.reasons.join("; "),
             ]
         };
-        for verdict in [Verdict::Keep, Verdict::RemoveCandidate, Verdict::Review, Verdict::Hide] {
-            let group: Vec<_> = self.skills.iter().filter(|(skill, _)| skill.verdict == verdict).collect();
-            let shown = if shows_all { group.len() } else { group.len().min(ROWS) };
+        for verdict in [
+            Verdict::Keep,
+            Verdict::RemoveCandidate,
+            Verdict::Review,
+            Verdict::Hide,
+        ] {
+            let group: Vec<_> = self
+                .skills
+                .iter()
+                .filter(|(skill, _)| skill.verdict == verdict)
+                .collect();
+            let shown = if shows_all {
+                group.len()
+            } else {
+                group.len().min(ROWS)
+            };
             if shown > 0 {
                 let costliest = if shown < group.len() {
                     format!(", the {shown} costliest; --all lists every one")
                 } else {
                     String::new()
                 };
-                write!(out, "\n{}: {}{costliest}\n", verdict.as_str(), count(group.len(), "skill")).ok();
-                out +=
-                    &table(&["skill", ">tokens", ">uses", "last use", "why"], group[..shown].iter().copied().map(row));
+                write!(
+                    out,
+                    "\n{}: {}{costliest}\n",
+                    verdict.as_str(),
+                    count(group.len(), "skill")
+                )
+                .ok();
+                out += &table(
+                    &["skill", ">tokens", ">uses", "last use", "why"],
+                    group[..shown].iter().copied().map(row),
+                );
             }
         }
-        let has_advice = self.skills.iter().any(|(skill, _)| skill.verdict == Verdict::Hide);
-        out + if has_advice { "\n`skillfit optimize` shows how it would hide them, and what that saves.\n" } else { "" }
+        let has_advice = self
+            .skills
+            .iter()
+            .any(|(skill, _)| skill.verdict == Verdict::Hide);
+        out + if has_advice {
+            "\n`skillfit optimize` shows how it would hide them, and what that saves.\n"
+        } else {
+            ""
+        }
     }
 }
 
@@ -206,7 +298,12 @@ pub struct Saving {
 
 impl Saving {
     pub fn new(before: &Listing, after: &Listing) -> Self {
-        let listed = |listing: &Listing| listing.own_entries().filter(|entry| entry.is_listed()).count();
+        let listed = |listing: &Listing| {
+            listing
+                .own_entries()
+                .filter(|entry| entry.is_listed())
+                .count()
+        };
         let starved: FxHashSet<_> = before
             .entries
             .iter()
@@ -214,7 +311,9 @@ impl Saving {
             .map(|entry| (&entry.name, &entry.path))
             .collect();
         let back = after.entries.iter().filter(|entry| {
-            entry.state <= State::Cut && !entry.lost_to_budget() && starved.contains(&(&entry.name, &entry.path))
+            entry.state <= State::Cut
+                && !entry.lost_to_budget()
+                && starved.contains(&(&entry.name, &entry.path))
         });
         Self {
             host: before.host.id,
@@ -228,8 +327,14 @@ impl Saving {
 }
 
 /// `run` is the journal's id once the plan is carried out.
-pub fn optimization(audit: &Audit, plan: &Plan, savings: &[Saving], run: Option<&str>, as_json: bool) -> String {
-    let place = audit.project.tree.place;
+pub fn optimization(
+    audit: &Audit,
+    plan: &Plan,
+    savings: &[Saving],
+    run: Option<&str>,
+    as_json: bool,
+) -> String {
+    let environment = audit.project.tree.environment;
     if as_json {
         let steps: Vec<_> = plan
             .steps
@@ -242,34 +347,57 @@ pub fn optimization(audit: &Audit, plan: &Plan, savings: &[Saving], run: Option<
     }
     let mut lines = Vec::new();
     for step in &plan.steps {
-        let files = series(step.files.iter().map(|file| place.friendly(file)), 4);
-        lines.extend(
-            (!files.is_empty())
-                .then(|| format!("{} {}: {files}", if run.is_some() { "Hid" } else { "Would hide" }, step.name)),
-        );
+        let files = series(step.files.iter().map(|file| environment.friendly(file)), 4);
+        lines.extend((!files.is_empty()).then(|| {
+            format!(
+                "{} {}: {files}",
+                if run.is_some() { "Hid" } else { "Would hide" },
+                step.name
+            )
+        }));
         lines.extend(
             step.caveat
                 .iter()
                 .filter(|_| !files.is_empty())
                 .map(|caveat| format!("  It may have gone unused because {caveat}.")),
         );
-        lines.extend(step.obstacles.iter().map(|obstacle| format!("{} stays listed: {obstacle}.", step.name)));
+        lines.extend(
+            step.obstacles
+                .iter()
+                .map(|obstacle| format!("{} stays listed: {obstacle}.", step.name)),
+        );
     }
     for saving in savings.iter().filter(|_| !plan.drafts.is_empty()) {
-        let [before, after] =
-            [(saving.listed_before, saving.tokens_before), (saving.listed_after, saving.tokens_after)]
-                .map(|(listed, tokens)| format!("{} in {}", count(listed, "skill"), count(tokens, "token")));
-        lines.push(format!("{}: from {before} to {after} a request.", saving.host));
-        lines.extend(
-            (!saving.descriptions_back.is_empty())
-                .then(|| format!("  These get their descriptions back: {}.", series(&saving.descriptions_back, 30))),
-        );
+        let [before, after] = [
+            (saving.listed_before, saving.tokens_before),
+            (saving.listed_after, saving.tokens_after),
+        ]
+        .map(|(listed, tokens)| {
+            format!("{} in {}", count(listed, "skill"), count(tokens, "token"))
+        });
+        lines.push(format!(
+            "{}: from {before} to {after} a request.",
+            saving.host
+        ));
+        lines.extend((!saving.descriptions_back.is_empty()).then(|| {
+            format!(
+                "  These get their descriptions back: {}.",
+                series(&saving.descriptions_back, 30)
+            )
+        }));
     }
     lines.extend(audit.unread_histories());
     lines.push(match run {
-        Some(id) => format!("Each can still be started by hand. `skillfit undo {id}` takes this back."),
-        None if plan.drafts.is_empty() => "Nothing to hide. `skillfit audit` gives the reasons.".to_owned(),
-        None => "This was a dry run. --apply makes the changes, and `skillfit undo` takes them back.".to_owned(),
+        Some(id) => {
+            format!("Each can still be started by hand. `skillfit undo {id}` takes this back.")
+        }
+        None if plan.drafts.is_empty() => {
+            "Nothing to hide. `skillfit audit` gives the reasons.".to_owned()
+        }
+        None => {
+            "This was a dry run. --apply makes the changes, and `skillfit undo` takes them back."
+                .to_owned()
+        }
     });
     printable_lines(lines)
 }

@@ -53,7 +53,11 @@ struct Item<'a> {
 
 pub fn render(ledger: &Ledger) -> String {
     to_json(&Output {
-        listings: ledger.views.par_iter().map(|view| listing(ledger, view)).collect(),
+        listings: ledger
+            .views
+            .par_iter()
+            .map(|view| listing(ledger, view))
+            .collect(),
         notices: &ledger.project.notices,
     })
 }
@@ -66,7 +70,7 @@ fn listing<'a>(ledger: &Ledger, View { target, listing }: &'a View) -> Listing<'
         path: entry.file.map(|file| project.relative(file)),
         scope: entry.scope,
         state: entry.state.as_str(),
-        reason: entry.why(|path| project.tree.place.relative(path).to_owned()),
+        reason: entry.why(|path| project.tree.environment.relative(path).to_owned()),
         description: entry.description.as_deref(),
         cost: entry.cost,
         full_cost: entry.full_cost,
@@ -86,8 +90,18 @@ fn listing<'a>(ledger: &Ledger, View { target, listing }: &'a View) -> Listing<'
             needed: budget.needed,
             used: budget.used,
         }),
-        entries: listing.entries.iter().filter(|entry| entry.is_loaded()).map(item).collect(),
-        not_loaded: listing.entries.iter().filter(|entry| !entry.is_loaded()).map(item).collect(),
+        entries: listing
+            .entries
+            .iter()
+            .filter(|entry| entry.is_loaded())
+            .map(item)
+            .collect(),
+        not_loaded: listing
+            .entries
+            .iter()
+            .filter(|entry| !entry.is_loaded())
+            .map(item)
+            .collect(),
         unread_plugins: &listing.unread_plugins,
     }
 }

@@ -15,8 +15,17 @@ pub fn render(report: &Report) -> String {
     // These come first, since no other finding shows that something is wrong there.
     for silenced in report.silenced.iter().take(MAX_PER_LEVEL) {
         shown[Severity::Warning as usize] += 1;
-        let properties = format!("file={},line={},title=silenced", property(&silenced.path), silenced.line);
-        writeln!(out, "::warning {properties}::{}", data(&printable(&silenced.sentence(report.config)))).ok();
+        let properties = format!(
+            "file={},line={},title=silenced",
+            property(&silenced.path),
+            silenced.line
+        );
+        writeln!(
+            out,
+            "::warning {properties}::{}",
+            data(&printable(&silenced.sentence(report.config)))
+        )
+        .ok();
     }
     for finding in report.worst_first() {
         shown[finding.severity as usize] += 1;
@@ -41,7 +50,10 @@ pub fn render(report: &Report) -> String {
             .into_iter()
             .chain(finding.details.iter().cloned())
             .chain(finding.help.iter().map(|help| format!("help: {help}")));
-        let message = lines.map(|line| printable(&line).into_owned()).collect::<Vec<_>>().join("\n");
+        let message = lines
+            .map(|line| printable(&line).into_owned())
+            .collect::<Vec<_>>()
+            .join("\n");
         writeln!(
             out,
             "::{} {properties}::{}",
@@ -56,7 +68,11 @@ pub fn render(report: &Report) -> String {
             count(report.findings.len(), "finding")
         )
     });
-    for line in report.all_notices().chain(more).chain([hosts_line(report.project), report.verdict()]) {
+    for line in report
+        .all_notices()
+        .chain(more)
+        .chain([hosts_line(report.project), report.verdict()])
+    {
         writeln!(out, "{}", printable(&line)).ok();
     }
     out
@@ -64,9 +80,13 @@ pub fn render(report: &Report) -> String {
 
 /// Text for the message of a workflow command.
 pub fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {
-    printable(&data(text)).replace(':', "%3A").replace(',', "%2C")
+    printable(&data(text))
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }

@@ -63,8 +63,15 @@ pub fn render(report: &Report) -> String {
             end_line: location.end.line,
             end_column: location.end.column,
             hosts: finding.hosts.iter().map(|host| host.id).collect(),
-            copies: finding.copies.iter().map(|copy| project.relative(copy)).collect(),
-            fix: finding.fix.as_ref().map(|fix| Fix { safety: fix.safety, title: &fix.title }),
+            copies: finding
+                .copies
+                .iter()
+                .map(|copy| project.relative(copy))
+                .collect(),
+            fix: finding.fix.as_ref().map(|fix| Fix {
+                safety: fix.safety,
+                title: &fix.title,
+            }),
         }
     });
     let [errors, warnings, notes] =

@@ -26,34 +26,57 @@ pub fn render(report: &Report) -> String {
         "✅"
     };
     let mut out = format!("## skillfit\n\n{mark} {}\n", escape(&report.verdict()));
-    let silencings =
-        report.silencings().into_iter().map(|sentence| format!("- {}\n", escape(char_prefix(&sentence, 600))));
-    section(&mut out, "### Silenced by this change\n\n", silencings, ROOM_FOR_SILENCED, "finding");
+    let silencings = report
+        .silencings()
+        .into_iter()
+        .map(|sentence| format!("- {}\n", escape(char_prefix(&sentence, 600))));
+    section(
+        &mut out,
+        "### Silenced by this change\n\n",
+        silencings,
+        ROOM_FOR_SILENCED,
+        "finding",
+    );
     let views = telling_views(report);
-    let before = if report.baseline.is_some() { " Before |" } else { "" };
+    let before = if report.baseline.is_some() {
+        " Before |"
+    } else {
+        ""
+    };
     let heading = format!(
         "| Host | Where |{before} {} |\n|---|---|---|{}\n",
-        if before.is_empty() { "Listing" } else { "After" },
+        if before.is_empty() {
+            "Listing"
+        } else {
+            "After"
+        },
         if before.is_empty() { "" } else { "---|" }
     );
     section(
         &mut out,
         &heading,
-        views.iter().map(|(view, old)| budget_row(report, view, *old)),
+        views
+            .iter()
+            .map(|(view, old)| budget_row(report, view, *old)),
         ROOM_FOR_BUDGETS,
         "listing",
     );
     section(
         &mut out,
         "### What the model sees\n\n",
-        views.iter().filter_map(|(view, old)| changes(report, view, *old)),
+        views
+            .iter()
+            .filter_map(|(view, old)| changes(report, view, *old)),
         ROOM_FOR_CHANGES,
         "listing",
     );
     section(
         &mut out,
         "### Findings\n\n",
-        report.worst_first().into_iter().map(|finding| item(report, finding)),
+        report
+            .worst_first()
+            .into_iter()
+            .map(|finding| item(report, finding)),
         ROOM_FOR_FINDINGS,
         "finding",
     );
@@ -68,26 +91,45 @@ pub fn render(report: &Report) -> String {
         )
         .ok();
     }
-    let footer: Vec<_> = report.all_notices().chain([hosts_line(report.project)]).collect();
-    out + &format!("\n<sub>{}</sub>\n", escape(char_prefix(&footer.join(" "), 600)))
+    let footer: Vec<_> = report
+        .all_notices()
+        .chain([hosts_line(report.project)])
+        .collect();
+    out + &format!(
+        "\n<sub>{}</sub>\n",
+        escape(char_prefix(&footer.join(" "), 600))
+    )
 }
 
 /// Whether there is a finding, or a change to what a model sees.
 pub fn has_news(report: &Report) -> bool {
     !report.findings.is_empty()
         || !report.silenced.is_empty()
-        || telling_views(report).into_iter().any(|(view, old)| changes(report, view, old).is_some())
+        || telling_views(report)
+            .into_iter()
+            .any(|(view, old)| changes(report, view, old).is_some())
 }
 
 /// As many rows as fit, and a count of the rest.
-fn section(out: &mut String, heading: &str, mut rows: impl Iterator<Item = String>, room: usize, noun: &str) {
+fn section(
+    out: &mut String,
+    heading: &str,
+    mut rows: impl Iterator<Item = String>,
+    room: usize,
+    noun: &str,
+) {
     let (start, mut is_first) = (out.len(), true);
     while let Some(row) = rows.next() {
         if std::mem::take(&mut is_first) {
             write!(out, "\n{heading}").ok();
         }
         if out.len() + row.len() - start > room {
-            write!(out, "\nNot shown: {}.\n", count(1 + rows.count(), &format!("more {noun}"))).ok();
+            write!(
+                out,
+                "\nNot shown: {}.\n",
+                count(1 + rows.count(), &format!("more {noun}"))
+            )
+            .ok();
             return;
         }
         out.push_str(&row);
@@ -97,26 +139,40 @@ fn section(out: &mut String, heading: &str, mut rows: impl Iterator<Item = Strin
 /// The working folder's listings, and any other that changed or overflows.
 fn telling_views<'r, 't>(report: &Report<'r, 't>) -> Vec<(&'r View<'t>, Option<&'r OldListing>)> {
     let project = report.project;
-    let is_here = |view: &View| view.target.name(project.tree) == project.views[0].target.name(project.tree);
-    let views = project
-        .views
-        .iter()
-        .enumerate()
-        .map(|(at, view)| (view, report.baseline.and_then(|baseline| baseline.listing(project, at))));
+    let is_here =
+        |view: &View| view.target.name(project.tree) == project.views[0].target.name(project.tree);
+    let views = project.views.iter().enumerate().map(|(at, view)| {
+        (
+            view,
+            report
+                .baseline
+                .and_then(|baseline| baseline.listing(project, at)),
+        )
+    });
     let is_telling = |(view, old): &(&View, Option<&OldListing>)| {
         is_here(view) || old.is_none_or(|old| old.needed != view.listing.needed())
     };
     views
         .filter(|(view, old)| {
-            view.listing.own_entries().next().is_some() || old.is_some_and(|old| !old.entries.is_empty())
+            view.listing.own_entries().next().is_some()
+                || old.is_some_and(|old| !old.entries.is_empty())
         })
         .filter(is_telling)
         .collect()
 }
 
-fn budget_row(report: &Report, View { target, listing }: &View, old: Option<&OldListing>) -> String {
+fn budget_row(
+    report: &Report,
+    View { target, listing }: &View,
+    old: Option<&OldListing>,
+) -> String {
     let gauge = |needed: usize, limit: Option<usize>| match limit {
-        Some(limit) => format!("`{}` {} of {}", bar(needed, limit, 10), thousands(needed), thousands(limit)),
+        Some(limit) => format!(
+            "`{}` {} of {}",
+            bar(needed, limit, 10),
+            thousands(needed),
+            thousands(limit)
+        ),
         None => format!("no limit, {}", thousands(needed)),
     };
     let before = match (report.baseline, old) {
@@ -128,8 +184,15 @@ fn budget_row(report: &Report, View { target, listing }: &View, old: Option<&Old
         .filter(|old| old.needed != listing.needed())
         .map(|old| format!(" (**{}**)", signed(listing.needed(), old.needed)))
         .unwrap_or_default();
-    let model = listing.model.as_ref().map(|model| format!(", {}", code(model))).unwrap_or_default();
-    let now = gauge(listing.needed(), listing.budget.as_ref().map(|budget| budget.limit));
+    let model = listing
+        .model
+        .as_ref()
+        .map(|model| format!(", {}", code(model)))
+        .unwrap_or_default();
+    let now = gauge(
+        listing.needed(),
+        listing.budget.as_ref().map(|budget| budget.limit),
+    );
     format!(
         "| {}{model} | {} |{before} {now} {}{change} |\n",
         listing.host.name,
@@ -139,20 +202,42 @@ fn budget_row(report: &Report, View { target, listing }: &View, old: Option<&Old
 }
 
 fn signed(now: usize, before: usize) -> String {
-    format!("{}{}", if now < before { "−" } else { "+" }, thousands(now.abs_diff(before)))
+    format!(
+        "{}{}",
+        if now < before { "−" } else { "+" },
+        thousands(now.abs_diff(before))
+    )
 }
 
-fn changes(report: &Report, View { target, listing }: &View, old: Option<&OldListing>) -> Option<String> {
+fn changes(
+    report: &Report,
+    View { target, listing }: &View,
+    old: Option<&OldListing>,
+) -> Option<String> {
     let project = report.project;
     let pairs: Vec<_> = listing
         .own_entries()
         .map(|entry| {
-            (entry, report.baseline.zip(old).and_then(|(baseline, old)| baseline.old_entry(project, old, entry)))
+            (
+                entry,
+                report
+                    .baseline
+                    .zip(old)
+                    .and_then(|(baseline, old)| baseline.old_entry(project, old, entry)),
+            )
         })
         .collect();
-    let mut groups: [(&str, Vec<String>); 8] =
-        ["Added", "Grown", "Shrunk", "Cut", "Dropped to a bare name", "No longer listed", "Whole again", "Removed"]
-            .map(|heading| (heading, Vec::new()));
+    let mut groups: [(&str, Vec<String>); 8] = [
+        "Added",
+        "Grown",
+        "Shrunk",
+        "Cut",
+        "Dropped to a bare name",
+        "No longer listed",
+        "Whole again",
+        "Removed",
+    ]
+    .map(|heading| (heading, Vec::new()));
     let is_bare = |entry: &Entry| entry.state == State::NameOnly && listing.shows_descriptions;
     for (entry, before) in &pairs {
         let (now, was) = (weight(entry), before.map_or(0, |before| before.weight));
@@ -169,11 +254,17 @@ fn changes(report: &Report, View { target, listing }: &View, old: Option<&OldLis
             State::Hidden | State::NotLoaded => (was > 0).then_some(5),
             _ => (was > 0).then_some(6),
         };
-        by_weight.inspect(|group| groups[*group].1.push(format!("{} ({})", code(&entry.name), signed(now, was))));
+        by_weight.inspect(|group| {
+            groups[*group]
+                .1
+                .push(format!("{} ({})", code(&entry.name), signed(now, was)))
+        });
         by_state.inspect(|group| groups[*group].1.push(code(&entry.name)));
     }
-    let continued: rustc_hash::FxHashSet<_> =
-        pairs.iter().filter_map(|(_, before)| before.map(std::ptr::from_ref)).collect();
+    let continued: rustc_hash::FxHashSet<_> = pairs
+        .iter()
+        .filter_map(|(_, before)| before.map(std::ptr::from_ref))
+        .collect();
     groups[7].1.extend(
         old.iter()
             .flat_map(|old| old.entries.values())
@@ -186,12 +277,22 @@ fn changes(report: &Report, View { target, listing }: &View, old: Option<&OldLis
         .filter(|(_, names)| !names.is_empty())
         .map(|(heading, names)| format!("  - {heading}: {}\n", series(names, NAMES_SHOWN)))
         .collect();
-    (!lines.is_empty()).then(|| format!("- **{}** in {}\n{lines}", listing.host.name, code(&target.name(project.tree))))
+    (!lines.is_empty()).then(|| {
+        format!(
+            "- **{}** in {}\n{lines}",
+            listing.host.name,
+            code(&target.name(project.tree))
+        )
+    })
 }
 
 fn item<'t>(report: &Report<'_, 't>, finding: &Finding<'t>) -> String {
     let location = report.locate(finding);
-    let help = finding.help.as_ref().map(|help| format!("<br>Help: {}.", escape(help))).unwrap_or_default();
+    let help = finding
+        .help
+        .as_ref()
+        .map(|help| format!("<br>Help: {}.", escape(help)))
+        .unwrap_or_default();
     let place = code(&format!("{}:{}", location.path, location.start.line));
     format!(
         "- **{}** `{}` at {place}<br>{}{help}\n",
@@ -203,7 +304,13 @@ fn item<'t>(report: &Report<'_, 't>, finding: &Finding<'t>) -> String {
 
 /// A repository's text as a code span that is safe in a table too.
 fn code(text: &str) -> String {
-    format!("`{}`", printable(char_prefix(text, 200)).replace('`', "'").replace('|', "¦").replace('<', "‹"))
+    format!(
+        "`{}`",
+        printable(char_prefix(text, 200))
+            .replace('`', "'")
+            .replace('|', "¦")
+            .replace('<', "‹")
+    )
 }
 
 /// A message as plain text, but for its code spans: no markup, link or mention in it comes alive.
@@ -219,7 +326,10 @@ pub fn escape(message: &str) -> String {
             '\\' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' => format!("\\{character}"),
             _ => character.to_string(),
         });
-        escaped.collect::<String>().replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
+        escaped
+            .collect::<String>()
+            .replace("://", ":&#8203;//")
+            .replace("www.", "www&#8203;.")
     };
     let is_code = |at: usize| at % 2 == 1 && at + 1 < pieces.len() && !pieces[at].trim().is_empty();
     // Two code spans must not touch, or their backticks would pair up differently.
@@ -240,7 +350,18 @@ pub fn escape(message: &str) -> String {
 
 /// A code block whose fence is longer than any run of backticks in it.
 pub fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest = text
+        .split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     let fence = "`".repeat((longest + 1).max(3));
-    format!("{fence}{language}\n{text}{}{fence}\n", if text.is_empty() || text.ends_with('\n') { "" } else { "\n" })
+    format!(
+        "{fence}{language}\n{text}{}{fence}\n",
+        if text.is_empty() || text.ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        }
+    )
 }

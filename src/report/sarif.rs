@@ -7,22 +7,27 @@ use rayon::prelude::*;
 use serde_sarif::sarif;
 
 use super::{Report, to_json};
+use crate::config::Level;
 use crate::edit::Change;
+use crate::files::Tree;
 use crate::project::Project;
 use crate::rules::{Finding, Fix, RULES};
 use crate::skill::Document;
 use crate::text::Span;
-use crate::workspace::Tree;
-use crate::workspace::config::Level;
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const DEFAULT_CATEGORY: &str = "skillfit";
 /// GitHub rejects a run with more.
 const MAX_RESULTS: usize = 25_000;
 /// GitHub also rejects a file over 10 MB gzipped, so results past this much inserted text go without their fixes.
 const MAX_FIX_BYTES: usize = 8 << 20;
-pub const RESERVED_IN_PATHS: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+pub const RESERVED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 /// `upload-sarif` works out the one fingerprint that GitHub reads, and warns of any other value for it.
 pub const OWN_FINGERPRINT: &str = "skillfit/v1";
@@ -31,42 +36,78 @@ pub const GITHUB_FINGERPRINT: &str = "primaryLocationLineHash";
 /// Old findings stay in: code scanning closes every alert that an upload lacks.
 pub fn render(report: &Report, fingerprint_key: &str) -> String {
     let mut findings: Vec<_> = report.findings.iter().chain(report.old).collect();
-    findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), &finding.file.path, finding.span.start));
+    findings.sort_by_key(|finding| {
+        (
+            std::cmp::Reverse(finding.severity),
+            &finding.file.path,
+            finding.span.start,
+        )
+    });
     findings.truncate(MAX_RESULTS);
-    let mut rules: Vec<_> =
-        RULES.iter().map(|rule| descriptor(rule.id, &rule.summary(), rule.page, rule.level)).collect();
+    let mut rules: Vec<_> = RULES
+        .iter()
+        .map(|rule| descriptor(rule.id, &rule.summary(), rule.page, rule.level))
+        .collect();
     let mut positions: BTreeMap<&str, usize> = RULES.iter().map(|rule| rule.id).zip(0..).collect();
     for finding in &findings {
         positions.entry(&finding.rule).or_insert_with(|| {
-            rules.push(descriptor(&finding.rule, &finding.title, &finding.title, Level::Error));
+            rules.push(descriptor(
+                &finding.rule,
+                &finding.title,
+                &finding.title,
+                Level::Error,
+            ));
             rules.len() - 1
         });
     }
     let fingerprints = report.fingerprints(findings.iter().copied());
     let fixes = fixes(report.project, &findings);
-    let results = findings.par_iter().zip(fingerprints).zip(fixes).map(|((finding, fingerprint), fix)| {
-        let mut result = result(report.project.tree, finding);
-        result.fixes = fix.map(|fix| vec![fix]);
-        result.rule_index = Some(positions[&*finding.rule] as i64);
-        result.partial_fingerprints = Some(BTreeMap::from([(fingerprint_key.to_owned(), fingerprint)]));
-        result
-    });
-    let driver =
-        sarif::ToolComponent::builder().name("skillfit").version(env!("CARGO_PKG_VERSION")).rules(rules).build();
+    let results =
+        findings
+            .par_iter()
+            .zip(fingerprints)
+            .zip(fixes)
+            .map(|((finding, fingerprint), fix)| {
+                let mut result = result(report.project.tree, finding);
+                result.fixes = fix.map(|fix| vec![fix]);
+                result.rule_index = Some(positions[&*finding.rule] as i64);
+                result.partial_fingerprints =
+                    Some(BTreeMap::from([(fingerprint_key.to_owned(), fingerprint)]));
+                result
+            });
+    let driver = sarif::ToolComponent::builder()
+        .name("skillfit")
+        .version(env!("CARGO_PKG_VERSION"))
+        .rules(rules)
+        .build();
     // GitHub takes what stands before the last slash for the category.
-    let category = format!("{}/", report.category.unwrap_or(DEFAULT_CATEGORY).trim_end_matches('/'));
+    let category = format!(
+        "{}/",
+        report
+            .category
+            .unwrap_or(DEFAULT_CATEGORY)
+            .trim_end_matches('/')
+    );
     let run = sarif::Run::builder()
         .tool(sarif::Tool::builder().driver(driver).build())
         .automation_details(sarif::RunAutomationDetails::builder().id(category).build())
         .column_kind("unicodeCodePoints")
         .results(results.collect::<Vec<_>>())
         .build();
-    to_json(&sarif::Sarif::builder().schema(SCHEMA).version("2.1.0").runs(vec![run]).build())
+    to_json(
+        &sarif::Sarif::builder()
+            .schema(SCHEMA)
+            .version("2.1.0")
+            .runs(vec![run])
+            .build(),
+    )
 }
 
 fn descriptor(id: &str, summary: &str, page: &str, level: Level) -> sarif::ReportingDescriptor {
     let plain = |text: &str| {
-        sarif::MultiformatMessageString::builder().text(braces(crate::text::char_prefix(text, 500))).build()
+        sarif::MultiformatMessageString::builder()
+            .text(braces(crate::text::char_prefix(text, 500)))
+            .build()
     };
     let level_name = match level {
         Level::Error => "error",
@@ -77,9 +118,17 @@ fn descriptor(id: &str, summary: &str, page: &str, level: Level) -> sarif::Repor
         .id(id)
         .short_description(plain(summary.split(". ").next().unwrap_or(summary)))
         .full_description(plain(summary))
-        .help(sarif::MultiformatMessageString::builder().text(page).markdown(page).build())
+        .help(
+            sarif::MultiformatMessageString::builder()
+                .text(page)
+                .markdown(page)
+                .build(),
+        )
         .default_configuration(
-            sarif::ReportingConfiguration::builder().level(level_name).enabled(level != Level::Off).build(),
+            sarif::ReportingConfiguration::builder()
+                .level(level_name)
+                .enabled(level != Level::Off)
+                .build(),
         )
         .build()
 }
@@ -89,9 +138,16 @@ fn result(tree: &Tree, finding: &Finding) -> sarif::Result {
         .artifact_location(artifact(tree, &finding.file.path))
         .region(region(tree.document(finding.file), &finding.span))
         .build();
-    let help = finding.help.as_ref().map(|help| format!(" Help: {help}.")).unwrap_or_default();
-    let level =
-        [sarif::ResultLevel::Note, sarif::ResultLevel::Warning, sarif::ResultLevel::Error][finding.severity as usize];
+    let help = finding
+        .help
+        .as_ref()
+        .map(|help| format!(" Help: {help}."))
+        .unwrap_or_default();
+    let level = [
+        sarif::ResultLevel::Note,
+        sarif::ResultLevel::Warning,
+        sarif::ResultLevel::Error,
+    ][finding.severity as usize];
     let location = sarif::Location::builder().physical_location(place).build();
     sarif::Result::builder()
         .rule_id(&*finding.rule)
@@ -105,7 +161,10 @@ fn result(tree: &Tree, finding: &Finding) -> sarif::Result {
 fn fixes(project: &Project, findings: &[&Finding]) -> Vec<Option<sarif::Fix>> {
     const BATCH: usize = 256;
     let size = |fix: &sarif::Fix| -> usize {
-        let replacements = fix.artifact_changes.iter().flat_map(|change| &change.replacements);
+        let replacements = fix
+            .artifact_changes
+            .iter()
+            .flat_map(|change| &change.replacements);
         replacements
             .filter_map(|replacement| replacement.inserted_content.as_ref()?.text.as_ref())
             .map(String::len)
@@ -114,7 +173,12 @@ fn fixes(project: &Project, findings: &[&Finding]) -> Vec<Option<sarif::Fix>> {
     let mut inserted = 0;
     findings
         .chunks(BATCH)
-        .flat_map(|batch| batch.par_iter().map(|finding| fix(project, finding.fix.as_ref()?)).collect::<Vec<_>>())
+        .flat_map(|batch| {
+            batch
+                .par_iter()
+                .map(|finding| fix(project, finding.fix.as_ref()?))
+                .collect::<Vec<_>>()
+        })
         .take_while(|fix| {
             inserted += fix.as_ref().map_or(0, size);
             inserted <= MAX_FIX_BYTES
@@ -129,7 +193,9 @@ fn fix(project: &Project, fix: &Fix) -> Option<sarif::Fix> {
     let tree = project.tree;
     let replacement = |change: &Change| {
         let (deleted, text) = match change {
-            Change::Replace { path, span, text } => (region(tree.document(tree.file(path)?), span), text),
+            Change::Replace { path, span, text } => {
+                (region(tree.document(tree.file(path)?), span), text)
+            }
             Change::Create { text, .. } => (region(&Document::default(), &(0..0)), text),
             Change::Rename { .. } | Change::MakeExecutable { .. } => return None,
         };
@@ -149,9 +215,16 @@ fn fix(project: &Project, fix: &Fix) -> Option<sarif::Fix> {
                 .build(),
         )
     };
-    let changes: Option<Vec<_>> = fix.changes(project).chunk_by(|a, b| a.path() == b.path()).map(in_file).collect();
+    let changes: Option<Vec<_>> = fix
+        .changes(project)
+        .chunk_by(|a, b| a.path() == b.path())
+        .map(in_file)
+        .collect();
     let safety = sarif::PropertyBag::builder()
-        .additional_properties(BTreeMap::from([("safety".to_owned(), fix.safety.as_str().into())]))
+        .additional_properties(BTreeMap::from([(
+            "safety".to_owned(),
+            fix.safety.as_str().into(),
+        )]))
         .build();
     Some(
         sarif::Fix::builder()
@@ -163,10 +236,17 @@ fn fix(project: &Project, fix: &Fix) -> Option<sarif::Fix> {
 }
 
 fn artifact(tree: &Tree, path: &str) -> sarif::ArtifactLocation {
-    let path = tree.place.relative(path);
-    let scheme = if crate::paths::is_absolute(path) { "file:///" } else { "" };
+    let path = tree.environment.relative(path);
+    let scheme = if crate::paths::is_absolute(path) {
+        "file:///"
+    } else {
+        ""
+    };
     sarif::ArtifactLocation::builder()
-        .uri(format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches('/'), RESERVED_IN_PATHS)))
+        .uri(format!(
+            "{scheme}{}",
+            utf8_percent_encode(path.trim_start_matches('/'), RESERVED_IN_PATHS)
+        ))
         .build()
 }
 
@@ -182,7 +262,9 @@ fn region(document: &Document, span: &Span) -> sarif::Region {
 
 /// Brackets would start a link, and braces a placeholder.
 fn message(text: &str) -> sarif::Message {
-    sarif::Message::builder().text(braces(text).replace('[', "\\[").replace(']', "\\]")).build()
+    sarif::Message::builder()
+        .text(braces(text).replace('[', "\\[").replace(']', "\\]"))
+        .build()
 }
 
 fn braces(text: &str) -> String {

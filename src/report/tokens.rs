@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::files::{Kind, Node, Tree};
 use crate::hosts::{Entry, Host, State};
 use crate::project::{Project, Skill};
-use crate::workspace::{Kind, Node, Tree};
 
 /// The tokenizer's pattern recurses, and a very long run of one character would overflow it.
 const MAX_PIECE: usize = 256;
@@ -27,7 +27,9 @@ pub fn count(text: &str) -> usize {
     COUNTED.with_borrow_mut(|counted| {
         let of_piece = |piece: &str| {
             counted.get(piece).copied().unwrap_or_else(|| {
-                *counted.entry(piece.into()).or_insert(tiktoken_rs::cl100k_base_singleton().count_ordinary(piece))
+                *counted
+                    .entry(piece.into())
+                    .or_insert(tiktoken_rs::cl100k_base_singleton().count_ordinary(piece))
             })
         };
         pieces(text).map(of_piece).sum()
@@ -40,8 +42,13 @@ fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
         let reach = text.floor_char_boundary(MAX_PIECE);
         let starts_word = |pair: &[u8]| pair[0] == b' ' && !pair[1].is_ascii_whitespace();
         let piece;
-        (piece, text) =
-            text.split_at(text.as_bytes().get(1..reach)?.windows(2).position(starts_word).map_or(reach, |at| at + 1));
+        (piece, text) = text.split_at(
+            text.as_bytes()
+                .get(1..reach)?
+                .windows(2)
+                .position(starts_word)
+                .map_or(reach, |at| at + 1),
+        );
         Some(piece)
     })
 }
@@ -72,7 +79,13 @@ pub fn layers<'t>(project: &Project<'t>) -> FxHashMap<&'t str, Layers> {
             .and_then(|folder| project.tree.get(folder))
             .filter(|folder| folder.path != project.tree.root().path);
         let files = folder.map_or(0, |folder| bundled(project.tree, folder, skill.file));
-        (&*skill.file.path, Layers { body: count(skill.document.body()), files })
+        (
+            &*skill.file.path,
+            Layers {
+                body: count(skill.document.body()),
+                files,
+            },
+        )
     };
     project.skills.par_iter().map(measure).collect()
 }
@@ -100,6 +113,9 @@ mod tests {
     #[test]
     fn counting_by_pieces_agrees_with_the_tokenizer() {
         let text = "# Title\n\nIt's  two   spaces, `code()`, 漢字 and 12345.\n  - item\n";
-        assert_eq!(super::count(text), tiktoken_rs::cl100k_base_singleton().count_ordinary(text));
+        assert_eq!(
+            super::count(text),
+            tiktoken_rs::cl100k_base_singleton().count_ordinary(text)
+        );
     }
 }

@@ -10,20 +10,33 @@ fn check<'t>(cx: &Context<'_, 't>, copies: &[&Skill<'t>], out: &mut Vec<Finding<
     if copies.len() == 1 {
         return;
     }
-    let (guarded, open): (Vec<&Skill>, Vec<_>) = copies.iter().partition(|copy| is_guarded(cx, copy));
+    let (guarded, open): (Vec<&Skill>, Vec<_>) =
+        copies.iter().partition(|copy| is_guarded(cx, copy));
     if let Some(guarded) = guarded.first() {
-        open.into_iter().for_each(|skill| check_open_copy(cx, skill, guarded, out));
+        open.into_iter()
+            .for_each(|skill| check_open_copy(cx, skill, guarded, out));
     }
 }
 
 fn is_guarded(cx: &Context, copy: &Skill) -> bool {
     copy.document.flag(GUARD_KEY) == Some(true)
-        || cx.sights(copy).any(|sight| matches!(sight.entry.reason, Some(Reason::Guard)))
+        || cx
+            .appearances(copy)
+            .any(|appearance| matches!(appearance.entry.reason, Some(Reason::Guard)))
 }
 
-fn check_open_copy<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, guarded: &Skill, out: &mut Vec<Finding<'t>>) {
+fn check_open_copy<'t>(
+    cx: &Context<'_, 't>,
+    skill: &Skill<'t>,
+    guarded: &Skill,
+    out: &mut Vec<Finding<'t>>,
+) {
     let mut hosts = exposed_on(cx, skill);
-    hosts.retain(|host| cx.sights(skill).any(|sight| sight.listing.host == *host && !sight.target.is_collection()));
+    hosts.retain(|host| {
+        cx.appearances(skill).any(|appearance| {
+            appearance.listing.host == *host && !appearance.target.is_collection()
+        })
+    });
     if !hosts.is_empty() && !covers(cx, skill) {
         let title = format!(
             "`{}` is manual in {}, but {} it from {}",

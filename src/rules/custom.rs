@@ -3,10 +3,10 @@
 use regex::Regex;
 
 use super::{Finding, Policy, Rule, Severity};
+use crate::config::{Custom, Level, error_at};
 use crate::project::Skill;
 use crate::syntax::SyntaxError;
 use crate::text::excerpt;
-use crate::workspace::config::{Custom, Level, error_at};
 
 pub(super) struct CustomRule {
     pub id: String,
@@ -17,9 +17,20 @@ pub(super) struct CustomRule {
 }
 
 impl CustomRule {
-    pub fn new(Custom { id, field, matches, message, severity }: Custom) -> Result<Self, SyntaxError> {
+    pub fn new(
+        Custom {
+            id,
+            field,
+            matches,
+            message,
+            severity,
+        }: Custom,
+    ) -> Result<Self, SyntaxError> {
         let is_id = |id: &str| {
-            !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
+            !id.is_empty()
+                && id
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
         };
         if !is_id(id.get_ref()) || Rule::by_id(id.get_ref()).is_some() {
             return Err(error_at(
@@ -27,13 +38,18 @@ impl CustomRule {
                 "a custom rule needs an id of its own, made of letters, digits, `-` and `_`".into(),
             ));
         }
-        let compile = |pattern: crate::workspace::config::Word| {
+        let compile = |pattern: crate::config::Word| {
             Regex::new(pattern.get_ref()).map_err(|error| {
                 error_at(
                     &pattern,
                     format!(
                         "bad regular expression: {}",
-                        error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
+                        error
+                            .to_string()
+                            .lines()
+                            .last()
+                            .unwrap_or_default()
+                            .trim_start_matches("error: ")
                     ),
                 )
             })
@@ -49,20 +65,32 @@ impl CustomRule {
 }
 
 pub(super) fn check<'t>(policy: &Policy, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
-    for rule in policy.custom.iter().filter(|rule| !skill.is_command && policy.runs(&rule.id, rule.level)) {
+    for rule in policy
+        .custom
+        .iter()
+        .filter(|rule| !skill.is_command && policy.runs(&rule.id, rule.level))
+    {
         let mut keys = rule.field.split('.');
         let top = keys.next().unwrap_or_default();
-        let value =
-            skill.document.value(top).and_then(|value| keys.try_fold(value, |value, key| value.get_merged(key)));
+        let value = skill
+            .document
+            .value(top)
+            .and_then(|value| keys.try_fold(value, |value, key| value.get_merged(key)));
         let text = if top == rule.field {
             skill.document.intended(top)
         } else {
-            value.filter(|value| !value.is_null()).map(|value| value.to_js_string())
+            value
+                .filter(|value| !value.is_null())
+                .map(|value| value.to_js_string())
         };
         let cause = match (text, &rule.pattern) {
             (None, _) => format!("`{}` is missing.", rule.field),
             (Some(text), Some(pattern)) if !pattern.is_match(&text) => {
-                format!("`{}` is \"{}\", which does not match `{pattern}`.", rule.field, excerpt(&text, 60))
+                format!(
+                    "`{}` is \"{}\", which does not match `{pattern}`.",
+                    rule.field,
+                    excerpt(&text, 60)
+                )
             }
             _ => continue,
         };
@@ -74,7 +102,9 @@ pub(super) fn check<'t>(policy: &Policy, skill: &Skill<'t>, out: &mut Vec<Findin
         let span = value.map_or_else(|| skill.document.span_of(top), |value| value.span.clone());
         out.push(Finding {
             rule: rule.id.clone().into(),
-            ..Finding::new(skill.file, span, &rule.message).details([cause]).graded(severity)
+            ..Finding::new(skill.file, span, &rule.message)
+                .details([cause])
+                .graded(severity)
         });
     }
 }

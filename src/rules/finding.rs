@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::Fix;
+use crate::files::Node;
 use crate::hosts::{self, Host};
 use crate::project::Skill;
 use crate::text::Span;
-use crate::workspace::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -115,11 +115,18 @@ impl<'t> Finding<'t> {
     }
 
     pub fn graded(self, severity: Severity) -> Self {
-        Self { severity, is_graded: true, ..self }
+        Self {
+            severity,
+            is_graded: true,
+            ..self
+        }
     }
 
     pub fn hosts(self, hosts: impl IntoIterator<Item = &'static Host>) -> Self {
-        Self { hosts: hosts::distinct(hosts), ..self }
+        Self {
+            hosts: hosts::distinct(hosts),
+            ..self
+        }
     }
 
     pub fn details(mut self, sentences: impl IntoIterator<Item = String>) -> Self {
@@ -128,15 +135,24 @@ impl<'t> Finding<'t> {
     }
 
     pub fn label(self, label: impl Into<String>) -> Self {
-        Self { label: Some(label.into()), ..self }
+        Self {
+            label: Some(label.into()),
+            ..self
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub fn key(self, key: impl Into<String>) -> Self {
-        Self { key: key.into(), ..self }
+        Self {
+            key: key.into(),
+            ..self
+        }
     }
 
     pub fn fix(self, fix: Option<Fix>) -> Self {
@@ -147,7 +163,9 @@ impl<'t> Finding<'t> {
     pub fn fix_or_why_not(self, fix: Result<Fix, Option<String>>) -> Self {
         match fix {
             Ok(fix) => self.fix(Some(fix)),
-            Err(reason) => self.details(reason.map(|reason| format!("There is no automatic fix: {reason}."))),
+            Err(reason) => {
+                self.details(reason.map(|reason| format!("There is no automatic fix: {reason}.")))
+            }
         }
     }
 
@@ -168,12 +186,24 @@ impl<'t> Finding<'t> {
 
     /// Whatever `--base` has made of it since.
     pub fn was_raised_as(&self, severity: Severity) -> bool {
-        self.occurrences.iter().any(|occurrence| occurrence.severity == severity)
+        self.occurrences
+            .iter()
+            .any(|occurrence| occurrence.severity == severity)
     }
 
     /// The title and the details as running text.
     pub fn message(&self) -> String {
-        let title = format!("{}{}", self.title, if self.title.ends_with(['.', '?', '!']) { "" } else { "." });
-        self.details.iter().fold(title, |message, detail| message + " " + detail)
+        let title = format!(
+            "{}{}",
+            self.title,
+            if self.title.ends_with(['.', '?', '!']) {
+                ""
+            } else {
+                "."
+            }
+        );
+        self.details
+            .iter()
+            .fold(title, |message, detail| message + " " + detail)
     }
 }

@@ -63,7 +63,13 @@ impl Fix {
     }
 
     fn of(safety: Safety, title: String, part: Part) -> Self {
-        Self { safety, title, goes_last: false, sets: Vec::new(), parts: vec![part] }
+        Self {
+            safety,
+            title,
+            goes_last: false,
+            sets: Vec::new(),
+            parts: vec![part],
+        }
     }
 
     pub(super) fn setting(mut self, key: &str) -> Self {
@@ -72,7 +78,10 @@ impl Fix {
     }
 
     pub(super) fn last(self) -> Self {
-        Self { goes_last: true, ..self }
+        Self {
+            goes_last: true,
+            ..self
+        }
     }
 
     /// By path, and with identical copies kept identical. None at all if one of the files may not be edited.
@@ -107,8 +116,7 @@ impl Fix {
             }
         }
         for part in other.parts {
-            let is_shared =
-                matches!((&part, &self.parts[0]), (Part::Deferred(a), Part::Deferred(b)) if Arc::ptr_eq(a, b));
+            let is_shared = matches!((&part, &self.parts[0]), (Part::Deferred(a), Part::Deferred(b)) if Arc::ptr_eq(a, b));
             if !is_shared {
                 self.parts.push(part);
             }

@@ -21,16 +21,30 @@ enum Effect {
 }
 
 pub(super) fn review<'t>(project: &Project<'t>, findings: &mut [Finding<'t>]) {
-    let claimed_safe = findings.par_iter_mut().filter(|finding| finding.fix.as_ref().is_some_and(is_safe));
-    let mut guards: Vec<_> = claimed_safe.filter_map(|finding| review_alone(project, finding)).collect();
+    let claimed_safe = findings
+        .par_iter_mut()
+        .filter(|finding| finding.fix.as_ref().is_some_and(is_safe));
+    let mut guards: Vec<_> = claimed_safe
+        .filter_map(|finding| review_alone(project, finding))
+        .collect();
 
     // One search serves all guards.
     let skills: Vec<_> = guards.iter().map(|(_, skill)| *skill).collect();
     for ((finding, skill), mention) in guards.iter_mut().zip(project.mentions(&skills)) {
         let Some(mention) = mention else { continue };
-        let line = project.tree.document(mention.file).position(mention.offset).line;
+        let line = project
+            .tree
+            .document(mention.file)
+            .position(mention.offset)
+            .line;
         let place = format!("{}:{line}", project.relative(mention.file));
-        demote(finding, format!("{place} names `{}`, and the model could no longer start it from there", skill.name));
+        demote(
+            finding,
+            format!(
+                "{place} names `{}`, and the model could no longer start it from there",
+                skill.name
+            ),
+        );
     }
 }
 
@@ -56,7 +70,9 @@ fn review_alone<'f, 'p, 't>(
 }
 
 fn demote(finding: &mut Finding, doubt: String) {
-    finding.details.push(format!("The fix needs a review: {doubt}."));
+    finding
+        .details
+        .push(format!("The fix needs a review: {doubt}."));
     if let Some(fix) = &mut finding.fix {
         fix.safety = Safety::Unsafe;
     }
@@ -68,7 +84,10 @@ fn effect_of(project: &Project, fix: &Fix) -> Result<Effect, String> {
     for changes in fix.changes(project).chunk_by(|a, b| a.path() == b.path()) {
         let path = changes[0].path();
         let blank = Document::default();
-        let before = project.tree.file(path).map_or(&blank, |file| project.tree.document(file));
+        let before = project
+            .tree
+            .file(path)
+            .map_or(&blank, |file| project.tree.document(file));
         let after = edited(before, changes).ok_or("it renames a file")?;
         effect = effect.max(match path.ends_with(SIDECAR) {
             true => effect_on_sidecar(before, &after)?,
@@ -104,9 +123,17 @@ fn effect_on_page(
     if let Some(difference) = meaning::difference(before, after, &fix.sets) {
         return Err(difference);
     }
-    let Some(skill) = project.skill_by_path(path) else { return Ok(Effect::Nothing) };
-    let hosts = crate::hosts::distinct(project.sights(skill).map(|sight| sight.listing.host));
-    hosts.into_iter().try_fold(Effect::Nothing, |effect, host| Ok(effect.max(effect_on_host(host, before, after)?)))
+    let Some(skill) = project.skill_by_path(path) else {
+        return Ok(Effect::Nothing);
+    };
+    let hosts = crate::hosts::distinct(
+        project
+            .appearances(skill)
+            .map(|appearance| appearance.listing.host),
+    );
+    hosts.into_iter().try_fold(Effect::Nothing, |effect, host| {
+        Ok(effect.max(effect_on_host(host, before, after)?))
+    })
 }
 
 fn effect_on_host(host: &Host, before: &Document, after: &Document) -> Result<Effect, String> {
@@ -117,17 +144,33 @@ fn effect_on_host(host: &Host, before: &Document, after: &Document) -> Result<Ef
     if new.dropped().is_some() || (new.waits_on_paths && !old.waits_on_paths) {
         return Err(format!("the skill would leave {}'s listing", host.name));
     }
-    Ok(if new.manual { Effect::Guards } else { Effect::Nothing })
+    Ok(if new.manual {
+        Effect::Guards
+    } else {
+        Effect::Nothing
+    })
 }
 
 fn effect_on_sidecar(before: &Document, after: &Document) -> Result<Effect, String> {
     let as_frontmatter = |sidecar: &Document| {
-        let yaml = without_bom(&sidecar.text).trim_start_matches("---").trim_matches(['\r', '\n']);
+        let yaml = without_bom(&sidecar.text)
+            .trim_start_matches("---")
+            .trim_matches(['\r', '\n']);
         Document::from_text(format!("---\n{yaml}\n---\n"))
     };
-    if let Some(difference) = meaning::difference(&as_frontmatter(before), &as_frontmatter(after), &["policy".into()]) {
+    if let Some(difference) = meaning::difference(
+        &as_frontmatter(before),
+        &as_frontmatter(after),
+        &["policy".into()],
+    ) {
         return Err(difference);
     }
-    let guards = |sidecar: &Document| Sidecar::parse(sidecar).is_ok_and(|parsed| parsed.allows_model() == Some(false));
-    Ok(if guards(after) && !guards(before) { Effect::Guards } else { Effect::Nothing })
+    let guards = |sidecar: &Document| {
+        Sidecar::parse(sidecar).is_ok_and(|parsed| parsed.allows_model() == Some(false))
+    };
+    Ok(if guards(after) && !guards(before) {
+        Effect::Guards
+    } else {
+        Effect::Nothing
+    })
 }

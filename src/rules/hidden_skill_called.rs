@@ -10,23 +10,41 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
     // The finding of each file and skill, by its position.
     let mut reported = FxHashMap::<_, usize>::default();
     let mut names = FxHashSet::default();
-    for skill in cx.skills.iter().filter(|skill| cx.callers(skill).next().is_some() && names.insert(skill.name)) {
-        let sights = || cx.named(skill.name).flat_map(|namesake| cx.sights(namesake));
-        let is_hidden = |sight: &crate::project::Sight| {
-            sight.entry.state == State::Hidden && matches!(sight.entry.reason, Some(Reason::Guard | Reason::Setting(_)))
+    for skill in cx
+        .skills
+        .iter()
+        .filter(|skill| cx.callers(skill).next().is_some() && names.insert(skill.name))
+    {
+        let appearances = || {
+            cx.named(skill.name)
+                .flat_map(|namesake| cx.appearances(namesake))
+        };
+        let is_hidden = |appearance: &crate::project::Appearance| {
+            appearance.entry.state == State::Hidden
+                && matches!(
+                    appearance.entry.reason,
+                    Some(Reason::Guard | Reason::Setting(_))
+                )
         };
         let open = hosts::distinct(
-            sights()
-                .filter(|sight| sight.entry.is_open_to_model() && !sight.target.is_collection())
-                .map(|sight| sight.listing.host),
+            appearances()
+                .filter(|appearance| {
+                    appearance.entry.is_open_to_model() && !appearance.target.is_collection()
+                })
+                .map(|appearance| appearance.listing.host),
         );
         let hiding = hosts::distinct(
-            sights().filter(is_hidden).map(|sight| sight.listing.host).filter(|host| !open.contains(host)),
+            appearances()
+                .filter(is_hidden)
+                .map(|appearance| appearance.listing.host)
+                .filter(|host| !open.contains(host)),
         );
         for Caller { file, call } in cx.callers(skill) {
             let reads_caller = |host: &&hosts::Host| {
                 cx.skill_at(file).is_none_or(|caller| {
-                    cx.sights(caller).any(|sight| sight.listing.host == *host && sight.entry.is_loaded())
+                    cx.appearances(caller).any(|appearance| {
+                        appearance.listing.host == *host && appearance.entry.is_loaded()
+                    })
                 })
             };
             // `$name` is Codex's way to write it.
@@ -40,7 +58,9 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
             if hosts.is_empty() {
                 continue;
             }
-            let at = *reported.entry((&file.path, skill.name)).or_insert(out.len());
+            let at = *reported
+                .entry((&file.path, skill.name))
+                .or_insert(out.len());
             if let Some(earlier) = out.get_mut(at) {
                 earlier.harm.repeats += 1;
             } else {
@@ -49,10 +69,16 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
                     skill.name,
                     hosts::acting(&hosts, "hide")
                 );
-                let help =
-                    format!("have the model read {} or ask the user to run it, or let the model start it", skill.path);
+                let help = format!(
+                    "have the model read {} or ask the user to run it, or let the model start it",
+                    skill.path
+                );
                 out.push(
-                    Finding::new(file, call.name.clone(), title).key(skill.name).hosts(hosts).help(help).repeats(1),
+                    Finding::new(file, call.name.clone(), title)
+                        .key(skill.name)
+                        .hosts(hosts)
+                        .help(help)
+                        .repeats(1),
                 );
             }
         }

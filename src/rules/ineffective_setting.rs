@@ -21,11 +21,11 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
             // A skill in a folder further down joins the listing later, and the override then applies.
             ProblemKind::IdleOverride { key, .. }
                 if cx.named(key).any(|skill| {
-                    cx.sights(skill).any(|sight| {
-                        sight.entry.name == *key
-                            && sight.target.is_folder()
-                            && sight.entry.scope != hosts::Scope::Plugin
-                            && sight.listing.host == finding.hosts[0]
+                    cx.appearances(skill).any(|appearance| {
+                        appearance.entry.name == *key
+                            && appearance.target.is_folder()
+                            && appearance.entry.scope != hosts::Scope::Plugin
+                            && appearance.listing.host == finding.hosts[0]
                     })
                 }) => {}
             ProblemKind::IdleOverride { meant, .. } | ProblemKind::Misspelled { meant } => {
@@ -40,7 +40,9 @@ fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
                         )],
                     )
                 };
-                let is_free = |name: &&String| json::key_span(&cx.tree.document(problem.file).text, &[name]).is_empty();
+                let is_free = |name: &&String| {
+                    json::key_span(&cx.tree.document(problem.file).text, &[name]).is_empty()
+                };
                 out.push(finding.fix(meant.as_ref().filter(is_free).map(rename)));
             }
             ProblemKind::Ignored => out.push(finding),
@@ -64,41 +66,90 @@ fn move_cap(cx: &Context, problem: &Problem) -> Option<Fix> {
         .as_i64()
         .filter(|limit| *limit > 0 && cx.relative(problem.file) == ".claude/settings.json")?;
     let rule = description_too_long::RULE.id;
-    let mut changes = vec![Change::rewrite(problem.file, text, &json::set(text, &[IGNORED_CAP_KEY], None)?)];
-    if cx.policy.option(rule, "", |options| options.max_chars).is_none_or(|set| usize::from(set) > limit as usize) {
-        changes.push(Change::upsert(cx.tree, &cx.policy.config_path, "", |config| {
-            toml::set(config, &["rules", rule, "max-chars"], limit, "severity")
-        })?);
+    let mut changes = vec![Change::rewrite(
+        problem.file,
+        text,
+        &json::set(text, &[IGNORED_CAP_KEY], None)?,
+    )];
+    if cx
+        .policy
+        .option(rule, "", |options| options.max_chars)
+        .is_none_or(|set| usize::from(set) > limit as usize)
+    {
+        changes.push(Change::upsert(
+            cx.tree,
+            &cx.policy.config_path,
+            "",
+            |config| toml::set(config, &["rules", rule, "max-chars"], limit, "severity"),
+        )?);
     }
-    Some(Fix::new(Safety::Unsafe, "move the limit to `max-chars` in skillfit.toml", changes).last())
+    Some(
+        Fix::new(
+            Safety::Unsafe,
+            "move the limit to `max-chars` in skillfit.toml",
+            changes,
+        )
+        .last(),
+    )
 }
 
 /// A guard in the frontmatter, on a host that reads none. With a side effect, `unguarded-side-effect` reports it.
 fn ignored_guard<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Option<Finding<'t>> {
-    skill.document.flag(GUARD_KEY).filter(|is_manual| *is_manual)?;
+    skill
+        .document
+        .flag(GUARD_KEY)
+        .filter(|is_manual| *is_manual)?;
     let mut hosts = exposed_on(cx, skill);
     hosts.retain(|host| {
         host.guard != Guard::Frontmatter
-            && cx.sights(skill).any(|sight| sight.listing.host == *host && !sight.target.is_collection())
+            && cx.appearances(skill).any(|appearance| {
+                appearance.listing.host == *host && !appearance.target.is_collection()
+            })
     });
     (!hosts.is_empty() && !covers(cx, skill)).then(|| {
-        let title =
-            format!("{} `{GUARD_KEY}`, so the model may still start `{}`", hosts::acting(&hosts, "ignore"), skill.name);
-        Finding::new(skill.file, skill.document.field(GUARD_KEY).map_or(0..0, |field| field.span()), title)
-            .help(advice(skill, &hosts))
-            .fix(guard_fix(cx, skill, &hosts, Safety::Unsafe))
-            .hosts(hosts)
+        let title = format!(
+            "{} `{GUARD_KEY}`, so the model may still start `{}`",
+            hosts::acting(&hosts, "ignore"),
+            skill.name
+        );
+        Finding::new(
+            skill.file,
+            skill
+                .document
+                .field(GUARD_KEY)
+                .map_or(0..0, |field| field.span()),
+            title,
+        )
+        .help(advice(skill, &hosts))
+        .fix(guard_fix(cx, skill, &hosts, Safety::Unsafe))
+        .hosts(hosts)
     })
 }
 
 fn misnamed_sidecar<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Option<Finding<'t>> {
-    let host = cx.sights(skill).find(|sight| sight.listing.host.guard == Guard::Sidecar)?.listing.host;
+    let host = cx
+        .appearances(skill)
+        .find(|appearance| appearance.listing.host.guard == Guard::Sidecar)?
+        .listing
+        .host;
     let file = cx
         .tree
         .join(cx.tree.parent(skill.file)?, "agents/openai.yml")
         .filter(|_| Sidecar::beside(cx.tree, skill.file).is_none())?;
-    let rename =
-        Change::Rename { path: file.path.to_string(), to: format!("{}/openai.yaml", crate::paths::parent(&file.path)) };
-    let fix = skill.is_editable().then(|| Fix::new(Safety::Unsafe, "rename it to openai.yaml", vec![rename]));
-    Some(Finding::new(file, 0..0, format!("{} reads only {SIDECAR}, not openai.yml", host.name)).hosts([host]).fix(fix))
+    let rename = Change::Rename {
+        path: file.path.to_string(),
+        to: format!("{}/openai.yaml", crate::paths::parent(&file.path)),
+    };
+    let fix = skill
+        .is_editable()
+        .then(|| Fix::new(Safety::Unsafe, "rename it to openai.yaml", vec![rename]));
+    Some(
+        Finding::new(
+            file,
+            0..0,
+            format!("{} reads only {SIDECAR}, not openai.yml", host.name),
+        )
+        .hosts([host])
+        .fix(fix),
+    )
 }

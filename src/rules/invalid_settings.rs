@@ -7,8 +7,13 @@ rule!("invalid-settings", Error, Check::Project(check));
 fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
     for (problem, finding) in problems(cx) {
         let fix = |mended: &String| {
-            let change = Change::rewrite(problem.file, &cx.tree.document(problem.file).text, mended);
-            Fix::new(Safety::Unsafe, "make the file valid, which brings all that it holds to life", vec![change])
+            let change =
+                Change::rewrite(problem.file, &cx.tree.document(problem.file).text, mended);
+            Fix::new(
+                Safety::Unsafe,
+                "make the file valid, which brings all that it holds to life",
+                vec![change],
+            )
         };
         match &problem.kind {
             ProblemKind::Discarded(mended) => out.push(finding.fix(mended.as_ref().map(fix))),
@@ -24,7 +29,12 @@ pub(super) fn problems<'p, 't>(cx: &Context<'p, 't>) -> Vec<(&'p Problem<'t>, Fi
         .project
         .views
         .iter()
-        .flat_map(|view| view.listing.problems.iter().map(|problem| (problem, view.listing.host)))
+        .flat_map(|view| {
+            view.listing
+                .problems
+                .iter()
+                .map(|problem| (problem, view.listing.host))
+        })
         .collect();
     let place = |problem: &Problem<'t>| (&problem.file.path, problem.span.start);
     met.sort_by_key(|(problem, _)| place(problem));
@@ -37,5 +47,7 @@ pub(super) fn problems<'p, 't>(cx: &Context<'p, 't>) -> Vec<(&'p Problem<'t>, Fi
                 .hosts(same.iter().map(|(_, host)| *host)),
         )
     };
-    met.chunk_by(|a, b| place(a.0) == place(b.0)).map(finding).collect()
+    met.chunk_by(|a, b| place(a.0) == place(b.0))
+        .map(finding)
+        .collect()
 }

@@ -10,52 +10,71 @@ mod run;
 mod side_effects;
 mod suppressions;
 
+mod body_over_compaction_cap;
+mod body_too_long;
+mod broken_frontmatter;
+mod broken_reference;
+mod code_in_description;
+mod copies_disagree;
+mod description_too_long;
+mod duplicate_skill;
+mod hidden_skill_called;
+mod ineffective_setting;
+mod instructions_too_long;
+mod invalid_settings;
+mod listing_over_budget;
+mod lost_description_text;
+mod missing_description;
+mod misspelled_key;
+mod nonportable_frontmatter;
+mod overlapping_skills;
+mod script_not_executable;
+mod skill_not_loaded;
+mod spec_violation;
+mod trigger_not_listed;
+mod unguarded_side_effect;
+mod unreachable_skill;
+mod unused_suppression;
+mod vague_description;
+
 pub use finding::{Finding, Harm, Occurrence, Overflow, Severity};
 pub use fix::{Fix, Safety};
 pub use policy::{Policy, Run};
 pub use run::{check, findings};
 pub use suppressions::silencers;
 
+use crate::config::{Level, Options};
 use crate::hosts::{self, Host};
-use crate::project::{Project, Sight, Skill};
-use crate::workspace::config::{Level, Options};
+use crate::project::{Appearance, Project, Skill};
 
-/// Declares each rule's module and lists it, so that a new rule takes one line.
-macro_rules! rules {
-    ($($module:ident,)*) => {
-        $(mod $module;)*
-        pub static RULES: &[&Rule] = &[$(&$module::RULE),*];
-    };
-}
-
-rules! {
-    description_too_long,
-    listing_over_budget,
-    body_too_long,
-    unguarded_side_effect,
-    broken_frontmatter,
-    nonportable_frontmatter,
-    lost_description_text,
-    misspelled_key,
-    missing_description,
-    skill_not_loaded,
-    duplicate_skill,
-    copies_disagree,
-    unreachable_skill,
-    hidden_skill_called,
-    invalid_settings,
-    ineffective_setting,
-    broken_reference,
-    script_not_executable,
-    body_over_compaction_cap,
-    code_in_description,
-    overlapping_skills,
-    instructions_too_long,
-    trigger_not_listed,
-    vague_description,
-    spec_violation,
-    unused_suppression,
-}
+pub static RULES: &[&Rule] = &[
+    &description_too_long::RULE,
+    &listing_over_budget::RULE,
+    &body_too_long::RULE,
+    &unguarded_side_effect::RULE,
+    &broken_frontmatter::RULE,
+    &nonportable_frontmatter::RULE,
+    &lost_description_text::RULE,
+    &misspelled_key::RULE,
+    &missing_description::RULE,
+    &skill_not_loaded::RULE,
+    &duplicate_skill::RULE,
+    &copies_disagree::RULE,
+    &unreachable_skill::RULE,
+    &hidden_skill_called::RULE,
+    &invalid_settings::RULE,
+    &ineffective_setting::RULE,
+    &broken_reference::RULE,
+    &script_not_executable::RULE,
+    &body_over_compaction_cap::RULE,
+    &code_in_description::RULE,
+    &overlapping_skills::RULE,
+    &instructions_too_long::RULE,
+    &trigger_not_listed::RULE,
+    &vague_description::RULE,
+    &spec_violation::RULE,
+    &unused_suppression::RULE,
+];
 
 pub struct Rule {
     pub id: &'static str,
@@ -82,7 +101,7 @@ macro_rules! rule {
         pub static RULE: $crate::rules::Rule = $crate::rules::Rule {
             id: $id,
             page: include_str!(concat!("../../rules/", $id, ".md")),
-            level: $crate::workspace::config::Level::$level,
+            level: $crate::config::Level::$level,
             options: &[$($option),*],
             check: $check,
         };
@@ -98,7 +117,13 @@ impl Rule {
     /// The first paragraph of its page.
     pub fn summary(&self) -> String {
         crate::text::collapse_spaces(
-            &self.page.lines().skip(2).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" "),
+            &self
+                .page
+                .lines()
+                .skip(2)
+                .take_while(|line| !line.is_empty())
+                .collect::<Vec<_>>()
+                .join(" "),
         )
     }
 }
@@ -135,28 +160,49 @@ impl<'t> Context<'_, 't> {
     }
 
     /// The hosts in whose listings `skill` appears as `test` says.
-    fn hosts_where(&self, skill: &Skill, test: impl Fn(Sight<'_, 't>) -> bool) -> Vec<&'static Host> {
-        hosts::distinct(self.sights(skill).filter(|sight| test(*sight)).map(|sight| sight.listing.host))
+    fn hosts_where(
+        &self,
+        skill: &Skill,
+        test: impl Fn(Appearance<'_, 't>) -> bool,
+    ) -> Vec<&'static Host> {
+        hosts::distinct(
+            self.appearances(skill)
+                .filter(|appearance| test(*appearance))
+                .map(|appearance| appearance.listing.host),
+        )
     }
 
     /// The hosts that offer the skill to their model along with its description.
     fn hosts_describing(&self, skill: &Skill) -> Vec<&'static Host> {
-        self.hosts_where(skill, |sight| sight.listing.shows_descriptions && sight.entry.is_open_to_model())
+        self.hosts_where(skill, |appearance| {
+            appearance.listing.shows_descriptions && appearance.entry.is_open_to_model()
+        })
     }
 
-    /// The sights of a skill but those where the host gets the same skill from another of its folders.
-    fn sights_that_matter<'a>(&'a self, skill: &'a Skill<'t>) -> impl Iterator<Item = Sight<'a, 't>> {
-        self.sights(skill).filter(move |sight| {
-            let is_here = |other: Sight| {
-                std::ptr::eq(other.listing, sight.listing)
+    /// The appearances of a skill but those where the host gets the same skill from another of its folders.
+    fn appearances_that_matter<'a>(
+        &'a self,
+        skill: &'a Skill<'t>,
+    ) -> impl Iterator<Item = Appearance<'a, 't>> {
+        self.appearances(skill).filter(move |appearance| {
+            let is_here = |other: Appearance| {
+                std::ptr::eq(other.listing, appearance.listing)
                     && other.entry.is_loaded()
-                    && other.entry.reading.is_some_and(|reading| reading.fault.is_none())
+                    && other
+                        .entry
+                        .reading
+                        .is_some_and(|reading| reading.fault.is_none())
             };
-            let serves_another_host =
-                || self.sights(skill).any(|own| own.listing.host != sight.listing.host && own.entry.is_loaded());
-            sight.entry.is_loaded()
+            let serves_another_host = || {
+                self.appearances(skill)
+                    .any(|own| own.listing.host != appearance.listing.host && own.entry.is_loaded())
+            };
+            appearance.entry.is_loaded()
                 || !serves_another_host()
-                || !self.named(skill.name).take(20).any(|namesake| self.sights(namesake).any(is_here))
+                || !self
+                    .named(skill.name)
+                    .take(20)
+                    .any(|namesake| self.appearances(namesake).any(is_here))
         })
     }
 }

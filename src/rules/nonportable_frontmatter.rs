@@ -8,19 +8,23 @@ rule!("nonportable-frontmatter", Warning, Check::Skill(check));
 
 fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
     let (span, cause) = match &skill.document.frontmatter().yaml {
-        Err(error) => (skill.document.look_alikes().next())
-            .map_or((error.syntax.span.clone(), error.syntax.message.as_str()), |odd| (odd.span, odd.cause)),
+        Err(error) => (skill.document.look_alikes().next()).map_or(
+            (error.syntax.span.clone(), error.syntax.message.as_str()),
+            |odd| (odd.span, odd.cause),
+        ),
         Ok(yaml) => match &yaml.repeated_key {
             Some(key) => (key.clone(), "a key is repeated"),
             None => return,
         },
     };
-    let tolerant = cx.hosts_where(skill, |sight| sight.entry.is_loaded());
+    let tolerant = cx.hosts_where(skill, |appearance| appearance.entry.is_loaded());
     if tolerant.is_empty() || !faults(cx, skill).is_empty() {
         return;
     }
     let rejects = |host: &&hosts::Host| {
-        host.read(skill.document).dropped().is_some_and(|fault| fault.kind == FaultKind::Frontmatter)
+        host.read(skill.document)
+            .dropped()
+            .is_some_and(|fault| fault.kind == FaultKind::Frontmatter)
     };
     let strict: Vec<_> = HOSTS.iter().copied().filter(rejects).collect();
     if !strict.is_empty() {

@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 use super::custom::CustomRule;
 use super::side_effects::Lexicon;
 use super::{RULES, Rule};
+use crate::config::{Config, Globs, Level, Options, RuleTable, Trigger, error_at};
+use crate::files::Node;
 use crate::syntax::SyntaxError;
 use crate::text;
-use crate::workspace::Node;
-use crate::workspace::config::{Config, Globs, Level, Options, RuleTable, Trigger, error_at};
 
 pub struct Policy {
     /// Later layers win. The first is for every path.
@@ -42,7 +42,11 @@ pub enum Run {
 
 impl Policy {
     pub fn new(config: Config, config_path: String) -> Result<Self, SyntaxError> {
-        let custom = config.custom.into_iter().map(CustomRule::new).collect::<Result<Vec<_>, _>>()?;
+        let custom = config
+            .custom
+            .into_iter()
+            .map(CustomRule::new)
+            .collect::<Result<Vec<_>, _>>()?;
         let (mut layers, mut patterns, mut owners) = (vec![config.rules], Vec::new(), Vec::new());
         for layer in config.overrides {
             owners.extend(layer.paths.iter().map(|_| layers.len()));
@@ -86,7 +90,11 @@ impl Policy {
 
     /// Applies `--select` and `--ignore`.
     pub fn narrow(&mut self, selected: &[String], ignored: &[String]) -> Result<()> {
-        if let Some(problem) = selected.iter().chain(ignored).find_map(|id| self.unknown_rule(id)) {
+        if let Some(problem) = selected
+            .iter()
+            .chain(ignored)
+            .find_map(|id| self.unknown_rule(id))
+        {
             bail!(problem);
         }
         (self.selected, self.ignored) = (selected.to_vec(), ignored.to_vec());
@@ -94,10 +102,16 @@ impl Policy {
     }
 
     pub(super) fn unknown_rule(&self, id: &str) -> Option<String> {
-        let known = || RULES.iter().map(|rule| rule.id).chain(self.custom.iter().map(|custom| custom.id.as_str()));
+        let known = || {
+            RULES
+                .iter()
+                .map(|rule| rule.id)
+                .chain(self.custom.iter().map(|custom| custom.id.as_str()))
+        };
         let hint = || {
-            text::nearest(id, known())
-                .map_or("`skillfit explain` lists them".to_owned(), |near| format!("did you mean `{near}`?"))
+            text::nearest(id, known()).map_or("`skillfit explain` lists them".to_owned(), |near| {
+                format!("did you mean `{near}`?")
+            })
         };
         (!known().any(|known| known == id)).then(|| format!("unknown rule `{id}`; {}", hint()))
     }
@@ -109,50 +123,91 @@ impl Policy {
             return &self.lexicon;
         }
         self.extended_lexicons.get(&overrides).unwrap_or_else(|| {
-            let additions = [0].iter().chain(&overrides).filter_map(|at| additions_to_lexicon(&self.layers[*at]));
-            self.extended_lexicons.insert(overrides.clone(), Box::new(Lexicon::extended_by(additions)))
+            let additions = [0]
+                .iter()
+                .chain(&overrides)
+                .filter_map(|at| additions_to_lexicon(&self.layers[*at]));
+            self.extended_lexicons
+                .insert(overrides.clone(), Box::new(Lexicon::extended_by(additions)))
         })
     }
 
     pub(super) fn heeds(&self, file: &Node, silencer: &str) -> bool {
-        self.unheeded.is_empty() || !self.unheeded.contains(&(file.path.to_string(), silencer.to_owned()))
+        self.unheeded.is_empty()
+            || !self
+                .unheeded
+                .contains(&(file.path.to_string(), silencer.to_owned()))
     }
 
     /// Whether the rule is on for any path.
     pub(super) fn runs(&self, id: &str, default: Level) -> bool {
-        let levels =
-            || self.layers.iter().map(|rules| rules.get(id).map(|setting| setting.level().unwrap_or(Level::Warning)));
+        let levels = || {
+            self.layers.iter().map(|rules| {
+                rules
+                    .get(id)
+                    .map(|setting| setting.level().unwrap_or(Level::Warning))
+            })
+        };
         let is_on = levels().next().flatten().unwrap_or(default) != Level::Off
             || levels().flatten().any(|level| level != Level::Off);
-        let is_chosen =
-            if self.selected.is_empty() { is_on } else { self.selected.iter().any(|selected| selected == id) };
+        let is_chosen = if self.selected.is_empty() {
+            is_on
+        } else {
+            self.selected.iter().any(|selected| selected == id)
+        };
         is_chosen && !self.ignored.iter().any(|ignored| ignored == id)
     }
 
     /// The level that the config gives a rule at `path`, if it differs from leaving that to the rule.
     pub(super) fn level(&self, id: &str, default: Level, path: &str) -> Option<Level> {
         let is_selected = self.selected.iter().any(|selected| selected == id);
-        let mut settings = self.layers_for(path).filter_map(|(at, rules)| Some((at, rules.get(id)?))).peekable();
-        let when_unset = (default == Level::Off)
-            .then(|| if is_selected || settings.peek().is_some() { Level::Warning } else { Level::Off });
+        let mut settings = self
+            .layers_for(path)
+            .filter_map(|(at, rules)| Some((at, rules.get(id)?)))
+            .peekable();
+        let when_unset = (default == Level::Off).then(|| {
+            if is_selected || settings.peek().is_some() {
+                Level::Warning
+            } else {
+                Level::Off
+            }
+        });
         // Selecting a rule switches it on, but not for paths that were exempted from it.
         settings
-            .find_map(|(at, setting)| setting.level().filter(|level| *level != Level::Off || !is_selected || at > 0))
+            .find_map(|(at, setting)| {
+                setting
+                    .level()
+                    .filter(|level| *level != Level::Off || !is_selected || at > 0)
+            })
             .or(when_unset)
     }
 
-    pub(super) fn option<T>(&self, id: &str, path: &str, pick: impl Fn(&Options) -> Option<T>) -> Option<T> {
-        self.layers_for(path).find_map(|(_, rules)| pick(rules.get(id)?.options()?))
+    pub(super) fn option<T>(
+        &self,
+        id: &str,
+        path: &str,
+        pick: impl Fn(&Options) -> Option<T>,
+    ) -> Option<T> {
+        self.layers_for(path)
+            .find_map(|(_, rules)| pick(rules.get(id)?.options()?))
     }
 
     /// The strongest first, each with its position.
     fn layers_for(&self, path: &str) -> impl Iterator<Item = (usize, &RuleTable)> {
-        self.overrides_for(path).into_iter().rev().chain([0]).map(|at| (at, &self.layers[at]))
+        self.overrides_for(path)
+            .into_iter()
+            .rev()
+            .chain([0])
+            .map(|at| (at, &self.layers[at]))
     }
 
     fn overrides_for(&self, path: &str) -> Vec<usize> {
         let (globs, owners) = &self.override_paths;
-        let mut positions: Vec<_> = globs.matching(path).into_iter().map(|pattern| owners[pattern]).collect();
+        let mut positions: Vec<_> = globs
+            .matching(path)
+            .into_iter()
+            .map(|pattern| owners[pattern])
+            .collect();
         positions.sort_unstable();
         positions.dedup();
         positions

@@ -1,8 +1,13 @@
 //! Paths to a skill's own files, as bodies write them.
 
 /// Ways of saying "this skill's folder".
-const OWN_FOLDER: &[&str] =
-    &["${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "${SKILL_DIR}/", "$SKILL_DIR/", "{baseDir}/"];
+const OWN_FOLDER: &[&str] = &[
+    "${CLAUDE_SKILL_DIR}/",
+    "$CLAUDE_SKILL_DIR/",
+    "${SKILL_DIR}/",
+    "$SKILL_DIR/",
+    "{baseDir}/",
+];
 
 pub(super) struct BundledPath<'a> {
     /// From the skill's folder.
@@ -15,10 +20,17 @@ pub(super) struct BundledPath<'a> {
 pub(super) fn bundled_path(word: &str) -> Option<BundledPath<'_>> {
     memchr::memchr(b'/', word.as_bytes())?;
     let word = word.trim_matches(['"', '\'']);
-    let anchored = OWN_FOLDER.iter().find_map(|folder| word.strip_prefix(folder));
+    let anchored = OWN_FOLDER
+        .iter()
+        .find_map(|folder| word.strip_prefix(folder));
     let path = anchored.unwrap_or(word).trim_start_matches("./");
     let is_literal = !path.starts_with('/')
         && !path.contains("..")
-        && path.chars().all(|character| character.is_alphanumeric() || "/._-".contains(character));
-    is_literal.then_some(BundledPath { path, is_anchored: anchored.is_some() })
+        && path
+            .chars()
+            .all(|character| character.is_alphanumeric() || "/._-".contains(character));
+    is_literal.then_some(BundledPath {
+        path,
+        is_anchored: anchored.is_some(),
+    })
 }

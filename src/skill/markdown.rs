@@ -53,9 +53,18 @@ pub struct Label {
 impl Markdown {
     pub fn of(document: &Document) -> Self {
         let (text, start) = (&*document.text, document.frontmatter().body_start);
-        let mut reader = Reader { text, markdown: Self::default(), depth: 0, is_in_title: false, text_end: start };
-        let mut events =
-            Parser::new_ext(document.body(), Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter();
+        let mut reader = Reader {
+            text,
+            markdown: Self::default(),
+            depth: 0,
+            is_in_title: false,
+            text_end: start,
+        };
+        let mut events = Parser::new_ext(
+            document.body(),
+            Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES,
+        )
+        .into_offset_iter();
         let shifted = |span: &Span| start + span.start..start + span.end;
         for (_, definition) in events.reference_definitions().iter() {
             let span = shifted(&definition.span);
@@ -66,12 +75,28 @@ impl Markdown {
             let span = shifted(&span);
             match event {
                 Event::Start(
-                    Tag::Link { link_type, dest_url, id, .. } | Tag::Image { link_type, dest_url, id, .. },
+                    Tag::Link {
+                        link_type,
+                        dest_url,
+                        id,
+                        ..
+                    }
+                    | Tag::Image {
+                        link_type,
+                        dest_url,
+                        id,
+                        ..
+                    },
                 ) => {
                     if let Some(definition) = events.reference_definitions().get(&id) {
                         let (name, target) = (id.to_string(), dest_url.to_string());
                         let defined_at = start + definition.span.start;
-                        reader.markdown.labels.push(Label { used_at: span.start, defined_at, name, target });
+                        reader.markdown.labels.push(Label {
+                            used_at: span.start,
+                            defined_at,
+                            name,
+                            target,
+                        });
                     }
                     open_links.push((link_type == LinkType::Inline).then_some(dest_url));
                     reader.text_end = span.start;
@@ -89,12 +114,17 @@ impl Markdown {
     }
 
     pub fn is_in_code(&self, offset: usize) -> bool {
-        let span = self.code_spans.get(self.code_spans.partition_point(|span| span.end <= offset));
+        let span = self
+            .code_spans
+            .get(self.code_spans.partition_point(|span| span.end <= offset));
         self.is_in_block(offset) || span.is_some_and(|span| span.start <= offset)
     }
 
     pub fn is_in_block(&self, offset: usize) -> bool {
-        let block = self.blocks.get(self.blocks.partition_point(|block| block.span.end <= offset));
+        let block = self.blocks.get(
+            self.blocks
+                .partition_point(|block| block.span.end <= offset),
+        );
         block.is_some_and(|block| block.span.start <= offset)
     }
 }
@@ -121,18 +151,31 @@ impl Reader<'_> {
             Event::Start(Tag::Heading { level, .. }) => {
                 let span = crate::text::line_start(self.text, span.start)..span.end;
                 let is_nested = self.depth > 0;
-                self.markdown.titles.push(Title { level: level as usize, span, text: String::new(), is_nested });
+                self.markdown.titles.push(Title {
+                    level: level as usize,
+                    span,
+                    text: String::new(),
+                    is_nested,
+                });
                 self.is_in_title = true;
             }
             Event::End(TagEnd::Heading(_)) => self.is_in_title = false,
             Event::Start(Tag::List(first_number)) => {
-                self.markdown.numbered_lists.extend(first_number.map(|_| span.start));
+                self.markdown
+                    .numbered_lists
+                    .extend(first_number.map(|_| span.start));
                 self.depth += 1;
             }
             Event::Start(Tag::BlockQuote(_) | Tag::FootnoteDefinition(_)) => self.depth += 1,
-            Event::End(TagEnd::List(_) | TagEnd::BlockQuote(_) | TagEnd::FootnoteDefinition) => self.depth -= 1,
+            Event::End(TagEnd::List(_) | TagEnd::BlockQuote(_) | TagEnd::FootnoteDefinition) => {
+                self.depth -= 1
+            }
             Event::Start(Tag::CodeBlock(kind)) => {
-                let info = if let CodeBlockKind::Fenced(info) = kind { Some(info.to_string()) } else { None };
+                let info = if let CodeBlockKind::Fenced(info) = kind {
+                    Some(info.to_string())
+                } else {
+                    None
+                };
                 self.markdown.blocks.push(CodeBlock { span, info });
             }
             Event::Code(_) => self.markdown.code_spans.push(span),
@@ -142,16 +185,24 @@ impl Reader<'_> {
 
     /// The destination is what follows `mark` within `span`.
     fn add_link(&mut self, span: Span, mark: &str, target: &str) {
-        let Some((_, rest)) = self.text[span].split_once(mark) else { return };
-        let rest = if mark == "](" { rest.strip_suffix(')').unwrap_or(rest) } else { rest }.trim_start();
+        let Some((_, rest)) = self.text[span].split_once(mark) else {
+            return;
+        };
+        let rest = if mark == "](" {
+            rest.strip_suffix(')').unwrap_or(rest)
+        } else {
+            rest
+        }
+        .trim_start();
         let written = match rest.strip_prefix('<') {
             Some(bracketed) => bracketed.split('>').next(),
             None => rest.split_ascii_whitespace().next(),
         };
         if let Some(written) = written {
-            self.markdown
-                .links
-                .push(Link { written: crate::text::span_in(self.text, written), target: target.to_owned() });
+            self.markdown.links.push(Link {
+                written: crate::text::span_in(self.text, written),
+                target: target.to_owned(),
+            });
         }
     }
 }
@@ -164,14 +215,22 @@ impl Link {
     }
 
     pub fn anchor(&self) -> Option<String> {
-        self.target.split_once('#').map(|(_, anchor)| decoded(anchor).to_lowercase())
+        self.target
+            .split_once('#')
+            .map(|(_, anchor)| decoded(anchor).to_lowercase())
     }
 }
 
 fn is_relative(path: &str) -> bool {
-    !path.starts_with(['/', '$', '~', '{']) && !path.split('/').next().is_some_and(|first| first.contains(':'))
+    !path.starts_with(['/', '$', '~', '{'])
+        && !path
+            .split('/')
+            .next()
+            .is_some_and(|first| first.contains(':'))
 }
 
 fn decoded(text: &str) -> String {
-    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+    percent_encoding::percent_decode_str(text)
+        .decode_utf8_lossy()
+        .into_owned()
 }

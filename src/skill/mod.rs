@@ -54,23 +54,41 @@ impl Document {
         let size = bytes.len() as u64;
         let is_utf16 = matches!(
             bytes[..],
-            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]
+            [0xFF, 0xFE, ..]
+                | [0xFE, 0xFF, ..]
+                | [1..=127, 0, 1..=127, 0, ..]
+                | [0, 1..=127, 0, 1..=127, ..]
         );
         let valid = match &bytes {
             Cow::Borrowed(lasting) => simdutf8::compat::from_utf8(lasting).map(Cow::Borrowed),
-            Cow::Owned(owned) => simdutf8::compat::from_utf8(owned).map(|text| text.to_owned().into()),
+            Cow::Owned(owned) => {
+                simdutf8::compat::from_utf8(owned).map(|text| text.to_owned().into())
+            }
         };
         let invalid_utf8 = valid.as_ref().err().map(|error| error.valid_up_to());
         let text = valid.unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned().into());
-        Self { text, size, invalid_utf8, is_utf16, ..Self::default() }
+        Self {
+            text,
+            size,
+            invalid_utf8,
+            is_utf16,
+            ..Self::default()
+        }
     }
 
     pub fn from_text(text: String) -> Self {
-        Self { size: text.len() as u64, text: text.into(), ..Self::default() }
+        Self {
+            size: text.len() as u64,
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     pub fn unreadable(cause: impl ToString) -> Self {
-        Self { unreadable: Some(cause.to_string()), ..Self::default() }
+        Self {
+            unreadable: Some(cause.to_string()),
+            ..Self::default()
+        }
     }
 
     pub fn too_large() -> Self {
@@ -79,7 +97,9 @@ impl Document {
 
     /// Why no rule can make sense of this file.
     pub fn illegible(&self) -> Option<&str> {
-        self.unreadable.as_deref().or(self.is_utf16.then_some("it is saved as UTF-16, and must be UTF-8"))
+        self.unreadable.as_deref().or(self
+            .is_utf16
+            .then_some("it is saved as UTF-16, and must be UTF-8"))
     }
 
     pub fn is_editable(&self) -> bool {
@@ -87,7 +107,8 @@ impl Document {
     }
 
     pub fn frontmatter(&self) -> &Frontmatter {
-        self.frontmatter.get_or_init(|| Frontmatter::find(&self.text))
+        self.frontmatter
+            .get_or_init(|| Frontmatter::find(&self.text))
     }
 
     pub fn body(&self) -> &str {
@@ -95,7 +116,8 @@ impl Document {
     }
 
     pub fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| Outline::scan(&self.text, self.frontmatter().body_start))
+        self.outline
+            .get_or_init(|| Outline::scan(&self.text, self.frontmatter().body_start))
     }
 
     /// Works out what every run needs of a skill, while its text is still in the processor's cache.
@@ -110,11 +132,14 @@ impl Document {
         const STRIDE: usize = 16 << 10;
         let text = &*self.text;
         let place = |number: usize| text.floor_char_boundary((number + 1) * STRIDE);
-        let Some(nearest) = (offset / STRIDE).checked_sub(1) else { return Position::of(text, offset) };
+        let Some(nearest) = (offset / STRIDE).checked_sub(1) else {
+            return Position::of(text, offset);
+        };
         let landmarks = self.landmarks.get_or_init(|| {
             let mut landmarks = vec![Position::of(text, place(0))];
             for number in 1..text.len() / STRIDE {
-                landmarks.push(landmarks[number - 1].after(&text[place(number - 1)..place(number)]));
+                landmarks
+                    .push(landmarks[number - 1].after(&text[place(number - 1)..place(number)]));
             }
             landmarks
         });
@@ -124,7 +149,8 @@ impl Document {
     /// Where `MARK` stands.
     pub fn marks(&self) -> &[usize] {
         static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(MARK));
-        self.marks.get_or_init(|| FINDER.find_iter(self.text.as_bytes()).collect())
+        self.marks
+            .get_or_init(|| FINDER.find_iter(self.text.as_bytes()).collect())
     }
 
     pub fn calls(&self) -> &[Call] {
@@ -143,8 +169,9 @@ impl Document {
     pub fn reading(&self, reader: &'static str, read: impl FnOnce() -> Reading) -> &Reading {
         let mut link = &self.readings;
         loop {
-            let (owner, reading, rest) =
-                &**link.0.get_or_init(|| Box::new((reader, OnceLock::new(), Readings::default())));
+            let (owner, reading, rest) = &**link
+                .0
+                .get_or_init(|| Box::new((reader, OnceLock::new(), Readings::default())));
             if *owner == reader {
                 return reading.get_or_init(read);
             }
@@ -159,10 +186,16 @@ mod tests {
 
     #[test]
     fn positions_from_landmarks_are_those_counted_from_the_start() {
-        let text = format!("\u{feff}{}\r\n{}", "漢".repeat(12_000), "é line\n".repeat(6_000));
+        let text = format!(
+            "\u{feff}{}\r\n{}",
+            "漢".repeat(12_000),
+            "é line\n".repeat(6_000)
+        );
         let document = Document::from_text(text.clone());
-        for offset in
-            (0..text.len()).step_by(61).chain([16_384, 32_768, text.len()]).map(|at| text.floor_char_boundary(at))
+        for offset in (0..text.len())
+            .step_by(61)
+            .chain([16_384, 32_768, text.len()])
+            .map(|at| text.floor_char_boundary(at))
         {
             assert_eq!(document.position(offset), Position::of(&text, offset));
         }

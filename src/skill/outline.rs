@@ -64,8 +64,15 @@ impl Fence {
 impl Outline {
     pub(super) fn scan(text: &str, start: usize) -> Self {
         let body = &text[start..];
-        let (mut outline, mut open) = (Self { span: start..text.len(), ..Self::default() }, None);
-        outline.line_count = each_notable_line(body, |at| outline.take_line(text, start + at, &mut open));
+        let (mut outline, mut open) = (
+            Self {
+                span: start..text.len(),
+                ..Self::default()
+            },
+            None,
+        );
+        outline.line_count =
+            each_notable_line(body, |at| outline.take_line(text, start + at, &mut open));
         let blocks = outline
             .fences
             .iter()
@@ -75,8 +82,16 @@ impl Outline {
             .prose()
             .flat_map(|prose| code_spans(&text[prose]))
             .filter(|code| memchr::memchr2(b' ', b'/', code.as_bytes()).is_some());
-        let snippet = |in_block| move |code: &str| Snippet { span: span_in(text, code.trim_ascii()), in_block };
-        outline.snippets = blocks.map(snippet(true)).chain(spans.map(snippet(false))).collect();
+        let snippet = |in_block| {
+            move |code: &str| Snippet {
+                span: span_in(text, code.trim_ascii()),
+                in_block,
+            }
+        };
+        outline.snippets = blocks
+            .map(snippet(true))
+            .chain(spans.map(snippet(false)))
+            .collect();
         outline.link_ends = memchr::memchr_iter(b']', body.as_bytes())
             .map(|at| start + at + 1)
             .filter(|at| text[*at..].starts_with(['(', ':']))
@@ -89,11 +104,18 @@ impl Outline {
 
     /// `open` is the run of marks that opened the present code block.
     fn take_line<'a>(&mut self, text: &'a str, start: usize, open: &mut Option<&'a str>) {
-        let indent = text[start..].bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-        let Some(&mark @ (b'`' | b'~' | b'#' | b'1'..=b'9')) = text.as_bytes().get(start + indent) else { return };
+        let indent = text[start..]
+            .bytes()
+            .take_while(|byte| matches!(byte, b' ' | b'\t'))
+            .count();
+        let Some(&mark @ (b'`' | b'~' | b'#' | b'1'..=b'9')) = text.as_bytes().get(start + indent)
+        else {
+            return;
+        };
         let end = text::next_line(text, start);
         let content = &text[start + indent..end];
-        let (run, rest) = content.split_at(content.bytes().take_while(|byte| *byte == mark).count());
+        let (run, rest) =
+            content.split_at(content.bytes().take_while(|byte| *byte == mark).count());
         if let Some((opening, fence)) = open.zip(self.fences.last_mut()) {
             if run.starts_with(opening) && rest.trim_ascii().is_empty() {
                 (fence.code.end, fence.span.end, *open) = (start, end, None);
@@ -102,11 +124,22 @@ impl Outline {
         }
         match mark {
             b'#' if run.len() <= 6 && rest.starts_with([' ', '\t']) && indent < 4 => {
-                self.headings.push(Heading { level: run.len(), start, title: span_in(text, rest.trim_ascii()) });
+                self.headings.push(Heading {
+                    level: run.len(),
+                    start,
+                    title: span_in(text, rest.trim_ascii()),
+                });
             }
             b'`' | b'~' if run.len() >= 3 && !rest.bytes().any(|byte| byte == b'`') => {
-                let language = span_in(text, rest.split_ascii_whitespace().next().unwrap_or(&rest[..0]));
-                self.fences.push(Fence { span: start..text.len(), language, code: end..text.len() });
+                let language = span_in(
+                    text,
+                    rest.split_ascii_whitespace().next().unwrap_or(&rest[..0]),
+                );
+                self.fences.push(Fence {
+                    span: start..text.len(),
+                    language,
+                    code: end..text.len(),
+                });
                 *open = Some(run);
             }
             b'1'..=b'9' => self.numbered.push(span_in(text, content)),
@@ -116,21 +149,32 @@ impl Outline {
 
     /// The stretches between fenced blocks.
     pub fn prose(&self) -> impl Iterator<Item = Span> {
-        let starts = [self.span.start].into_iter().chain(self.fences.iter().map(|fence| fence.span.end));
-        let ends = self.fences.iter().map(|fence| fence.span.start).chain([self.span.end]);
+        let starts = [self.span.start]
+            .into_iter()
+            .chain(self.fences.iter().map(|fence| fence.span.end));
+        let ends = self
+            .fences
+            .iter()
+            .map(|fence| fence.span.start)
+            .chain([self.span.end]);
         starts.zip(ends).map(|(start, end)| start..end)
     }
 
     pub fn fence_at(&self, offset: usize) -> Option<&Fence> {
         self.fences
-            .get(self.fences.partition_point(|fence| fence.span.end <= offset))
+            .get(
+                self.fences
+                    .partition_point(|fence| fence.span.end <= offset),
+            )
             .filter(|fence| fence.span.start <= offset)
     }
 
     /// The headings that `offset` stands under, nearest first.
     pub fn headings_over(&self, offset: usize) -> impl Iterator<Item = &Heading> {
         let mut level = usize::MAX;
-        let before = &self.headings[..self.headings.partition_point(|heading| heading.start <= offset)];
+        let before = &self.headings[..self
+            .headings
+            .partition_point(|heading| heading.start <= offset)];
         // The bound keeps a body of nothing but headings linear.
         before.iter().rev().take(200).filter(move |heading| {
             let encloses = heading.level < level;
@@ -168,7 +212,9 @@ fn code_spans(prose: &str) -> impl Iterator<Item = &str> {
     let mut open = ticks.next();
     ticks.filter_map(move |at| {
         let code = open.map(|start| &prose[start + 1..at]).filter(|code| {
-            !code.is_empty() && code.len() < MAX_CODE_SPAN && memchr::memchr(b'\n', code.as_bytes()).is_none()
+            !code.is_empty()
+                && code.len() < MAX_CODE_SPAN
+                && memchr::memchr(b'\n', code.as_bytes()).is_none()
         });
         open = code.is_none().then_some(at);
         code

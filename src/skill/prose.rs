@@ -6,14 +6,20 @@ use crate::text;
 /// Words are looked for at most this far back, which keeps a file of one endless line linear.
 const REACH: usize = 300;
 
-pub const NEGATIONS: &str = "not never don't dont doesn't without avoid no instead cannot can't forbidden nunca sin";
+pub const NEGATIONS: &str =
+    "not never don't dont doesn't without avoid no instead cannot can't forbidden nunca sin";
 
 /// The words of `text`, with inner apostrophes and hyphens kept.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     // The length of the letter or digit at an offset; nearly all text is ASCII, which needs no decoding.
     let letter = move |at: usize| match *text.as_bytes().get(at)? {
         byte if byte.is_ascii() => byte.is_ascii_alphanumeric().then_some(1),
-        _ => text.get(at..)?.chars().next().filter(|character| character.is_alphanumeric()).map(char::len_utf8),
+        _ => text
+            .get(at..)?
+            .chars()
+            .next()
+            .filter(|character| character.is_alphanumeric())
+            .map(char::len_utf8),
     };
     let joint = move |at: usize| match text.as_bytes()[at..] {
         [b'\'' | b'-', ..] => Some(1),
@@ -24,7 +30,9 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let start = (end..text.len()).find(|at| letter(*at).is_some())?;
         end = start;
-        while let Some(length) = letter(end).or_else(|| joint(end).filter(|length| letter(end + length).is_some())) {
+        while let Some(length) =
+            letter(end).or_else(|| joint(end).filter(|length| letter(end + length).is_some()))
+        {
             end += length;
         }
         Some(&text[start..end])
@@ -37,13 +45,17 @@ pub fn is_among(word: &str, list: &str) -> bool {
         return is_among(&word.replace('’', "'"), list);
     }
     let (word, list) = (word.as_bytes(), list.as_bytes());
-    let Some(first) = word.first() else { return false };
+    let Some(first) = word.first() else {
+        return false;
+    };
     // Splitting the list for each word of a long body would take most of a run.
     memchr::memchr_iter(first.to_ascii_lowercase(), list).any(|start| {
         let end = start + word.len();
         (start == 0 || list[start - 1] == b' ')
             && list.get(end).is_none_or(|next| *next == b' ')
-            && list.get(start..end).is_some_and(|listed| listed.eq_ignore_ascii_case(word))
+            && list
+                .get(start..end)
+                .is_some_and(|listed| listed.eq_ignore_ascii_case(word))
             && !word.contains(&b' ')
     })
 }
@@ -59,7 +71,10 @@ pub fn line_before(text: &str, offset: usize) -> &str {
 }
 
 pub fn line_after(text: &str, offset: usize) -> &str {
-    text[offset..text.floor_char_boundary(offset + REACH)].lines().next().unwrap_or_default()
+    text[offset..text.floor_char_boundary(offset + REACH)]
+        .lines()
+        .next()
+        .unwrap_or_default()
 }
 
 /// The part of its sentence that stands before `offset`.
@@ -70,7 +85,9 @@ pub fn sentence_before(text: &str, offset: usize) -> &str {
             && !line[..*at].ends_with("i.e")
             && !line[..*at].ends_with(|last: char| last.is_ascii_digit())
     };
-    line.rmatch_indices(". ").find(is_end).map_or(line, |(at, _)| &line[at + 2..])
+    line.rmatch_indices(". ")
+        .find(is_end)
+        .map_or(line, |(at, _)| &line[at + 2..])
 }
 
 /// The text of a list item, or `None` for any other line.
@@ -82,30 +99,58 @@ pub fn list_item(line: &str) -> Option<&str> {
     } else {
         line.strip_prefix(['-', '*', '+'])
     };
-    rest?.strip_prefix(' ').map(|item| item.trim_start_matches("[ ] "))
+    rest?
+        .strip_prefix(' ')
+        .map(|item| item.trim_start_matches("[ ] "))
 }
 
 impl Document {
     /// The last line of prose before the code block or the list that holds `offset`; else nothing.
     pub fn lead_in(&self, offset: usize) -> &str {
         let fence = self.outline().fence_at(offset);
-        let start = fence.map_or_else(|| offset - line_before(&self.text, offset).len(), |fence| fence.span.start);
+        let start = fence.map_or_else(
+            || offset - line_before(&self.text, offset).len(),
+            |fence| fence.span.start,
+        );
         if fence.is_none() && list_item(line_after(&self.text, start)).is_none() {
             return "";
         }
-        let earliest =
-            self.text.ceil_char_boundary(start.saturating_sub(REACH * 4).max(self.outline().span.start).min(start));
-        let mut above = self.text[earliest..start].lines().rev().map(str::trim).filter(|line| !line.is_empty());
-        let line = above.find(|line| fence.is_some() || list_item(line).is_none()).unwrap_or_default();
+        let earliest = self.text.ceil_char_boundary(
+            start
+                .saturating_sub(REACH * 4)
+                .max(self.outline().span.start)
+                .min(start),
+        );
+        let mut above = self.text[earliest..start]
+            .lines()
+            .rev()
+            .map(str::trim)
+            .filter(|line| !line.is_empty());
+        let line = above
+            .find(|line| fence.is_some() || list_item(line).is_none())
+            .unwrap_or_default();
         let introduces = fence.is_some() || line.trim_end_matches('*').ends_with(':');
-        if introduces && !line.starts_with(['#', '`']) { sentence_before(line, line.len()) } else { "" }
+        if introduces && !line.starts_with(['#', '`']) {
+            sentence_before(line, line.len())
+        } else {
+            ""
+        }
     }
 
     /// Whether a heading over `offset`, the title aside, has one of these words.
     pub fn is_under(&self, offset: usize, list: &str) -> bool {
-        let title = self.outline().headings.first().filter(|first| first.level == 1).map(|title| title.start);
+        let title = self
+            .outline()
+            .headings
+            .first()
+            .filter(|first| first.level == 1)
+            .map(|title| title.start);
         self.outline().headings_over(offset).any(|heading| {
-            Some(heading.start) != title && mentions(text::char_prefix(&self.text[heading.title.clone()], REACH), list)
+            Some(heading.start) != title
+                && mentions(
+                    text::char_prefix(&self.text[heading.title.clone()], REACH),
+                    list,
+                )
         })
     }
 }

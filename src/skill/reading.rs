@@ -41,7 +41,12 @@ pub enum FaultKind {
 
 impl Fault {
     pub fn new(kind: FaultKind, cause: impl Into<String>, span: Span) -> Self {
-        Self { kind, cause: cause.into(), span, drops_skill: true }
+        Self {
+            kind,
+            cause: cause.into(),
+            span,
+            drops_skill: true,
+        }
     }
 
     pub fn frontmatter(cause: impl Into<String>, span: Span) -> Self {
@@ -55,13 +60,19 @@ impl Fault {
 
 impl From<&SyntaxError> for Fault {
     fn from(error: &SyntaxError) -> Self {
-        Self::frontmatter(format!("invalid YAML: {}", error.message), error.span.clone())
+        Self::frontmatter(
+            format!("invalid YAML: {}", error.message),
+            error.span.clone(),
+        )
     }
 }
 
 impl From<Fault> for Reading {
     fn from(fault: Fault) -> Self {
-        Self { fault: Some(fault), ..Self::default() }
+        Self {
+            fault: Some(fault),
+            ..Self::default()
+        }
     }
 }
 

@@ -25,15 +25,23 @@ const JSONC: ParseOptions = ParseOptions {
 pub fn parse(source: &str) -> Result<Value, SyntaxError> {
     let json = without_bom(source);
     serde_json::from_str(json).map_err(|error| {
-        let line = text::lines_with_ends(json).take(error.line().max(1)).last().unwrap_or(json);
+        let line = text::lines_with_ends(json)
+            .take(error.line().max(1))
+            .last()
+            .unwrap_or(json);
         let message = error.to_string();
         let message = match message.split(" at line ").next().unwrap_or_default() {
-            _ if line[line.floor_char_boundary(error.column().saturating_sub(1))..].starts_with('/') => {
+            _ if line[line.floor_char_boundary(error.column().saturating_sub(1))..]
+                .starts_with('/') =>
+            {
                 "JSON has no comments"
             }
             cause => cause,
         };
-        SyntaxError { message: message.to_owned(), span: text::span_in(source, line.trim()) }
+        SyntaxError {
+            message: message.to_owned(),
+            span: text::span_in(source, line.trim()),
+        }
     })
 }
 
@@ -41,13 +49,20 @@ pub fn parse_with_comments(source: &str) -> Result<Value, SyntaxError> {
     let json = without_bom(source);
     jsonc_parser::parse_to_serde_value(json, &JSONC).map_err(|error| {
         let at = source.floor_char_boundary(source.len() - json.len() + error.range().start);
-        SyntaxError { message: error.kind().to_string(), span: text::line_at(source, at) }
+        SyntaxError {
+            message: error.kind().to_string(),
+            span: text::line_at(source, at),
+        }
     })
 }
 
 /// The texts of a list, or a lone text.
 pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+        .iter()
+        .filter_map(Value::as_str)
 }
 
 pub fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -55,14 +70,16 @@ pub fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 pub fn at<'a>(value: &'a Value, keys: &[impl AsRef<str>]) -> Option<&'a Value> {
-    keys.iter().try_fold(value, |value, key| value.get(key.as_ref()))
+    keys.iter()
+        .try_fold(value, |value, key| value.get(key.as_ref()))
 }
 
 /// Lays `high` over `low`, object by object.
 pub fn merge(low: &mut Value, high: Value) {
     match (low, high) {
         (Value::Object(low), Value::Object(high)) => {
-            high.into_iter().for_each(|(key, value)| merge(low.entry(key).or_insert(Value::Null), value));
+            high.into_iter()
+                .for_each(|(key, value)| merge(low.entry(key).or_insert(Value::Null), value));
         }
         (low, high) => *low = high,
     }
@@ -73,8 +90,14 @@ pub fn key_span(source: &str, keys: &[&str]) -> Span {
     let mut span = 0..0;
     for key in keys {
         let quoted = Value::from(*key).to_string();
-        let is_key = |(at, _): &(usize, &str)| source[span.end + at + quoted.len()..].trim_start().starts_with(':');
-        let Some((at, _)) = source[span.end..].match_indices(&quoted).find(is_key) else { break };
+        let is_key = |(at, _): &(usize, &str)| {
+            source[span.end + at + quoted.len()..]
+                .trim_start()
+                .starts_with(':')
+        };
+        let Some((at, _)) = source[span.end..].match_indices(&quoted).find(is_key) else {
+            break;
+        };
         span = span.end + at..span.end + at + quoted.len();
     }
     span
@@ -87,7 +110,9 @@ pub fn set(source: &str, keys: &[impl AsRef<str>], value: Option<&Value>) -> Opt
     let root = CstRootNode::parse(json, &JSONC).ok()?;
     let object = parents
         .iter()
-        .try_fold(root.object_value_or_create()?, |object, key| object.object_value_or_create(key.as_ref()))?;
+        .try_fold(root.object_value_or_create()?, |object, key| {
+            object.object_value_or_create(key.as_ref())
+        })?;
     match (object.get(last.as_ref()), value) {
         (Some(property), Some(value)) => property.set_value(input(value)),
         (Some(property), None) => property.remove(),
@@ -104,9 +129,12 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(members) => {
-            CstInputValue::Object(members.iter().map(|(key, value)| (key.clone(), input(value))).collect())
-        }
+        Value::Object(members) => CstInputValue::Object(
+            members
+                .iter()
+                .map(|(key, value)| (key.clone(), input(value)))
+                .collect(),
+        ),
     }
 }
 

@@ -9,8 +9,12 @@ use crate::text::{self, without_bom};
 pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
     toml::from_str(source).map_err(|error| {
         let span = error.span().unwrap_or(0..0);
-        let span = source.floor_char_boundary(span.start)..source.ceil_char_boundary(span.end.min(source.len()));
-        SyntaxError { message: error.message().trim().to_owned(), span }
+        let span = source.floor_char_boundary(span.start)
+            ..source.ceil_char_boundary(span.end.min(source.len()));
+        SyntaxError {
+            message: error.message().trim().to_owned(),
+            span,
+        }
     })
 }
 
@@ -39,6 +43,9 @@ pub fn set(source: &str, keys: &[&str], number: i64, word_key: &str) -> Option<S
     }
     *table.entry(last).or_insert(Item::None) = Item::Value(value);
     // The editor drops carriage returns.
-    let edited = document.to_string().replace("\r\n", "\n").replace('\n', text::newline_of(source));
+    let edited = document
+        .to_string()
+        .replace("\r\n", "\n")
+        .replace('\n', text::newline_of(source));
     Some([&source[..source.len() - toml.len()], &edited].concat())
 }

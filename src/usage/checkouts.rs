@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use super::transcripts::Session;
+use crate::files::{Environment, common_git_folder, git_root};
 use crate::paths;
-use crate::workspace::{Place, common_git_folder, git_root};
 
 pub(super) struct Checkouts {
     /// Longest first, since a worktree may lie inside the main checkout.
@@ -15,14 +15,22 @@ pub(super) struct Checkouts {
 }
 
 impl Checkouts {
-    pub fn of(place: &Place, sessions: &[Session]) -> Self {
-        let git_folder = paths::canonical(common_git_folder(&place.root)).ok().filter(|_| place.has_git);
-        let main = git_folder.as_deref().and_then(|folder| folder.strip_suffix("/.git")).unwrap_or(&place.root);
-        let mut roots = vec![place.root.clone(), main.to_owned()];
+    pub fn of(environment: &Environment, sessions: &[Session]) -> Self {
+        let git_folder = paths::canonical(common_git_folder(&environment.root))
+            .ok()
+            .filter(|_| environment.has_git);
+        let main = git_folder
+            .as_deref()
+            .and_then(|folder| folder.strip_suffix("/.git"))
+            .unwrap_or(&environment.root);
+        let mut roots = vec![environment.root.clone(), main.to_owned()];
         roots.extend(git_folder.iter().flat_map(|folder| worktrees(folder)));
-        roots.extend(other_clones(main, sessions).filter(|_| place.has_git));
+        roots.extend(other_clones(main, sessions).filter(|_| environment.has_git));
         roots.sort_by_key(|root| std::cmp::Reverse(root.len()));
-        Self { roots, main: main.to_owned() }
+        Self {
+            roots,
+            main: main.to_owned(),
+        }
     }
 
     /// `path` from the root of the checkout that it lies in.
@@ -38,18 +46,27 @@ impl Checkouts {
     /// Git forgets a worktree that is removed. Tools name theirs `worktrees/…/NAME`, and people `NAME-topic`.
     fn was_a_worktree(&self, folder: &str) -> bool {
         let name = paths::name(&self.main);
-        let is_named_beside = folder.strip_prefix(&self.main).is_some_and(|rest| rest.starts_with(['-', '.', '_']));
-        let is_a_tools = folder.contains("worktree") && folder.split('/').any(|part| part.starts_with(name));
+        let is_named_beside = folder
+            .strip_prefix(&self.main)
+            .is_some_and(|rest| rest.starts_with(['-', '.', '_']));
+        let is_a_tools =
+            folder.contains("worktree") && folder.split('/').any(|part| part.starts_with(name));
         (is_named_beside || is_a_tools) && !Path::new(folder).exists()
     }
 }
 
 /// Each folder under `worktrees` has a `gitdir`, with the path of that worktree's `.git` file.
 fn worktrees(git_folder: &str) -> Vec<String> {
-    let records = fs::read_dir(paths::join(git_folder, "worktrees")).into_iter().flatten().flatten();
+    let records = fs::read_dir(paths::join(git_folder, "worktrees"))
+        .into_iter()
+        .flatten()
+        .flatten();
     let root_of = |record: fs::DirEntry| {
         let pointer = Some(record.path().join("gitdir")).filter(|pointer| pointer.is_file())?;
-        let dot_git = paths::join(&paths::from_native(&record.path()), fs::read_to_string(pointer).ok()?.trim());
+        let dot_git = paths::join(
+            &paths::from_native(&record.path()),
+            fs::read_to_string(pointer).ok()?.trim(),
+        );
         Some(paths::normalize(&dot_git).strip_suffix("/.git")?.to_owned())
     };
     records.filter_map(root_of).collect()
@@ -57,11 +74,18 @@ fn worktrees(git_folder: &str) -> Vec<String> {
 
 /// The repositories in which sessions ran that have the same origin as `main`, or have `main` for their origin.
 fn other_clones(main: &str, sessions: &[Session]) -> impl Iterator<Item = String> {
-    let folders: BTreeSet<_> = sessions.iter().map(|session| session.cwd.as_str()).collect();
-    let roots: BTreeSet<_> =
-        folders.into_iter().filter(|folder| paths::is_absolute(folder)).filter_map(git_root).collect();
+    let folders: BTreeSet<_> = sessions
+        .iter()
+        .map(|session| session.cwd.as_str())
+        .collect();
+    let roots: BTreeSet<_> = folders
+        .into_iter()
+        .filter(|folder| paths::is_absolute(folder))
+        .filter_map(git_root)
+        .collect();
     let ours = [origin_of(main), Some(main.to_owned())];
-    let is_clone = move |root: &&str| origin_of(root).is_some_and(|origin| ours.contains(&Some(origin)));
+    let is_clone =
+        move |root: &&str| origin_of(root).is_some_and(|origin| ours.contains(&Some(origin)));
     roots.into_iter().filter(is_clone).map(str::to_owned)
 }
 
@@ -69,7 +93,17 @@ fn other_clones(main: &str, sessions: &[Session]) -> impl Iterator<Item = String
 fn origin_of(root: &str) -> Option<String> {
     let config = Some(common_git_folder(root).join("config")).filter(|config| config.is_file())?;
     let config = fs::read_to_string(config).ok()?;
-    let section = config.split_once("[remote \"origin\"]")?.1.split("\n[").next()?;
-    let url = section.lines().find_map(|line| line.trim().strip_prefix("url = "))?;
-    Some(url.trim_end_matches(".git").trim_end_matches(['/', '.']).to_owned())
+    let section = config
+        .split_once("[remote \"origin\"]")?
+        .1
+        .split("\n[")
+        .next()?;
+    let url = section
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("url = "))?;
+    Some(
+        url.trim_end_matches(".git")
+            .trim_end_matches(['/', '.'])
+            .to_owned(),
+    )
 }

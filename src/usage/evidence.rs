@@ -39,8 +39,15 @@ impl Span {
     pub fn of<'a>(sessions: impl Iterator<Item = &'a Session> + Clone) -> Self {
         let since = sessions.clone().filter_map(|session| session.first).min();
         let until = sessions.clone().filter_map(|session| session.last).max();
-        let days = since.zip(until).map_or(0, |(since, until)| days(until.duration_since(since)));
-        Self { sessions: sessions.count(), since, until, days }
+        let days = since
+            .zip(until)
+            .map_or(0, |(since, until)| days(until.duration_since(since)));
+        Self {
+            sessions: sessions.count(),
+            since,
+            until,
+            days,
+        }
     }
 
     pub(super) fn is_enough(&self) -> bool {
@@ -48,7 +55,11 @@ impl Span {
     }
 
     pub fn in_words(&self) -> String {
-        format!("{} over {}", count(self.sessions, "session"), count(self.days as usize, "day"))
+        format!(
+            "{} over {}",
+            count(self.sessions, "session"),
+            count(self.days as usize, "day")
+        )
     }
 }
 
@@ -59,25 +70,44 @@ pub(super) fn days(duration: SignedDuration) -> i64 {
 
 impl Evidence {
     pub fn new(project: &Project, history: &History) -> Self {
-        let (place, checkouts) = (project.tree.place, Checkouts::of(project.tree.place, &history.sessions));
+        let (environment, checkouts) = (
+            project.tree.environment,
+            Checkouts::of(project.tree.environment, &history.sessions),
+        );
         let spans_of = |host: &&Host| {
-            let sessions = history.sessions.iter().filter(|session| session.host == host.id);
-            let here = sessions.clone().filter(|session| checkouts.hold(&session.cwd));
+            let sessions = history
+                .sessions
+                .iter()
+                .filter(|session| session.host == host.id);
+            let here = sessions
+                .clone()
+                .filter(|session| checkouts.hold(&session.cwd));
             (host.id, (Span::of(sessions), Span::of(here)))
         };
-        let mut unread: FxHashMap<_, _> =
-            history.unread.iter().map(|(host, path)| (*host, place.friendly(path))).collect();
+        let mut unread: FxHashMap<_, _> = history
+            .unread
+            .iter()
+            .map(|(host, path)| (*host, environment.friendly(path)))
+            .collect();
         let counters = usage_counts(project).unwrap_or_else(|path| {
-            unread.insert(claude_code::HOST.id, place.friendly(&path));
+            unread.insert(claude_code::HOST.id, environment.friendly(&path));
             Value::Null
         });
         let mut ends = FxHashMap::<_, Vec<_>>::default();
         for session in &history.sessions {
-            ends.entry(session.host).or_default().extend(session.last.map(|end| (end, checkouts.hold(&session.cwd))));
+            ends.entry(session.host)
+                .or_default()
+                .extend(session.last.map(|end| (end, checkouts.hold(&session.cwd))));
         }
         ends.values_mut().for_each(|ends| ends.sort_unstable());
         let spans = project.hosts.iter().map(spans_of).collect();
-        Self { spans, ends, unread, counters, checkouts }
+        Self {
+            spans,
+            ends,
+            unread,
+            counters,
+            checkouts,
+        }
     }
 
     /// Whether these hosts together have had at least `wanted` sessions after `time`.
@@ -89,8 +119,13 @@ impl Evidence {
         is_personal: bool,
     ) -> bool {
         let of_hosts = hosts.iter().filter_map(|host| self.ends.get(host.id));
-        let later = of_hosts.flat_map(|ends| &ends[ends.partition_point(|(end, _)| *end <= time)..]);
-        later.filter(|(_, is_here)| is_personal || *is_here).take(wanted).count() == wanted
+        let later =
+            of_hosts.flat_map(|ends| &ends[ends.partition_point(|(end, _)| *end <= time)..]);
+        later
+            .filter(|(_, is_here)| is_personal || *is_here)
+            .take(wanted)
+            .count()
+            == wanted
     }
 
     /// A project's skill is judged by that project's sessions.
@@ -106,10 +141,16 @@ impl Evidence {
 
 /// The error is the path of a file that is there but cannot be read.
 fn usage_counts(project: &Project) -> Result<Value, String> {
-    let path = claude_code::state_file(project.tree.place).filter(|_| project.hosts.contains(&&claude_code::HOST));
-    let Some(file) = path.and_then(|path| project.tree.get(&path)) else { return Ok(Value::Null) };
+    let path = claude_code::state_file(project.tree.environment)
+        .filter(|_| project.hosts.contains(&&claude_code::HOST));
+    let Some(file) = path.and_then(|path| project.tree.get(&path)) else {
+        return Ok(Value::Null);
+    };
     let mut state = json::parse(&project.tree.document(file).text).unwrap_or_default();
-    match state.as_object_mut().map(|state| state.remove("skillUsage").unwrap_or_default()) {
+    match state
+        .as_object_mut()
+        .map(|state| state.remove("skillUsage").unwrap_or_default())
+    {
         Some(counts @ (Value::Null | Value::Object(_))) => Ok(counts),
         _ => Err(file.path.to_string()),
     }

@@ -9,12 +9,12 @@ use serde_json::Value;
 use super::evidence::Evidence;
 use super::verdict::Judged;
 use crate::edit::{self, Change};
+use crate::files::{Drafts, Environment, git_root};
 use crate::fix::{Round, file};
 use crate::hosts::{self, Guard, Host, Scope, State, claude_code};
 use crate::paths;
-use crate::project::{Origin, Project, Sight, Skill};
+use crate::project::{Appearance, Origin, Project, Skill};
 use crate::syntax::json;
-use crate::workspace::{Drafts, Place, git_root};
 
 /// One value set in a JSON file. The journal keeps these, so that undo can take back one value among many.
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ struct Planner<'p, 't> {
     round: Round,
     /// For each JSON file, its text so far.
     texts: BTreeMap<String, (String, Vec<Setting>)>,
-    repositories: FxHashMap<String, Place>,
+    repositories: FxHashMap<String, Environment>,
 }
 
 /// `may_edit_shared` says that the person asked for these skills by name, and so allows edits to tracked files.
@@ -76,7 +76,10 @@ pub fn plan(
             obstacles: Vec::new(),
             caveat: judged.handicap.clone(),
         };
-        judged.copies.iter().for_each(|copy| planner.hide(judged, copy, may_edit_shared, &mut step));
+        judged
+            .copies
+            .iter()
+            .for_each(|copy| planner.hide(judged, copy, may_edit_shared, &mut step));
         step.files.dedup();
         step.obstacles.dedup();
         limit -= usize::from(!step.files.is_empty());
@@ -84,20 +87,28 @@ pub fn plan(
     }
     let mut settings = BTreeMap::new();
     for (path, (text, set)) in planner.texts {
-        planner.round.offer(project.tree, Vec::from_iter(Change::upsert(project.tree, &path, "", |_| Some(text))));
+        planner.round.offer(
+            project.tree,
+            Vec::from_iter(Change::upsert(project.tree, &path, "", |_| Some(text))),
+        );
         settings.insert(path, set);
     }
-    Plan { drafts: planner.round.apply(project.tree, Drafts::new()), settings, steps }
+    Plan {
+        drafts: planner.round.apply(project.tree, Drafts::new()),
+        settings,
+        steps,
+    }
 }
 
 impl Planner<'_, '_> {
     fn hide(&mut self, judged: &Judged, skill: &Skill, may_edit_shared: bool, step: &mut Step) {
         let project = self.project;
         // A copy that is shadowed today would take the place of the one that is hidden.
-        let mut sights: Vec<_> = project
-            .sights(skill)
-            .filter(|sight| {
-                sight.entry.state <= State::Omitted || matches!(sight.entry.reason, Some(hosts::Reason::Shadowed(_)))
+        let mut appearances: Vec<_> = project
+            .appearances(skill)
+            .filter(|appearance| {
+                appearance.entry.state <= State::Omitted
+                    || matches!(appearance.entry.reason, Some(hosts::Reason::Shadowed(_)))
             })
             .collect();
         if matches!(skill.origin, Origin::PluginCache) {
@@ -105,12 +116,19 @@ impl Planner<'_, '_> {
                 .obstacles
                 .push("it belongs to a plugin, whose files an update replaces; disable the plugin instead".into());
         }
-        if sights.iter().any(|sight| sight.entry.reading.is_some_and(|reading| reading.model_only)) {
-            return step.obstacles.push("with `user-invocable: false`, nobody could start it".into());
+        if appearances.iter().any(|appearance| {
+            appearance
+                .entry
+                .reading
+                .is_some_and(|reading| reading.model_only)
+        }) {
+            return step
+                .obstacles
+                .push("with `user-invocable: false`, nobody could start it".into());
         }
-        let is_guard_too_wide = self.guard_would_reach_unjudged_host(judged, &sights);
-        sights.retain(|sight| {
-            let gap = judged.gap_on(sight.listing.host, self.evidence);
+        let is_guard_too_wide = self.guard_would_reach_unjudged_host(judged, &appearances);
+        appearances.retain(|appearance| {
+            let gap = judged.gap_on(appearance.listing.host, self.evidence);
             step.obstacles.extend(gap.clone());
             gap.is_none()
         });
@@ -118,104 +136,146 @@ impl Planner<'_, '_> {
             () if !skill.is_editable() || file::is_read_only(&skill.file.path) => {
                 Some("its file is generated, read-only or not UTF-8")
             }
-            () if !judged.is_personal && paths::is_absolute(skill.path) => Some("its file lies outside the project"),
+            () if !judged.is_personal && paths::is_absolute(skill.path) => {
+                Some("its file lies outside the project")
+            }
             () if !may_edit_shared && self.is_tracked(skill) => {
                 Some("git tracks its file; name it with --only to edit that")
             }
             () => None,
         };
-        let is_claude = |sight: &Sight| *sight.listing.host == claude_code::HOST;
-        let others_need_guard =
-            sights.iter().any(|sight| sight.listing.host.guard == Guard::Frontmatter && !is_claude(sight));
+        let is_claude = |appearance: &Appearance| *appearance.listing.host == claude_code::HOST;
+        let others_need_guard = appearances.iter().any(|appearance| {
+            appearance.listing.host.guard == Guard::Frontmatter && !is_claude(appearance)
+        });
         // An override goes by name, so it would hide another project's skill of that name too.
         let prefers_file = why_not_in_file.is_none()
             && !is_guard_too_wide
             && (others_need_guard || judged.name_is_used_elsewhere || judged.has_namesake);
         let mut in_file: Vec<&'static Host> = Vec::new();
-        for sight in &sights {
-            let setting = (!(prefers_file && is_claude(sight))).then(|| self.set_for(*sight)).flatten();
+        for appearance in &appearances {
+            let setting = (!(prefers_file && is_claude(appearance)))
+                .then(|| self.set_for(*appearance))
+                .flatten();
             match setting {
                 Some(path) => step.files.push(path),
-                None if is_guard_too_wide && sight.listing.host.guard == Guard::Frontmatter => {
-                    let host = sight.listing.host.name;
-                    step.obstacles.push(format!("on {host}, the guard would also hide it from a host that may use it"));
+                None if is_guard_too_wide
+                    && appearance.listing.host.guard == Guard::Frontmatter =>
+                {
+                    let host = appearance.listing.host.name;
+                    step.obstacles.push(format!(
+                        "on {host}, the guard would also hide it from a host that may use it"
+                    ));
                 }
-                None => in_file.push(sight.listing.host),
+                None => in_file.push(appearance.listing.host),
             }
         }
         let in_file = hosts::distinct(in_file);
         if in_file.is_empty() {
             return;
         }
-        let is_misread = |host: &&Host| host.guard == Guard::Frontmatter && host.read(skill.document).fault.is_some();
+        let is_misread = |host: &&Host| {
+            host.guard == Guard::Frontmatter && host.read(skill.document).fault.is_some()
+        };
         let changes = edit::guard(project.tree, skill, &in_file).filter(|changes| {
             why_not_in_file.is_none()
                 && !in_file.iter().any(is_misread)
-                && changes.iter().all(|change| self.may_write(change.path(), judged.is_personal))
+                && changes
+                    .iter()
+                    .all(|change| self.may_write(change.path(), judged.is_personal))
         });
         match changes {
             Some(changes) => {
-                step.files.extend(changes.iter().map(|change| change.path().to_owned()));
+                step.files
+                    .extend(changes.iter().map(|change| change.path().to_owned()));
                 self.round.offer(project.tree, changes);
             }
             None => step.obstacles.push(format!(
                 "on {}, {}",
                 hosts::names(&in_file),
-                why_not_in_file.unwrap_or("no guard can be written; `skillfit check --user` says why")
+                why_not_in_file
+                    .unwrap_or("no guard can be written; `skillfit check --user` says why")
             )),
         }
     }
 
     /// The guard in the frontmatter holds for several hosts at once, also for those that `--host` left out.
-    fn guard_would_reach_unjudged_host(&self, judged: &Judged, sights: &[Sight]) -> bool {
+    fn guard_would_reach_unjudged_host(&self, judged: &Judged, appearances: &[Appearance]) -> bool {
         let is_unjudged = |host: &&Host| match self.project.hosts.contains(host) {
             true => {
-                sights.iter().any(|sight| sight.listing.host == *host) && judged.gap_on(host, self.evidence).is_some()
+                appearances
+                    .iter()
+                    .any(|appearance| appearance.listing.host == *host)
+                    && judged.gap_on(host, self.evidence).is_some()
             }
             false => self.evidence.unread_file(host).is_some(),
         };
-        hosts::HOSTS.iter().filter(|host| host.guard == Guard::Frontmatter).any(is_unjudged)
+        hosts::HOSTS
+            .iter()
+            .filter(|host| host.guard == Guard::Frontmatter)
+            .any(is_unjudged)
     }
 
     fn may_write(&self, path: &str, is_personal: bool) -> bool {
-        !file::is_read_only(path) && (is_personal || paths::within(path, &self.project.tree.place.root).is_some())
+        !file::is_read_only(path)
+            && (is_personal || paths::within(path, &self.project.tree.environment.root).is_some())
     }
 
     fn is_tracked(&mut self, skill: &Skill) -> bool {
-        let Some(root) = git_root(&skill.file.path) else { return false };
-        self.repositories.entry(root.to_owned()).or_insert_with(|| Place::around(root, None)).tracks(&skill.file.path)
+        let Some(root) = git_root(&skill.file.path) else {
+            return false;
+        };
+        self.repositories
+            .entry(root.to_owned())
+            .or_insert_with(|| Environment::around(root, None))
+            .tracks(&skill.file.path)
     }
 
     /// Hides the skill in the person's own settings, on a host where that leaves it invocable. Returns the file.
-    fn set_for(&mut self, Sight { listing, entry, .. }: Sight) -> Option<String> {
-        let (tree, place) = (self.project.tree, self.project.tree.place);
-        let is_for_project = entry.scope == Scope::Project && listing.host.guard == Guard::Frontmatter;
+    fn set_for(&mut self, Appearance { listing, entry, .. }: Appearance) -> Option<String> {
+        let (tree, environment) = (self.project.tree, self.project.tree.environment);
+        let is_for_project =
+            entry.scope == Scope::Project && listing.host.guard == Guard::Frontmatter;
         let (path, keys, value) = match listing.host.guard {
-            Guard::Frontmatter if *listing.host == claude_code::HOST && entry.scope != Scope::Plugin => {
+            Guard::Frontmatter
+                if *listing.host == claude_code::HOST && entry.scope != Scope::Plugin =>
+            {
                 let own = if is_for_project {
-                    paths::join(&place.cwd, ".claude/settings.local.json")
+                    paths::join(&environment.cwd, ".claude/settings.local.json")
                 } else {
-                    paths::join(&place.user_folder("CLAUDE_CONFIG_DIR", ".claude")?, "settings.json")
+                    paths::join(
+                        &environment.user_folder("CLAUDE_CONFIG_DIR", ".claude")?,
+                        "settings.json",
+                    )
                 };
-                (own, vec!["skillOverrides", &entry.name], "user-invocable-only")
+                (
+                    own,
+                    vec!["skillOverrides", &entry.name],
+                    "user-invocable-only",
+                )
             }
             Guard::Elsewhere(_) => (
-                paths::join(&place.user_folder("XDG_CONFIG_HOME", ".config")?, "opencode/opencode.json"),
+                paths::join(
+                    &environment.user_folder("XDG_CONFIG_HOME", ".config")?,
+                    "opencode/opencode.json",
+                ),
                 vec!["permission", "skill", &entry.name],
                 "deny",
             ),
             _ => return None,
         };
-        let real = Change::upsert(tree, &path, "", |_| Some(String::new()))?.path().to_owned();
-        let is_discarded = listing
-            .problems
-            .iter()
-            .any(|problem| *problem.file.path == real && matches!(problem.kind, hosts::ProblemKind::Discarded(_)));
+        let real = Change::upsert(tree, &path, "", |_| Some(String::new()))?
+            .path()
+            .to_owned();
+        let is_discarded = listing.problems.iter().any(|problem| {
+            *problem.file.path == real && matches!(problem.kind, hosts::ProblemKind::Discarded(_))
+        });
         // A stronger layer that sets the same key would win.
-        let stronger = listing
-            .settings_files
-            .iter()
-            .filter(|file| !is_for_project && *file.path != real && paths::within(&file.path, &place.cwd).is_some());
+        let stronger = listing.settings_files.iter().filter(|file| {
+            !is_for_project
+                && *file.path != real
+                && paths::within(&file.path, &environment.cwd).is_some()
+        });
         let is_overruled = stronger
             .filter_map(|file| json::parse_with_comments(&tree.document(file).text).ok())
             .any(|layer| json::at(&layer, &keys).is_some());
@@ -231,7 +291,10 @@ impl Planner<'_, '_> {
         let edited = json::set(so_far.unwrap_or("{\n}\n"), &keys, Some(&value.into()))?;
         let (text, settings) = self.texts.entry(real.clone()).or_default();
         *text = edited;
-        settings.push(Setting { keys: keys.into_iter().map(str::to_owned).collect(), value: value.into() });
+        settings.push(Setting {
+            keys: keys.into_iter().map(str::to_owned).collect(),
+            value: value.into(),
+        });
         Some(real)
     }
 }

@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 
 use super::hide::{Plan, Setting};
 use super::revert;
+use crate::files::{Environment, Tree};
 use crate::fix::file::{self, Expected};
 use crate::fix::{lock, write};
 use crate::text::sha256;
-use crate::workspace::{Place, Tree};
 
 const FORMAT: u32 = 1;
 const JOURNAL_FILE: &str = "journal.json";
@@ -74,9 +74,13 @@ impl Run {
 }
 
 impl Journal {
-    pub fn of(place: &Place) -> Result<Self> {
-        let state = place.user_folder("XDG_STATE_HOME", ".local/state").context("there is no home folder")?;
-        Ok(Self { folder: Path::new(&state).join("skillfit") })
+    pub fn of(environment: &Environment) -> Result<Self> {
+        let state = environment
+            .user_folder("XDG_STATE_HOME", ".local/state")
+            .context("there is no home folder")?;
+        Ok(Self {
+            folder: Path::new(&state).join("skillfit"),
+        })
     }
 
     /// Keeps other runs out until the file is dropped, or the process ends in any way.
@@ -85,20 +89,28 @@ impl Journal {
         // Backups of settings may hold secrets.
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        let opened = builder.recursive(true).create(&self.folder).and_then(|()| File::create(self.folder.join("lock")));
+        let opened = builder
+            .recursive(true)
+            .create(&self.folder)
+            .and_then(|()| File::create(self.folder.join("lock")));
         let file = opened.with_context(|| format!("cannot write to {}", self.folder.display()))?;
         lock::wait_for(file, &self.folder.to_string_lossy(), LOCK_PATIENCE)
     }
 
     /// Oldest first. A journal that cannot be read gives its id and the cause.
     pub fn runs(&self) -> Vec<Result<Run, (String, anyhow::Error)>> {
-        let folders = fs::read_dir(self.folder.join("runs")).into_iter().flatten().flatten();
+        let folders = fs::read_dir(self.folder.join("runs"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut ids: Vec<_> = folders
             .filter(|folder| folder.path().join(JOURNAL_FILE).exists())
             .map(|folder| folder.file_name().to_string_lossy().into_owned())
             .collect();
         ids.sort();
-        ids.into_iter().map(|id| self.load(&id).map_err(|error| (id, error))).collect()
+        ids.into_iter()
+            .map(|id| self.load(&id).map_err(|error| (id, error)))
+            .collect()
     }
 
     fn load(&self, id: &str) -> Result<Run> {
@@ -110,7 +122,10 @@ impl Journal {
                 "it has format {}, and this release knows format {FORMAT}; upgrade skillfit",
                 journal["format"]
             );
-            Ok(Run { id: id.to_owned(), ..serde_json::from_value(journal)? })
+            Ok(Run {
+                id: id.to_owned(),
+                ..serde_json::from_value(journal)?
+            })
         };
         read().with_context(|| format!("cannot read {}", path.display()))
     }
@@ -125,12 +140,20 @@ impl Journal {
 
     fn save(&self, run: &Run) -> Result<()> {
         let folder = self.run_folder(&run.id);
-        file::put(&folder.join(JOURNAL_FILE), Expected::Anything, &serde_json::to_vec_pretty(run)?)
-            .context("cannot write the journal")?;
+        file::put(
+            &folder.join(JOURNAL_FILE),
+            Expected::Anything,
+            &serde_json::to_vec_pretty(run)?,
+        )
+        .context("cannot write the journal")?;
         // Only Unix can sync a folder, and without that the journal's name may not outlast a power cut.
         [folder.join("blobs"), folder, self.folder.join("runs")]
             .iter()
-            .for_each(|folder| File::open(folder).and_then(|folder| folder.sync_all()).unwrap_or_default());
+            .for_each(|folder| {
+                File::open(folder)
+                    .and_then(|folder| folder.sync_all())
+                    .unwrap_or_default()
+            });
         Ok(())
     }
 
@@ -139,10 +162,17 @@ impl Journal {
         let time = Timestamp::now();
         let stamp = time.strftime("%Y%m%d-%H%M%S").to_string();
         let id = (1..1000)
-            .map(|number| if number == 1 { stamp.clone() } else { format!("{stamp}-{number:03}") })
+            .map(|number| {
+                if number == 1 {
+                    stamp.clone()
+                } else {
+                    format!("{stamp}-{number:03}")
+                }
+            })
             .find(|id| !self.run_folder(id).exists())
             .context("too many runs in one second")?;
-        let texts = |path: &String| Some((tree.text(path), &plan.drafts[path].content.as_ref()?.text));
+        let texts =
+            |path: &String| Some((tree.text(path), &plan.drafts[path].content.as_ref()?.text));
         let edited = |path: &String| {
             let (before, after) = texts(path)?;
             let settings = plan.settings.get(path).cloned().unwrap_or_default();
@@ -155,9 +185,17 @@ impl Journal {
                 undone: false,
             })
         };
-        let folders: std::collections::BTreeSet<_> =
-            plan.drafts.keys().flat_map(|path| file::missing_folders(Path::new(path))).collect();
-        let skills = plan.steps.iter().filter(|step| !step.files.is_empty()).map(|step| step.name.clone()).collect();
+        let folders: std::collections::BTreeSet<_> = plan
+            .drafts
+            .keys()
+            .flat_map(|path| file::missing_folders(Path::new(path)))
+            .collect();
+        let skills = plan
+            .steps
+            .iter()
+            .filter(|step| !step.files.is_empty())
+            .map(|step| step.name.clone())
+            .collect();
         let mut run = Run {
             format: FORMAT,
             id: id.clone(),
@@ -177,10 +215,17 @@ impl Journal {
         let back_up = || {
             fs::create_dir_all(self.blob(&id, ""))?;
             blobs.par_iter().try_for_each(|text| {
-                file::put(&self.blob(&id, &sha256(text.as_bytes())), Expected::Anything, text.as_bytes())
+                file::put(
+                    &self.blob(&id, &sha256(text.as_bytes())),
+                    Expected::Anything,
+                    text.as_bytes(),
+                )
             })
         };
-        if let Err(error) = back_up().context("cannot write the backups").and_then(|()| self.save(&run)) {
+        if let Err(error) = back_up()
+            .context("cannot write the backups")
+            .and_then(|()| self.save(&run))
+        {
             fs::remove_dir_all(self.run_folder(&id)).ok();
             return Err(error.context("nothing was changed"));
         }
@@ -219,17 +264,23 @@ impl Journal {
         if restores.iter().any(|(.., content)| content.is_some()) {
             self.save(run)?;
         }
-        restores.par_iter().try_for_each(|(path, current, content)| {
-            let restored = match content {
-                Some(bytes) => file::put(path, Expected::Bytes(current), bytes),
-                None => file::remove(path, current),
-            };
-            restored.with_context(|| format!("cannot restore {}; run undo again", path.display()))
-        })?;
-        run.folders.iter().rev().for_each(|folder| fs::remove_dir(folder).unwrap_or_default());
-        run.files
-            .iter_mut()
-            .for_each(|file| file.undone = !conflicts.iter().any(|conflict| conflict.path == file.path));
+        restores
+            .par_iter()
+            .try_for_each(|(path, current, content)| {
+                let restored = match content {
+                    Some(bytes) => file::put(path, Expected::Bytes(current), bytes),
+                    None => file::remove(path, current),
+                };
+                restored
+                    .with_context(|| format!("cannot restore {}; run undo again", path.display()))
+            })?;
+        run.folders
+            .iter()
+            .rev()
+            .for_each(|folder| fs::remove_dir(folder).unwrap_or_default());
+        run.files.iter_mut().for_each(|file| {
+            file.undone = !conflicts.iter().any(|conflict| conflict.path == file.path)
+        });
         if conflicts.is_empty() {
             run.state = State::Undone;
         }
@@ -247,26 +298,37 @@ impl Journal {
         }
         let backup = |hash: &String| {
             let path = self.blob(id, hash);
-            let bytes = fs::read(&path).with_context(|| format!("its backup {} is missing", path.display()))?;
+            let bytes = fs::read(&path)
+                .with_context(|| format!("its backup {} is missing", path.display()))?;
             if sha256(&bytes) != *hash {
                 bail!("its backup {} is damaged", path.display());
             }
             Ok(String::from_utf8(bytes)?)
         };
         let before = file.before.as_ref().map(backup).transpose()?;
-        let Some(current) = current.filter(|_| !file.path.is_symlink()) else { return Ok(Restoration::Conflict) };
+        let Some(current) = current.filter(|_| !file.path.is_symlink()) else {
+            return Ok(Restoration::Conflict);
+        };
         if hash.as_ref() == Some(&file.after) {
-            return Ok(Restoration::Replace { current, with: before.map(String::into_bytes) });
+            return Ok(Restoration::Replace {
+                current,
+                with: before.map(String::into_bytes),
+            });
         }
-        let Ok(current) = String::from_utf8(current) else { return Ok(Restoration::Conflict) };
+        let Ok(current) = String::from_utf8(current) else {
+            return Ok(Restoration::Conflict);
+        };
         let (before, after) = (before.unwrap_or_default(), backup(&file.after)?);
-        Ok(match revert::only_ours(&before, &after, &current, &file.settings) {
-            revert::Outcome::Reverted(text) => {
-                Restoration::Replace { current: current.into_bytes(), with: Some(text.into_bytes()) }
-            }
-            revert::Outcome::Absent if state == State::Interrupted => Restoration::Done,
-            revert::Outcome::Absent | revert::Outcome::Altered => Restoration::Conflict,
-        })
+        Ok(
+            match revert::only_ours(&before, &after, &current, &file.settings) {
+                revert::Outcome::Reverted(text) => Restoration::Replace {
+                    current: current.into_bytes(),
+                    with: Some(text.into_bytes()),
+                },
+                revert::Outcome::Absent if state == State::Interrupted => Restoration::Done,
+                revert::Outcome::Absent | revert::Outcome::Altered => Restoration::Conflict,
+            },
+        )
     }
 }
 

@@ -23,19 +23,33 @@ pub(super) fn only_ours(before: &str, after: &str, current: &str, settings: &[Se
 }
 
 fn values(before: &str, current: &str, settings: &[Setting]) -> Option<Outcome> {
-    let (old, now) = (json::parse_with_comments(before).unwrap_or_default(), json::parse_with_comments(current).ok()?);
-    let touched: Vec<_> =
-        settings.iter().filter(|setting| json::at(&now, &setting.keys) != json::at(&old, &setting.keys)).collect();
-    if touched.iter().any(|setting| json::at(&now, &setting.keys) != Some(&setting.value)) {
+    let (old, now) = (
+        json::parse_with_comments(before).unwrap_or_default(),
+        json::parse_with_comments(current).ok()?,
+    );
+    let touched: Vec<_> = settings
+        .iter()
+        .filter(|setting| json::at(&now, &setting.keys) != json::at(&old, &setting.keys))
+        .collect();
+    if touched
+        .iter()
+        .any(|setting| json::at(&now, &setting.keys) != Some(&setting.value))
+    {
         return None;
     }
-    let Some(first) = touched.first() else { return Some(Outcome::Absent) };
+    let Some(first) = touched.first() else {
+        return Some(Outcome::Absent);
+    };
     let mut text = touched
         .iter()
-        .try_fold(current.to_owned(), |text, setting| json::set(&text, &setting.keys, json::at(&old, &setting.keys)))?;
+        .try_fold(current.to_owned(), |text, setting| {
+            json::set(&text, &setting.keys, json::at(&old, &setting.keys))
+        })?;
     // An object that was made only to hold these values goes with them.
-    for keys in
-        (1..first.keys.len()).rev().map(|length| &first.keys[..length]).filter(|keys| json::at(&old, keys).is_none())
+    for keys in (1..first.keys.len())
+        .rev()
+        .map(|length| &first.keys[..length])
+        .filter(|keys| json::at(&old, keys).is_none())
     {
         if json::at(&json::parse_with_comments(&text).ok()?, keys)
             .is_some_and(|object| json::members(object).next().is_none())
@@ -48,11 +62,18 @@ fn values(before: &str, current: &str, settings: &[Setting]) -> Option<Outcome> 
 
 /// Each run of lines that the edit wrote must still stand, exactly once, where a guard counts.
 fn lines(before: &str, after: &str, current: &str) -> Outcome {
-    let (old, new): (Vec<_>, Vec<_>) = (lines_with_ends(before).collect(), lines_with_ends(after).collect());
+    let (old, new): (Vec<_>, Vec<_>) = (
+        lines_with_ends(before).collect(),
+        lines_with_ends(after).collect(),
+    );
     let guarded_part = |text: &str| {
-        Some(Document::from_text(text.to_owned()).frontmatter().body_start)
-            .filter(|end| *end > crate::text::BOM.len())
-            .unwrap_or(text.len())
+        Some(
+            Document::from_text(text.to_owned())
+                .frontmatter()
+                .body_start,
+        )
+        .filter(|end| *end > crate::text::BOM.len())
+        .unwrap_or(text.len())
     };
     let mut now: Vec<_> = lines_with_ends(&current[..guarded_part(current)]).collect();
     let operations = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
@@ -62,10 +83,18 @@ fn lines(before: &str, after: &str, current: &str) -> Outcome {
         .filter(|(tag, _, written)| *tag != DiffTag::Equal && !written.is_empty())
     {
         let written = &new[written];
-        let is_ours =
-            |window: &[&str]| window.iter().map(|line| line.trim_end()).eq(written.iter().map(|line| line.trim_end()));
-        let places: Vec<_> =
-            now.windows(written.len()).enumerate().filter(|(_, window)| is_ours(window)).map(|(at, _)| at).collect();
+        let is_ours = |window: &[&str]| {
+            window
+                .iter()
+                .map(|line| line.trim_end())
+                .eq(written.iter().map(|line| line.trim_end()))
+        };
+        let places: Vec<_> = now
+            .windows(written.len())
+            .enumerate()
+            .filter(|(_, window)| is_ours(window))
+            .map(|(at, _)| at)
+            .collect();
         match places[..] {
             [at] => drop(now.splice(at..at + written.len(), old[removed].iter().copied())),
             [] => return Outcome::Absent,
@@ -74,8 +103,17 @@ fn lines(before: &str, after: &str, current: &str) -> Outcome {
     }
     let reverted = now.concat() + &current[guarded_part(current)..];
     // In a YAML file, someone may have added keys under the `policy:` line that would now go.
-    let top_keys = |text: &str| yaml::parse(text, 0).ok().map(|yaml| yaml.root.entries().len());
-    let strands_keys = top_keys(current)
-        .is_some_and(|had| top_keys(&reverted).is_none_or(|left| left > had) || reverted.starts_with(' '));
-    if strands_keys { Outcome::Altered } else { Outcome::Reverted(reverted) }
+    let top_keys = |text: &str| {
+        yaml::parse(text, 0)
+            .ok()
+            .map(|yaml| yaml.root.entries().len())
+    };
+    let strands_keys = top_keys(current).is_some_and(|had| {
+        top_keys(&reverted).is_none_or(|left| left > had) || reverted.starts_with(' ')
+    });
+    if strands_keys {
+        Outcome::Altered
+    } else {
+        Outcome::Reverted(reverted)
+    }
 }

@@ -10,10 +10,10 @@ use wildmatch::WildMatch;
 use super::attribution::{Usage, attribute};
 use super::evidence::{Evidence, MIN_DAYS, MIN_SESSIONS, Span, days};
 use super::transcripts::History;
+use crate::files::Kind;
 use crate::hosts::{self, Host, Reason, Scope, State};
-use crate::project::{Origin, Project, Sight, Skill};
+use crate::project::{Appearance, Origin, Project, Skill};
 use crate::text::count;
-use crate::workspace::Kind;
 
 const GRACE_DAYS: i64 = 7;
 /// A new skill gets this many sessions to be used in.
@@ -87,14 +87,26 @@ impl Judged<'_, '_> {
     /// Why nothing can be said of the skill's use on this host.
     pub(super) fn gap_on(&self, host: &Host, evidence: &Evidence) -> Option<String> {
         if let Some(file) = evidence.unread_file(host) {
-            return Some(format!("{}'s history could not be read ({file})", host.name));
+            return Some(format!(
+                "{}'s history could not be read ({file})",
+                host.name
+            ));
         }
-        let place = if self.is_personal { "" } else { " in this project" };
+        let place = if self.is_personal {
+            ""
+        } else {
+            " in this project"
+        };
         let span = evidence.span(host, self.is_personal);
         if span.sessions == 0 {
             return Some(format!("{} has no history{place}", host.name));
         }
-        (span.until < self.born).then(|| format!("{} has had no session{place} since the skill came", host.name))
+        (span.until < self.born).then(|| {
+            format!(
+                "{} has had no session{place} since the skill came",
+                host.name
+            )
+        })
     }
 }
 
@@ -109,7 +121,13 @@ pub fn judge<'p, 't>(
     criteria: &Criteria,
 ) -> Vec<Judged<'p, 't>> {
     let (usages, strays) = attribute(project, history, &evidence.checkouts);
-    let judge = Judge { project, history, evidence, criteria, strays };
+    let judge = Judge {
+        project,
+        history,
+        evidence,
+        criteria,
+        strays,
+    };
     let with_usage = project.skills.iter().zip(usages).enumerate();
     with_usage
         .filter(|(at, (skill, _))| skill.first_copy == *at)
@@ -120,66 +138,112 @@ pub fn judge<'p, 't>(
 impl<'p, 't> Judge<'_, 'p, 't> {
     fn skill(&self, first: &'p Skill<'t>, mut usage: Usage<'p>) -> Judged<'p, 't> {
         let copies: Vec<_> = self.project.copies(first).collect();
-        let sights: Vec<_> = copies.iter().flat_map(|copy| self.project.sights(copy)).collect();
-        self.add_counted_uses(first, &sights, &mut usage);
+        let appearances: Vec<_> = copies
+            .iter()
+            .flat_map(|copy| self.project.appearances(copy))
+            .collect();
+        self.add_counted_uses(first, &appearances, &mut usage);
         let listing_hosts = hosts::distinct(
-            sights.iter().filter(|sight| sight.entry.state <= State::Omitted).map(|sight| sight.listing.host),
+            appearances
+                .iter()
+                .filter(|appearance| appearance.entry.state <= State::Omitted)
+                .map(|appearance| appearance.listing.host),
         );
-        let is_personal = sights.iter().any(|sight| sight.entry.scope != Scope::Project);
-        let in_plugin = sights.iter().find(|sight| sight.entry.scope == Scope::Plugin);
+        let is_personal = appearances
+            .iter()
+            .any(|appearance| appearance.entry.scope != Scope::Project);
+        let in_plugin = appearances
+            .iter()
+            .find(|appearance| appearance.entry.scope == Scope::Plugin);
         let mut skill = Judged {
-            name: in_plugin.map_or(first.name, |sight| &sight.entry.name),
-            installations: sights.iter().map(|sight| sight.entry.path.as_str()).collect(),
+            name: in_plugin.map_or(first.name, |appearance| &appearance.entry.name),
+            installations: appearances
+                .iter()
+                .map(|appearance| appearance.entry.path.as_str())
+                .collect(),
             is_visible: !listing_hosts.is_empty(),
-            is_broken: first.document.illegible().is_some() || sights.iter().all(is_broken),
-            is_stale: usage.last.is_some_and(|last| self.is_stale(last, &listing_hosts, is_personal)),
-            born: self.birth(&copies, &sights, usage.last),
+            is_broken: first.document.illegible().is_some() || appearances.iter().all(is_broken),
+            is_stale: usage
+                .last
+                .is_some_and(|last| self.is_stale(last, &listing_hosts, is_personal)),
+            born: self.birth(&copies, &appearances, usage.last),
             has_namesake: self.project.named(first.name).nth(1).is_some(),
             name_is_used_elsewhere: self.strays.contains_key(first.name),
-            handicap: handicap(&sights),
+            handicap: handicap(&appearances),
             verdict: Verdict::Keep,
             reasons: Vec::new(),
             copies,
             is_personal,
             usage,
         };
-        let (verdict, reason) = self.decide(&skill, &sights, &listing_hosts);
+        let (verdict, reason) = self.decide(&skill, &appearances, &listing_hosts);
         skill.verdict = verdict;
-        skill.reasons = [reason].into_iter().chain(self.remarks(&skill, &listing_hosts)).collect();
+        skill.reasons = [reason]
+            .into_iter()
+            .chain(self.remarks(&skill, &listing_hosts))
+            .collect();
         skill
     }
 
     /// Claude Code counts calls whose transcripts it has since deleted.
-    fn add_counted_uses(&self, skill: &Skill, sights: &[Sight], usage: &mut Usage) {
-        let on_claude = sights.iter().filter(|sight| *sight.listing.host == hosts::claude_code::HOST);
-        let counters = on_claude.filter_map(|sight| self.evidence.counters.get(&sight.entry.name));
-        let Some(counter) = counters.max_by_key(|counter| counter["lastUsedAt"].as_i64()) else { return };
+    fn add_counted_uses(&self, skill: &Skill, appearances: &[Appearance], usage: &mut Usage) {
+        let on_claude = appearances
+            .iter()
+            .filter(|appearance| *appearance.listing.host == hosts::claude_code::HOST);
+        let counters =
+            on_claude.filter_map(|appearance| self.evidence.counters.get(&appearance.entry.name));
+        let Some(counter) = counters.max_by_key(|counter| counter["lastUsedAt"].as_i64()) else {
+            return;
+        };
         let seen = usage.claude_calls + self.strays.get(skill.name).copied().unwrap_or(0);
         usage.earlier = (counter["usageCount"].as_u64().unwrap_or(0) as usize).saturating_sub(seen);
         if usage.earlier > 0 || !self.strays.contains_key(skill.name) {
-            let last = counter["lastUsedAt"].as_i64().and_then(|time| Timestamp::from_millisecond(time).ok());
+            let last = counter["lastUsedAt"]
+                .as_i64()
+                .and_then(|time| Timestamp::from_millisecond(time).ok());
             usage.last = usage.last.max(last);
         }
     }
 
     /// Time in which nobody worked says nothing of a skill, so it is counted up to the last session.
     fn idle_time(&self, last_use: Timestamp, hosts: &[&Host], is_personal: bool) -> SignedDuration {
-        let last_session = hosts.iter().filter_map(|host| self.evidence.span(host, is_personal).until).max();
-        last_session.map_or(SignedDuration::ZERO, |until| until.min(self.criteria.now).duration_since(last_use))
+        let last_session = hosts
+            .iter()
+            .filter_map(|host| self.evidence.span(host, is_personal).until)
+            .max();
+        last_session.map_or(SignedDuration::ZERO, |until| {
+            until.min(self.criteria.now).duration_since(last_use)
+        })
     }
 
     fn is_stale(&self, last_use: Timestamp, hosts: &[&Host], is_personal: bool) -> bool {
-        let hosts = if hosts.is_empty() { &self.project.hosts } else { hosts };
-        self.idle_time(last_use, hosts, is_personal) > SignedDuration::from_hours(24 * self.criteria.stale_days)
-            && self.evidence.has_sessions_after(last_use, STALE_SESSIONS, hosts, is_personal)
+        let hosts = if hosts.is_empty() {
+            &self.project.hosts
+        } else {
+            hosts
+        };
+        self.idle_time(last_use, hosts, is_personal)
+            > SignedDuration::from_hours(24 * self.criteria.stale_days)
+            && self
+                .evidence
+                .has_sessions_after(last_use, STALE_SESSIONS, hosts, is_personal)
     }
 
-    fn decide(&self, skill: &Judged, sights: &[Sight], listing_hosts: &[&Host]) -> (Verdict, String) {
+    fn decide(
+        &self,
+        skill: &Judged,
+        appearances: &[Appearance],
+        listing_hosts: &[&Host],
+    ) -> (Verdict, String) {
         if skill.is_broken {
-            return of_broken_install(skill.copies[0], sights);
+            return of_broken_install(skill.copies[0], appearances);
         }
-        let readable = listing_hosts.iter().filter(|host| self.evidence.unread_file(host).is_none());
-        let spans: Vec<_> = readable.map(|host| self.evidence.span(host, skill.is_personal)).collect();
+        let readable = listing_hosts
+            .iter()
+            .filter(|host| self.evidence.unread_file(host).is_none());
+        let spans: Vec<_> = readable
+            .map(|host| self.evidence.span(host, skill.is_personal))
+            .collect();
         if let Some(reason) = self.reason_to_keep(skill, listing_hosts, &spans) {
             return (Verdict::Keep, reason);
         }
@@ -190,66 +254,141 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         if let Some(reason) = self.too_young(skill, listing_hosts) {
             return (Verdict::Keep, reason.to_owned());
         }
-        match self.project.possible_callers(skill.copies[0]).next().filter(|_| verdict == Verdict::Hide) {
-            Some(caller) => {
-                (Verdict::Keep, format!("called by {}", self.project.tree.place.friendly(&caller.file.path)))
-            }
+        match self
+            .project
+            .possible_callers(skill.copies[0])
+            .next()
+            .filter(|_| verdict == Verdict::Hide)
+        {
+            Some(caller) => (
+                Verdict::Keep,
+                format!(
+                    "called by {}",
+                    self.project.tree.environment.friendly(&caller.file.path)
+                ),
+            ),
             None => (verdict, reason),
         }
     }
 
     /// What keeps a skill however little it is used. `spans` are those of the hosts whose history could be read.
-    fn reason_to_keep(&self, skill: &Judged, listing_hosts: &[&Host], spans: &[Span]) -> Option<String> {
-        let mut names: BTreeSet<_> = skill.copies.iter().flat_map(|copy| self.project.names_of(copy)).collect();
+    fn reason_to_keep(
+        &self,
+        skill: &Judged,
+        listing_hosts: &[&Host],
+        spans: &[Span],
+    ) -> Option<String> {
+        let mut names: BTreeSet<_> = skill
+            .copies
+            .iter()
+            .flat_map(|copy| self.project.names_of(copy))
+            .collect();
         names.insert(skill.name.to_owned());
-        let is_matched = |pattern: &String| names.iter().any(|name| WildMatch::new(pattern).matches(name));
+        let is_matched = |pattern: &String| {
+            names
+                .iter()
+                .any(|name| WildMatch::new(pattern).matches(name))
+        };
         if self.criteria.keep.iter().any(is_matched) {
             return Some("on the keep list".to_owned());
         }
-        if self.criteria.triggered.iter().any(|name| names.contains(name)) {
+        if self
+            .criteria
+            .triggered
+            .iter()
+            .any(|name| names.contains(name))
+        {
             return Some("named under [[triggers]]".to_owned());
         }
-        let Some(first_host) = listing_hosts.first() else { return Some("not listed, so it costs nothing".to_owned()) };
+        let Some(first_host) = listing_hosts.first() else {
+            return Some("not listed, so it costs nothing".to_owned());
+        };
         if spans.is_empty() {
             return skill.gap_on(first_host, self.evidence);
         }
         let history = history_in_words(skill, spans);
-        (!spans.iter().any(Span::is_enough))
-            .then(|| format!("too little history: {history}, and a verdict needs {MIN_SESSIONS} over {MIN_DAYS}"))
+        (!spans.iter().any(Span::is_enough)).then(|| {
+            format!(
+                "too little history: {history}, and a verdict needs {MIN_SESSIONS} over {MIN_DAYS}"
+            )
+        })
     }
 
     fn by_use(&self, skill: &Judged, listing_hosts: &[&Host], spans: &[Span]) -> (Verdict, String) {
         let used_in = skill.usage.sessions.len() + skill.usage.earlier;
         let sessions: usize = spans.iter().map(|span| span.sessions).sum();
         match skill.usage.last {
-            None if used_in == 0 => (Verdict::Hide, format!("never used in {}", history_in_words(skill, spans))),
+            None if used_in == 0 => (
+                Verdict::Hide,
+                format!("never used in {}", history_in_words(skill, spans)),
+            ),
             Some(last) if skill.is_stale => {
                 let idle = days(self.idle_time(last, listing_hosts, skill.is_personal)) as usize;
-                (Verdict::Hide, format!("stale: last used {} before the last session", count(idle, "day")))
+                (
+                    Verdict::Hide,
+                    format!(
+                        "stale: last used {} before the last session",
+                        count(idle, "day")
+                    ),
+                )
             }
-            _ if used_in.max(1) * RARE < sessions => {
-                (Verdict::Review, format!("rarely used: in {used_in} of {}", count(sessions, "session")))
-            }
-            _ => (Verdict::Keep, format!("used in {} of {}", used_in.min(sessions), count(sessions, "session"))),
+            _ if used_in.max(1) * RARE < sessions => (
+                Verdict::Review,
+                format!(
+                    "rarely used: in {used_in} of {}",
+                    count(sessions, "session")
+                ),
+            ),
+            _ => (
+                Verdict::Keep,
+                format!(
+                    "used in {} of {}",
+                    used_in.min(sessions),
+                    count(sessions, "session")
+                ),
+            ),
         }
     }
 
-    fn birth(&self, copies: &[&Skill], sights: &[Sight], last_use: Option<Timestamp>) -> Option<Timestamp> {
-        let listed = sights
+    fn birth(
+        &self,
+        copies: &[&Skill],
+        appearances: &[Appearance],
+        last_use: Option<Timestamp>,
+    ) -> Option<Timestamp> {
+        let listed = appearances
             .iter()
-            .filter_map(|sight| self.history.first_listing(sight.listing.host.id, &sight.entry.name))
+            .filter_map(|appearance| {
+                self.history
+                    .first_listing(appearance.listing.host.id, &appearance.entry.name)
+            })
             .min();
         // A skill that is in the very first listing may be any age, and then the file's time can say more.
         let was_seen_to_arrive = listed.is_some_and(|(_, was_new)| was_new);
-        let by_file = copies.iter().filter(|_| !was_seen_to_arrive).filter_map(|copy| last_changed(copy)).min();
-        [listed.map(|(first, _)| first), by_file, last_use].into_iter().flatten().min()
+        let by_file = copies
+            .iter()
+            .filter(|_| !was_seen_to_arrive)
+            .filter_map(|copy| last_changed(copy))
+            .min();
+        [listed.map(|(first, _)| first), by_file, last_use]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     fn too_young(&self, skill: &Judged, listing_hosts: &[&Host]) -> Option<&'static str> {
-        let Some(born) = skill.born.filter(|born| days(self.criteria.now.duration_since(*born)) >= GRACE_DAYS) else {
+        let Some(born) = skill
+            .born
+            .filter(|born| days(self.criteria.now.duration_since(*born)) >= GRACE_DAYS)
+        else {
             return Some("less than a week old");
         };
-        let had_its_chance = self.evidence.has_sessions_after(born, GRACE_SESSIONS, listing_hosts, skill.is_personal);
+        let had_its_chance = self.evidence.has_sessions_after(
+            born,
+            GRACE_SESSIONS,
+            listing_hosts,
+            skill.is_personal,
+        );
         (!had_its_chance).then_some("too little history: hardly a session is newer than the skill")
     }
 
@@ -259,57 +398,105 @@ impl<'p, 't> Judge<'_, 'p, 't> {
             remarks.extend(skill.handicap.clone());
         }
         if skill.verdict == Verdict::Hide {
-            let gaps = listing_hosts.iter().filter_map(|host| skill.gap_on(host, self.evidence));
+            let gaps = listing_hosts
+                .iter()
+                .filter_map(|host| skill.gap_on(host, self.evidence));
             remarks.extend(gaps.map(|gap| format!("{gap}, so it stays listed there")));
         }
         remarks.extend(
-            self.only_project(skill).map(|only| format!("used only in one project, so it could move there: {only}")),
+            self.only_project(skill)
+                .map(|only| format!("used only in one project, so it could move there: {only}")),
         );
-        remarks.extend(skill.has_namesake.then(|| "installed more than once".to_owned()));
+        remarks.extend(
+            skill
+                .has_namesake
+                .then(|| "installed more than once".to_owned()),
+        );
         remarks
     }
 
     fn only_project<'s>(&self, skill: &Judged<'s, '_>) -> Option<&'s str> {
-        if !skill.is_personal || skill.usage.earlier > 0 || matches!(skill.copies[0].origin, Origin::PluginCache) {
+        if !skill.is_personal
+            || skill.usage.earlier > 0
+            || matches!(skill.copies[0].origin, Origin::PluginCache)
+        {
             return None;
         }
-        let mut projects =
-            skill.usage.folders.iter().map(|folder| crate::workspace::git_root(folder).unwrap_or(folder));
+        let mut projects = skill
+            .usage
+            .folders
+            .iter()
+            .map(|folder| crate::files::git_root(folder).unwrap_or(folder));
         let first = projects.next()?;
-        (projects.all(|other| other == first) && Some(first) != self.project.tree.place.home()).then_some(first)
+        (projects.all(|other| other == first)
+            && Some(first) != self.project.tree.environment.home())
+        .then_some(first)
     }
 }
 
-fn is_broken(sight: &Sight) -> bool {
-    !sight.entry.is_loaded() && !matches!(sight.entry.reason, Some(Reason::Shadowed(_)))
+fn is_broken(appearance: &Appearance) -> bool {
+    !appearance.entry.is_loaded() && !matches!(appearance.entry.reason, Some(Reason::Shadowed(_)))
 }
 
 /// Only a dead link or an empty file has nothing left to repair.
-fn of_broken_install(skill: &Skill, sights: &[Sight]) -> (Verdict, String) {
-    let cause =
-        sights[0].entry.why(str::to_owned).or(skill.document.illegible().map(str::to_owned)).unwrap_or_default();
+fn of_broken_install(skill: &Skill, appearances: &[Appearance]) -> (Verdict, String) {
+    let cause = appearances[0]
+        .entry
+        .why(str::to_owned)
+        .or(skill.document.illegible().map(str::to_owned))
+        .unwrap_or_default();
     let is_empty = skill.document.unreadable.is_none() && skill.document.text.trim().is_empty();
     if skill.file.kind == Kind::Link || skill.file.kind == Kind::Special || is_empty {
         return (Verdict::RemoveCandidate, format!("broken install: {cause}"));
     }
-    (Verdict::Review, format!("broken, but it can be repaired: {cause}; `skillfit check --user` says how"))
+    (
+        Verdict::Review,
+        format!("broken, but it can be repaired: {cause}; `skillfit check --user` says how"),
+    )
 }
 
-fn handicap(sights: &[Sight]) -> Option<String> {
-    let lacks_description = |sight: &&Sight| {
-        let is_unwritten = sight.entry.reading.is_some_and(|reading| reading.from_body) && sight.entry.is_listed();
-        let is_left_out = matches!(sight.entry.state, State::NameOnly | State::Omitted);
-        sight.listing.shows_descriptions && (is_unwritten || is_left_out)
+fn handicap(appearances: &[Appearance]) -> Option<String> {
+    let lacks_description = |appearance: &&Appearance| {
+        let is_unwritten = appearance
+            .entry
+            .reading
+            .is_some_and(|reading| reading.from_body)
+            && appearance.entry.is_listed();
+        let is_left_out = matches!(appearance.entry.state, State::NameOnly | State::Omitted);
+        appearance.listing.shows_descriptions && (is_unwritten || is_left_out)
     };
-    let first = sights.iter().find(lacks_description)?;
-    let hosts = hosts::distinct(sights.iter().filter(lacks_description).map(|sight| sight.listing.host));
-    let cause = first.entry.why(str::to_owned).unwrap_or_else(|| "none is written or readable".to_owned());
-    Some(format!("on {} it has no description to be found by ({cause})", hosts::names(&hosts)))
+    let first = appearances.iter().find(lacks_description)?;
+    let hosts = hosts::distinct(
+        appearances
+            .iter()
+            .filter(lacks_description)
+            .map(|appearance| appearance.listing.host),
+    );
+    let cause = first
+        .entry
+        .why(str::to_owned)
+        .unwrap_or_else(|| "none is written or readable".to_owned());
+    Some(format!(
+        "on {} it has no description to be found by ({cause})",
+        hosts::names(&hosts)
+    ))
 }
 
 fn history_in_words(skill: &Judged, spans: &[Span]) -> String {
-    let best = spans.iter().max_by_key(|span| (span.is_enough(), span.sessions)).copied().unwrap_or_default();
-    format!("{}{}", best.in_words(), if skill.is_personal { "" } else { " in this project" })
+    let best = spans
+        .iter()
+        .max_by_key(|span| (span.is_enough(), span.sessions))
+        .copied()
+        .unwrap_or_default();
+    format!(
+        "{}{}",
+        best.in_words(),
+        if skill.is_personal {
+            ""
+        } else {
+            " in this project"
+        }
+    )
 }
 
 fn last_changed(skill: &Skill) -> Option<Timestamp> {

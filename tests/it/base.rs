@@ -4,7 +4,10 @@ use crate::scratch::{DEPLOY, LOSES_TEXT, Scratch, at, skill};
 
 fn nearly_full() -> Scratch {
     let scratch = Scratch::with([
-        (".claude/settings.json".into(), r#"{"model": "claude-sonnet-4-6"}"#.into()),
+        (
+            ".claude/settings.json".into(),
+            r#"{"model": "claude-sonnet-4-6"}"#.into(),
+        ),
         (at("review"), skill(&"r".repeat(900))),
         (at("triage"), skill(&"t".repeat(600))),
     ]);
@@ -17,10 +20,20 @@ fn old_findings_are_counted_and_only_sarif_lists_them() {
     let scratch = Scratch::with([(at("old"), LOSES_TEXT)]);
     scratch.commit();
     let run = scratch.run("--base HEAD");
-    assert!(run.status == 0 && run.out.contains("1 finding that the base already had"), "{}", run.out);
+    assert!(
+        run.status == 0 && run.out.contains("1 finding that the base already had"),
+        "{}",
+        run.out
+    );
     scratch.write(at("ship"), DEPLOY);
     assert_eq!(scratch.rules("--base HEAD"), ["unguarded-side-effect"]);
-    assert_eq!(scratch.run("--base HEAD --format sarif").json()["runs"][0]["results"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        scratch.run("--base HEAD --format sarif").json()["runs"][0]["results"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     assert!(!scratch.run("--base HEAD --diff").out.contains("old"));
     assert_eq!(scratch.git("status --short"), "?? .claude/skills/ship/");
 }
@@ -30,7 +43,12 @@ fn a_finding_that_moved_or_was_renamed_is_old_but_a_copy_of_it_is_new() {
     let scratch = Scratch::with([(at("ship"), DEPLOY), (at("codes"), LOSES_TEXT)]);
     scratch.commit();
     scratch.git("mv .claude/skills/ship .claude/skills/launch");
-    scratch.write(at("launch"), DEPLOY.replace("name: ship", "name: launch").replace("1. ", "First build.\n\n1. "));
+    scratch.write(
+        at("launch"),
+        DEPLOY
+            .replace("name: ship", "name: launch")
+            .replace("1. ", "First build.\n\n1. "),
+    );
     assert!(scratch.rules("--base HEAD").is_empty());
     scratch.write(at("more-codes"), LOSES_TEXT);
     assert_eq!(scratch.findings("--base HEAD")[0]["path"], at("more-codes"));
@@ -54,10 +72,9 @@ fn a_new_overflow_is_pinned_on_its_cause_and_names_who_pays() {
     let finding = &scratch.findings("--base HEAD")[0];
     assert_eq!(finding["path"], at("api"));
     assert!(
-        finding["message"]
-            .as_str()
-            .unwrap()
-            .contains("This change adds 412 characters, and 1 skill that it does not touch must pay: triage."),
+        finding["message"].as_str().unwrap().contains(
+            "This change adds 412 characters, and 1 skill that it does not touch must pay: triage."
+        ),
         "{finding}"
     );
     let markdown = scratch.run("--base HEAD --format markdown").out;
@@ -73,7 +90,13 @@ fn a_new_overflow_is_pinned_on_its_cause_and_names_who_pays() {
     assert!(scratch.rules("--base HEAD").is_empty());
     scratch.write(at("api"), skill(&"a".repeat(405)));
     let finding = &scratch.findings("--base HEAD")[0];
-    assert!(finding["severity"] == "warning" && finding["message"].as_str().unwrap().contains("must give back 1."));
+    assert!(
+        finding["severity"] == "warning"
+            && finding["message"]
+                .as_str()
+                .unwrap()
+                .contains("must give back 1.")
+    );
     scratch.write(at("zones"), skill(&"z".repeat(700)));
     assert_eq!(scratch.run("--base HEAD").status, 1);
 }
@@ -81,8 +104,14 @@ fn a_new_overflow_is_pinned_on_its_cause_and_names_who_pays() {
 #[test]
 fn a_lower_limit_is_pinned_on_the_settings() {
     let scratch = nearly_full();
-    scratch.write(".claude/settings.json", r#"{"model": "claude-sonnet-4-6", "skillListingBudgetFraction": 0.009}"#);
-    assert_eq!(scratch.findings("--base HEAD")[0]["path"], ".claude/settings.json");
+    scratch.write(
+        ".claude/settings.json",
+        r#"{"model": "claude-sonnet-4-6", "skillListingBudgetFraction": 0.009}"#,
+    );
+    assert_eq!(
+        scratch.findings("--base HEAD")[0]["path"],
+        ".claude/settings.json"
+    );
 }
 
 #[test]
@@ -109,7 +138,11 @@ fn links_in_the_base_resolve_within_it() {
 #[test]
 fn an_unknown_base_says_how_to_fetch_it_and_a_first_commit_has_none() {
     let run = nearly_full().run("--base origin/trunk");
-    assert!(run.status == 2 && run.err.contains("git fetch origin trunk"), "{}", run.err);
+    assert!(
+        run.status == 2 && run.err.contains("git fetch origin trunk"),
+        "{}",
+        run.err
+    );
     let unborn = Scratch::with([(at("a"), LOSES_TEXT)]);
     unborn.git("init -q");
     assert_eq!(unborn.run("--base HEAD").status, 1);
@@ -118,14 +151,23 @@ fn an_unknown_base_says_how_to_fetch_it_and_a_first_commit_has_none() {
 #[test]
 fn a_moved_package_and_a_moved_sidecar_bring_nothing_new() {
     let scratch = Scratch::with([
-        ("a/.claude/settings.json", r#"{"skillListingBudgetFraction": 0.001}"#),
+        (
+            "a/.claude/settings.json",
+            r#"{"skillListingBudgetFraction": 0.001}"#,
+        ),
         ("a/.claude/skills/x/SKILL.md", &skill("One.")),
         ("a/.agents/skills/y/SKILL.md", &skill("Two.")),
-        ("a/.agents/skills/y/agents/openai.yaml", "policy:\n  allow_implicit_invocation: no\n"),
+        (
+            "a/.agents/skills/y/agents/openai.yaml",
+            "policy:\n  allow_implicit_invocation: no\n",
+        ),
     ]);
     scratch.commit();
     scratch.git("mv a b");
-    assert_eq!((scratch.rules("").len(), scratch.rules("--base HEAD").len()), (2, 0));
+    assert_eq!(
+        (scratch.rules("").len(), scratch.rules("--base HEAD").len()),
+        (2, 0)
+    );
 }
 
 #[cfg(unix)]
@@ -155,36 +197,85 @@ fn new_after(files: &[(&str, &str)], change: impl Fn(&Scratch)) -> Vec<String> {
 fn a_finding_is_new_once_it_is_worse_in_any_way() {
     let (ship, side_effect) = (&*at("ship"), ["unguarded-side-effect"]);
     let shared = ".agents/skills/ship/SKILL.md";
-    let on_two_hosts = [(shared, &*guarded()), (".codex/config.toml", ""), (".pi/settings.json", "{}")];
-    assert_eq!(new_after(&on_two_hosts, |scratch| scratch.write(shared, DEPLOY)), side_effect);
+    let on_two_hosts = [
+        (shared, &*guarded()),
+        (".codex/config.toml", ""),
+        (".pi/settings.json", "{}"),
+    ];
+    assert_eq!(
+        new_after(&on_two_hosts, |scratch| scratch.write(shared, DEPLOY)),
+        side_effect
+    );
     let destroys_too = format!("{DEPLOY}2. Run `terraform destroy`.\n");
-    assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.write(ship, &destroys_too)), side_effect);
-    assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.write(format!("app/{ship}"), DEPLOY)), side_effect);
+    assert_eq!(
+        new_after(&[(ship, DEPLOY)], |scratch| scratch
+            .write(ship, &destroys_too)),
+        side_effect
+    );
+    assert_eq!(
+        new_after(&[(ship, DEPLOY)], |scratch| scratch
+            .write(format!("app/{ship}"), DEPLOY)),
+        side_effect
+    );
     let two_copies = [(ship, DEPLOY), (&format!("app/{ship}"), &guarded())];
-    assert_eq!(new_after(&two_copies, |scratch| scratch.write(format!("app/{ship}"), DEPLOY)), side_effect);
+    assert_eq!(
+        new_after(&two_copies, |scratch| scratch
+            .write(format!("app/{ship}"), DEPLOY)),
+        side_effect
+    );
     #[cfg(unix)]
-    assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.link("app/.claude", "../.claude")), side_effect);
+    assert_eq!(
+        new_after(&[(ship, DEPLOY)], |scratch| scratch
+            .link("app/.claude", "../.claude")),
+        side_effect
+    );
     let with = |field: &str| DEPLOY.replace("name: ship", &format!("name: ship\n{field}"));
-    assert_eq!(new_after(&[(ship, DEPLOY)], |scratch| scratch.write(ship, with("allowed-tools: Bash"))), side_effect);
-    assert_eq!(new_after(&[(ship, &with("paths: k8s/**"))], |scratch| scratch.write(ship, DEPLOY)), side_effect);
+    assert_eq!(
+        new_after(&[(ship, DEPLOY)], |scratch| scratch
+            .write(ship, with("allowed-tools: Bash"))),
+        side_effect
+    );
+    assert_eq!(
+        new_after(&[(ship, &with("paths: k8s/**"))], |scratch| scratch
+            .write(ship, DEPLOY)),
+        side_effect
+    );
     let go_live = |scratch: &Scratch| _ = scratch.git("mv drafts .claude/skills/ship");
-    assert_eq!(new_after(&[("drafts/SKILL.md", DEPLOY), (&at("a"), &skill("Fine."))], go_live), side_effect);
+    assert_eq!(
+        new_after(
+            &[("drafts/SKILL.md", DEPLOY), (&at("a"), &skill("Fine."))],
+            go_live
+        ),
+        side_effect
+    );
     let loses_more = |scratch: &Scratch| scratch.write(ship, skill("Explain #ops tickets #12"));
-    assert_eq!(new_after(&[(ship, &skill("Explain tickets #12"))], loses_more), ["lost-description-text"]);
+    assert_eq!(
+        new_after(&[(ship, &skill("Explain tickets #12"))], loses_more),
+        ["lost-description-text"]
+    );
     let points = skill("Fine.") + "Read [this](gone.md).\n";
     let twice = format!("{points}Then [again](gone.md).\n");
-    assert_eq!(new_after(&[(ship, &points)], |scratch| scratch.write(ship, &twice)), ["broken-reference"]);
+    assert_eq!(
+        new_after(&[(ship, &points)], |scratch| scratch.write(ship, &twice)),
+        ["broken-reference"]
+    );
 }
 
 #[test]
 fn a_size_past_its_limit_may_grow_a_little_but_not_clearly() {
     let body = |lines| format!("---\ndescription: Fine.\n---\n{}", "Line.\n".repeat(lines));
-    let grown =
-        |before: String, after: String| new_after(&[(&at("a"), &before)], |scratch| scratch.write(at("a"), &after));
+    let grown = |before: String, after: String| {
+        new_after(&[(&at("a"), &before)], |scratch| {
+            scratch.write(at("a"), &after)
+        })
+    };
     assert!(grown(body(510), body(560)).is_empty() && grown(body(900), body(501)).is_empty());
     assert_eq!(grown(body(510), body(561)), ["body-too-long"]);
     assert!(grown(skill(&"x".repeat(1600)), skill(&"x".repeat(1700))).is_empty());
-    assert_eq!(grown(skill(&"x".repeat(1600)), skill(&"x".repeat(2000))), ["description-too-long"]);
+    assert_eq!(
+        grown(skill(&"x".repeat(1600)), skill(&"x".repeat(2000))),
+        ["description-too-long"]
+    );
 }
 
 #[test]
@@ -198,7 +289,11 @@ fn a_finding_that_gets_milder_or_keeps_its_skill_under_another_name_is_old() {
     };
     assert!(new_after(&[(ship, DEPLOY)], rename_and_reuse).is_empty());
     let long = skill("Fine.") + &"Line.\n".repeat(600);
-    assert!(new_after(&[(ship, &long)], |scratch| scratch.write(".cursor/rules/a.md", "")).is_empty());
+    assert!(
+        new_after(&[(ship, &long)], |scratch| scratch
+            .write(".cursor/rules/a.md", ""))
+        .is_empty()
+    );
     let rename_and_edit = |scratch: &Scratch| {
         scratch.git("mv .claude/skills/ship .claude/skills/send");
         scratch.write(at("send"), long.replace("Fine.", "Good.") + "More.\n");
@@ -211,8 +306,16 @@ fn a_change_that_silences_its_own_finding_is_named_in_every_report() {
     let with = |line: &str| DEPLOY.replace("name: ship", &format!("name: ship\n{line}"));
     for (config, text, by) in [
         ("exclude = ['**']", DEPLOY.to_owned(), "skillfit.toml"),
-        ("rules.unguarded-side-effect = 'note'", DEPLOY.to_owned(), "skillfit.toml"),
-        ("", with("# skillfit: ignore[unguarded-side-effect]"), "a suppression"),
+        (
+            "rules.unguarded-side-effect = 'note'",
+            DEPLOY.to_owned(),
+            "skillfit.toml",
+        ),
+        (
+            "",
+            with("# skillfit: ignore[unguarded-side-effect]"),
+            "a suppression",
+        ),
         ("", with("disable-model-invocation: false"), "an opt-out"),
     ] {
         let scratch = Scratch::with([(at("ship"), guarded())]);
@@ -221,12 +324,16 @@ fn a_change_that_silences_its_own_finding_is_named_in_every_report() {
         scratch.write(at("ship"), text);
         for format in ["human", "markdown", "github", "gitlab", "json"] {
             let run = scratch.run(&format!("--base HEAD --format {format}"));
-            let is_named =
-                ["silences its own error unguarded-side-effect", by].iter().all(|words| run.out.contains(words));
+            let is_named = ["silences its own error unguarded-side-effect", by]
+                .iter()
+                .all(|words| run.out.contains(words));
             assert!(run.status == 0 && is_named, "{format}: {}", run.out);
         }
         scratch.commit();
-        scratch.write(at("ship"), scratch.read(at("ship")) + "2. Run `terraform destroy`.\n");
+        scratch.write(
+            at("ship"),
+            scratch.read(at("ship")) + "2. Run `terraform destroy`.\n",
+        );
         assert!(!scratch.run("--base HEAD").out.contains("silences"));
     }
 }
@@ -265,10 +372,18 @@ fn git_runs_no_program_that_the_repository_names() {
         scratch.commit();
         scratch.write(".git/info/attributes", "* filter=a=b\n");
         scratch.git(&format!("config {key} 'touch ran; cat'"));
-        let index = std::fs::File::options().write(true).open(scratch.project.join(".git/index")).unwrap();
-        index.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1)).unwrap();
+        let index = std::fs::File::options()
+            .write(true)
+            .open(scratch.project.join(".git/index"))
+            .unwrap();
+        index
+            .set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1))
+            .unwrap();
         for arguments in ["--base HEAD", "--staged --base HEAD"] {
-            assert!(scratch.run(arguments).status == 0 && !scratch.project.join("ran").exists(), "{key} {arguments}");
+            assert!(
+                scratch.run(arguments).status == 0 && !scratch.project.join("ran").exists(),
+                "{key} {arguments}"
+            );
         }
     }
 }
@@ -276,12 +391,21 @@ fn git_runs_no_program_that_the_repository_names() {
 /// Twenty skills, each changed since the commit before, in a clone made with `options`.
 fn cloned(options: &str) -> Scratch {
     let skills = |text: &str| {
-        (0..20).map(|number| (at(&format!("s{number}")), skill(&format!("{text} {number}")))).collect::<Vec<_>>()
+        (0..20)
+            .map(|number| {
+                (
+                    at(&format!("s{number}")),
+                    skill(&format!("{text} {number}")),
+                )
+            })
+            .collect::<Vec<_>>()
     };
     let mut scratch = Scratch::with(skills("Before"));
     scratch.write(format!("app/{}", at("old")), LOSES_TEXT);
     scratch.commit();
-    skills("After").iter().for_each(|(path, text)| scratch.write(path, text));
+    skills("After")
+        .iter()
+        .for_each(|(path, text)| scratch.write(path, text));
     scratch.commit();
     scratch.git("config uploadpack.allowFilter true");
     scratch.git("config uploadpack.allowAnySHA1InWant true");
@@ -294,8 +418,23 @@ fn cloned(options: &str) -> Scratch {
 fn a_partial_clone_fetches_the_bases_files_at_once() {
     for (filter, fetches) in [("blob:none", 1), ("tree:0", 2)] {
         let scratch = cloned(&format!("--filter={filter}"));
-        let packs = || scratch.project.join(".git/objects/pack").read_dir().unwrap().flatten();
-        let count = || packs().filter(|file| file.path().extension().is_some_and(|ending| ending == "pack")).count();
+        let packs = || {
+            scratch
+                .project
+                .join(".git/objects/pack")
+                .read_dir()
+                .unwrap()
+                .flatten()
+        };
+        let count = || {
+            packs()
+                .filter(|file| {
+                    file.path()
+                        .extension()
+                        .is_some_and(|ending| ending == "pack")
+                })
+                .count()
+        };
         let before = count();
         let run = scratch.run("--base HEAD~1");
         assert_eq!((run.status, count() - before), (0, fetches), "{}", run.err);
@@ -303,12 +442,21 @@ fn a_partial_clone_fetches_the_bases_files_at_once() {
     let scratch = cloned("--filter=blob:none");
     scratch.git("config core.sshCommand 'touch ran'");
     let run = scratch.run("--base HEAD~1");
-    assert!(run.status == 2 && run.err.contains("core.sshcommand"), "{}", run.err);
+    assert!(
+        run.status == 2 && run.err.contains("core.sshcommand"),
+        "{}",
+        run.err
+    );
 }
 
 #[test]
 fn what_a_sparse_checkout_lacks_is_not_taken_for_removed() {
     let scratch = cloned("--sparse");
     scratch.git("sparse-checkout set app");
-    assert!(!scratch.run("--base HEAD~1 --format markdown").out.contains("Removed"));
+    assert!(
+        !scratch
+            .run("--base HEAD~1 --format markdown")
+            .out
+            .contains("Removed")
+    );
 }

@@ -4,7 +4,10 @@ use crate::scratch::{DEPLOY, LOSES_TEXT, Run, Scratch, at, skill};
 
 #[test]
 fn the_exit_status_follows_fail_on() {
-    let (errors, warnings) = (Scratch::with([(at("a"), LOSES_TEXT)]), Scratch::with([(at("a"), "# Title\n")]));
+    let (errors, warnings) = (
+        Scratch::with([(at("a"), LOSES_TEXT)]),
+        Scratch::with([(at("a"), "# Title\n")]),
+    );
     assert_eq!(
         ["", "--fail-on warning", "--fail-on never"]
             .map(|flags| (errors.run(flags).status, warnings.run(flags).status)),
@@ -15,19 +18,34 @@ fn the_exit_status_follows_fail_on() {
 #[test]
 fn a_bad_config_names_the_place_and_the_remedy() {
     for (config, message) in [
-        ("\nexclud = []", "skillfit.toml:2:1: unknown key `exclud`; did you mean `exclude`?"),
-        ("hosts = ['claude']", "skillfit.toml:1:10: unknown host `claude`; did you mean `claude-code`?"),
+        (
+            "\nexclud = []",
+            "skillfit.toml:2:1: unknown key `exclud`; did you mean `exclude`?",
+        ),
+        (
+            "hosts = ['claude']",
+            "skillfit.toml:1:10: unknown host `claude`; did you mean `claude-code`?",
+        ),
         (
             "[rules]\nbody-to-long = 'off'",
             "skillfit.toml:2:1: unknown rule `body-to-long`; did you mean `body-too-long`?",
         ),
-        ("rules.body-too-long = 'warn'", "unknown value `warn`; did you mean `warning`?"),
-        ("rules.body-too-long = { max-line = 3 }", "unknown key `max-line`; did you mean `max-lines`?"),
+        (
+            "rules.body-too-long = 'warn'",
+            "unknown value `warn`; did you mean `warning`?",
+        ),
+        (
+            "rules.body-too-long = { max-line = 3 }",
+            "unknown key `max-line`; did you mean `max-lines`?",
+        ),
         (
             "rules.body-too-long = { reserve = 3 }",
             "`body-too-long` has no option `reserve`; it takes severity, max-lines",
         ),
-        ("rules.listing-over-budget.fraction = 2", "`fraction` must be above 0 and at most 1"),
+        (
+            "rules.listing-over-budget.fraction = 2",
+            "`fraction` must be above 0 and at most 1",
+        ),
         ("exclude = ['a[']", "skillfit.toml:1:12: bad glob"),
         (
             "[[custom]]\nid = 'a'\nfield = 'b'\nmessage = 'c'\nmatches = '('",
@@ -35,7 +53,11 @@ fn a_bad_config_names_the_place_and_the_remedy() {
         ),
     ] {
         let run = Scratch::with([("skillfit.toml", config)]).run("");
-        assert!(run.status == 2 && run.err.contains(message), "{config}: {}", run.err);
+        assert!(
+            run.status == 2 && run.err.contains(message),
+            "{config}: {}",
+            run.err
+        );
     }
 }
 
@@ -49,7 +71,11 @@ fn a_bad_flag_exits_with_2() {
         ("explain body-to-long", "did you mean"),
     ] {
         let run = Scratch::new().run(flags);
-        assert!(run.status == 2 && run.err.contains(message), "{flags}: {}", run.err);
+        assert!(
+            run.status == 2 && run.err.contains(message),
+            "{flags}: {}",
+            run.err
+        );
     }
 }
 
@@ -66,22 +92,34 @@ fn a_path_narrows_the_report_but_not_the_budget() {
         (at("b"), skill(&"x".repeat(1600))),
         (at("c"), skill(&"y".repeat(900))),
     ]);
-    assert_eq!(scratch.rules(".claude/skills/a --model claude-sonnet-4-6"), ["listing-over-budget"]);
+    assert_eq!(
+        scratch.rules(".claude/skills/a --model claude-sonnet-4-6"),
+        ["listing-over-budget"]
+    );
 }
 
 #[test]
 fn a_path_in_another_project_is_checked_there() {
     let scratch = Scratch::with([(format!("../other/{}", at("ship")), DEPLOY)]);
-    assert_eq!(scratch.findings(&format!("../other/{}", at("ship")))[0]["path"], at("ship"));
+    assert_eq!(
+        scratch.findings(&format!("../other/{}", at("ship")))[0]["path"],
+        at("ship")
+    );
 }
 
 #[test]
 fn personal_layers_count_only_with_user() {
     let scratch = Scratch::with([
         (at("ship").as_str(), DEPLOY),
-        ("../home/.claude/settings.json", r#"{"skillOverrides": {"ship": "off"}}"#),
+        (
+            "../home/.claude/settings.json",
+            r#"{"skillOverrides": {"ship": "off"}}"#,
+        ),
     ]);
-    assert_eq!((scratch.rules("").len(), scratch.rules("--user").len()), (1, 0));
+    assert_eq!(
+        (scratch.rules("").len(), scratch.rules("--user").len()),
+        (1, 0)
+    );
 }
 
 #[test]
@@ -91,9 +129,15 @@ fn init_fits_the_repository_and_overwrites_nothing() {
     assert_eq!(scratch.run("init --action team/skillfit").status, 0);
     assert!(
         scratch.read("skillfit.toml").contains("hosts = [\"pi\"]")
-            && scratch.read(".pre-commit-config.yaml").contains("check --staged --base HEAD")
+            && scratch
+                .read(".pre-commit-config.yaml")
+                .contains("check --staged --base HEAD")
     );
-    assert!(scratch.read(".github/workflows/skillfit.yml").contains("uses: team/skillfit@v"));
+    assert!(
+        scratch
+            .read(".github/workflows/skillfit.yml")
+            .contains("uses: team/skillfit@v")
+    );
     assert_eq!(scratch.run("--base HEAD").status, 0);
     scratch.write("skillfit.toml", "# Mine.\n");
     let before = scratch.snapshot();
@@ -102,8 +146,16 @@ fn init_fits_the_repository_and_overwrites_nothing() {
 
 #[test]
 fn completions_and_the_man_page_know_the_commands() {
-    for arguments in ["completions bash", "completions zsh", "completions fish", "man"] {
-        assert!(Scratch::new().run(arguments).out.contains("optimize"), "{arguments}");
+    for arguments in [
+        "completions bash",
+        "completions zsh",
+        "completions fish",
+        "man",
+    ] {
+        assert!(
+            Scratch::new().run(arguments).out.contains("optimize"),
+            "{arguments}"
+        );
     }
 }
 
@@ -119,6 +171,10 @@ fn a_closed_pipe_is_quiet_and_keeps_the_status() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error() {
-    let run = Run::of(Scratch::new().skillfit("").stdout(std::fs::File::create("/dev/full").unwrap()));
+    let run = Run::of(
+        Scratch::new()
+            .skillfit("")
+            .stdout(std::fs::File::create("/dev/full").unwrap()),
+    );
     assert!(run.status == 2 && run.err.contains("cannot write the output"));
 }

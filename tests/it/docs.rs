@@ -11,7 +11,11 @@ fn assert_current(path: &str, current: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(in_repository(path), current).unwrap();
     }
-    assert_eq!(read(path), current, "{path} is stale; run `UPDATE_DOCS=1 cargo test docs`");
+    assert_eq!(
+        read(path),
+        current,
+        "{path} is stale; run `UPDATE_DOCS=1 cargo test docs`"
+    );
 }
 
 fn read(path: &str) -> String {
@@ -86,7 +90,10 @@ fn the_list_of_rules() {
     };
     assert_current(
         "rules/README.md",
-        &format!("# Rules\n\n| Rule | Default | Finds |\n|---|---|---|\n{}", RULES.iter().map(row).collect::<String>()),
+        &format!(
+            "# Rules\n\n| Rule | Default | Finds |\n|---|---|---|\n{}",
+            RULES.iter().map(row).collect::<String>()
+        ),
     );
 }
 
@@ -96,13 +103,25 @@ fn the_page_on_hosts_has_each_with_its_version() {
     assert!(
         HOSTS
             .iter()
-            .all(|host| page.contains(&format!("`{}`", host.id)) && page.contains(host.version.unwrap_or_default()))
+            .all(|host| page.contains(&format!("`{}`", host.id))
+                && page.contains(host.version.unwrap_or_default()))
     );
 }
 
 #[test]
 fn the_config_on_its_page_is_valid() {
-    let config =
-        read("docs/configuration.md").split("```toml\n").nth(1).unwrap().split("```").next().unwrap().to_owned();
-    assert_eq!(Scratch::with([("skillfit.toml", config)]).run("--fail-on never").status, 0);
+    let config = read("docs/configuration.md")
+        .split("```toml\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap()
+        .to_owned();
+    assert_eq!(
+        Scratch::with([("skillfit.toml", config)])
+            .run("--fail-on never")
+            .status,
+        0
+    );
 }

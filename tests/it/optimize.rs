@@ -15,7 +15,12 @@ fn ago(days: u64) -> SystemTime {
 
 fn install(scratch: &Scratch, path: &str, text: &str, age: u64) {
     scratch.write(path, text);
-    std::fs::File::options().write(true).open(scratch.make_room(path)).unwrap().set_modified(ago(age)).unwrap();
+    std::fs::File::options()
+        .write(true)
+        .open(scratch.make_room(path))
+        .unwrap()
+        .set_modified(ago(age))
+        .unwrap();
 }
 
 fn personal(name: &str) -> String {
@@ -28,9 +33,15 @@ fn history(scratch: &Scratch, days: u64, calls: impl Fn(u64) -> Vec<&'static str
         let time = jiff::Timestamp::try_from(ago(day)).unwrap();
         let content: Vec<_> = calls(day).iter().map(|name| json!({"type": "tool_use", "id": format!("{day}{name}"), "name": "Skill", "input": {"skill": name}})).collect();
         let record = json!({"type": "assistant", "sessionId": day.to_string(), "cwd": scratch.project, "timestamp": time, "message": {"content": content}});
-        scratch.write(format!("../home/.claude/projects/p/{day}.jsonl"), format!("{record}\n"));
+        scratch.write(
+            format!("../home/.claude/projects/p/{day}.jsonl"),
+            format!("{record}\n"),
+        );
         let start = json!({"type": "session_meta", "timestamp": time, "payload": {"id": day.to_string(), "cwd": scratch.project}});
-        scratch.write(format!("../home/.codex/sessions/rollout-{day}.jsonl"), format!("{start}\n"));
+        scratch.write(
+            format!("../home/.codex/sessions/rollout-{day}.jsonl"),
+            format!("{start}\n"),
+        );
         scratch.write(
             format!("../home/.pi/agent/sessions/p/{day}.jsonl"),
             format!(
@@ -47,13 +58,21 @@ fn verdicts(scratch: &Scratch, flags: &str) -> Value {
         .as_array()
         .unwrap()
         .iter()
-        .map(|skill| (skill["name"].as_str().unwrap().to_owned(), skill["verdict"].clone()))
+        .map(|skill| {
+            (
+                skill["name"].as_str().unwrap().to_owned(),
+                skill["verdict"].clone(),
+            )
+        })
         .collect()
 }
 
 /// One skill that is used, one that only Claude Code lists, and one that Codex and pi share.
 fn machine() -> Scratch {
-    let scratch = Scratch::with([(SETTINGS, "{\r\n    \"theme\": \"dark\"\r\n}"), ("../home/.codex/config.toml", "")]);
+    let scratch = Scratch::with([
+        (SETTINGS, "{\r\n    \"theme\": \"dark\"\r\n}"),
+        ("../home/.codex/config.toml", ""),
+    ]);
     for path in [&personal("used"), &personal("idle"), SHARED] {
         install(&scratch, path, &skill("Fine."), 60);
     }
@@ -64,10 +83,15 @@ fn machine() -> Scratch {
 #[test]
 fn each_verdict_has_its_grounds() {
     let scratch = Scratch::with([
-        ("../home/.claude/CLAUDE.md", "Use the `called` skill first.\n"),
+        (
+            "../home/.claude/CLAUDE.md",
+            "Use the `called` skill first.\n",
+        ),
         ("../home/.config/skillfit/keep", "# Mine.\nkept*\n"),
     ]);
-    for name in ["often", "rare", "stale", "never", "called", "kept-one", "counted"] {
+    for name in [
+        "often", "rare", "stale", "never", "called", "kept-one", "counted",
+    ] {
         install(&scratch, &personal(name), &skill("Fine."), 90);
     }
     install(&scratch, &personal("young"), &skill("Fine."), 6);
@@ -87,7 +111,12 @@ fn each_verdict_has_its_grounds() {
     let expected = json!({"often": "keep", "rare": "review", "stale": "hide", "never": "hide", "called": "keep", "kept-one": "keep", "counted": "keep", "young": "keep", "broken": "review", "empty": "remove-candidate"});
     assert_eq!(verdicts(&scratch, ""), expected);
     assert_eq!(verdicts(&scratch, "--stale-days 60")["stale"], "keep");
-    assert!(scratch.run("recommend").out.contains("never used in 45 sessions over 44 days"));
+    assert!(
+        scratch
+            .run("recommend")
+            .out
+            .contains("never used in 45 sessions over 44 days")
+    );
 }
 
 #[test]
@@ -104,7 +133,10 @@ fn a_projects_skill_is_judged_by_its_sessions_and_hidden_in_the_users_own_settin
     install(&scratch, &at("ours"), &skill("Fine."), 60);
     scratch.commit();
     assert_eq!(scratch.run("optimize --apply --keep idle,shared").status, 0);
-    assert_eq!(scratch.git("status --short"), "?? .claude/settings.local.json");
+    assert_eq!(
+        scratch.git("status --short"),
+        "?? .claude/settings.local.json"
+    );
     scratch.project = scratch.root.join("elsewhere");
     install(&scratch, &at("theirs"), &skill("Fine."), 60);
     assert_eq!(verdicts(&scratch, "")["theirs"], "keep");
@@ -120,16 +152,33 @@ fn optimize_writes_what_each_host_obeys_and_undo_restores_every_byte() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|saving| json!([saving["host"], saving["listed_before"], saving["listed_after"]]))
+        .map(|saving| {
+            json!([
+                saving["host"],
+                saving["listed_before"],
+                saving["listed_after"]
+            ])
+        })
         .collect();
-    assert_eq!(listed, [json!(["claude-code", 2, 1]), json!(["codex", 1, 0]), json!(["pi", 1, 0])]);
+    assert_eq!(
+        listed,
+        [
+            json!(["claude-code", 2, 1]),
+            json!(["codex", 1, 0]),
+            json!(["pi", 1, 0])
+        ]
+    );
     assert_eq!(
         scratch.read(SETTINGS),
         "{\r\n    \"theme\": \"dark\",\r\n    \"skillOverrides\": {\r\n        \"idle\": \"user-invocable-only\"\r\n    }\r\n}"
     );
     assert!(
-        scratch.read(SHARED).contains("disable-model-invocation: true")
-            && scratch.read("../home/.agents/skills/shared/agents/openai.yaml").contains("false")
+        scratch
+            .read(SHARED)
+            .contains("disable-model-invocation: true")
+            && scratch
+                .read("../home/.agents/skills/shared/agents/openai.yaml")
+                .contains("false")
     );
     assert!(scratch.run("undo --list").out.contains("applied"));
     assert_eq!(scratch.run("undo").status, 0);
@@ -140,15 +189,25 @@ fn optimize_writes_what_each_host_obeys_and_undo_restores_every_byte() {
 fn the_saving_names_the_descriptions_that_come_back() {
     let scratch = machine();
     scratch.write(SETTINGS, r#"{"model": "claude-sonnet-4-6"}"#);
-    ["idle", "used"].iter().for_each(|name| install(&scratch, &personal(name), &skill(&name.repeat(250)), 60));
-    assert!(scratch.run("optimize --limit 1").out.contains("These get their descriptions back: used."));
+    ["idle", "used"]
+        .iter()
+        .for_each(|name| install(&scratch, &personal(name), &skill(&name.repeat(250)), 60));
+    assert!(
+        scratch
+            .run("optimize --limit 1")
+            .out
+            .contains("These get their descriptions back: used.")
+    );
 }
 
 #[test]
 fn undo_takes_back_only_our_edit() {
     let scratch = machine();
     scratch.run("optimize --apply");
-    scratch.write(SETTINGS, r#"{"theme": "light", "skillOverrides": {"idle": "user-invocable-only"}}"#);
+    scratch.write(
+        SETTINGS,
+        r#"{"theme": "light", "skillOverrides": {"idle": "user-invocable-only"}}"#,
+    );
     scratch.write(SHARED, scratch.read(SHARED) + "More.\n");
     assert_eq!(scratch.run("undo latest").status, 0);
     assert_eq!(
@@ -165,8 +224,14 @@ fn a_conflict_is_left_alone_and_can_be_tried_again() {
     let hidden = scratch.read(SHARED);
     scratch.write(SHARED, hidden.replace("true", "false"));
     let run = scratch.run("undo --json");
-    assert_eq!((run.status, scratch.read(SHARED)), (1, hidden.replace("true", "false")));
-    assert_eq!(scratch.read(run.json()["conflicts"][0]["backup"].as_str().unwrap()), skill("Fine."));
+    assert_eq!(
+        (run.status, scratch.read(SHARED)),
+        (1, hidden.replace("true", "false"))
+    );
+    assert_eq!(
+        scratch.read(run.json()["conflicts"][0]["backup"].as_str().unwrap()),
+        skill("Fine.")
+    );
     scratch.write(SHARED, hidden);
     assert!(scratch.run("undo").status == 0 && before == scratch.snapshot());
 }
@@ -180,7 +245,17 @@ fn a_failed_write_at_each_step_loses_nothing() {
         ".local/state/skillfit/runs",
     ] {
         let scratch = machine();
-        scratch.write(format!("../home/{blocked}{}", if blocked.ends_with("runs") { "" } else { "/in-the-way" }), "");
+        scratch.write(
+            format!(
+                "../home/{blocked}{}",
+                if blocked.ends_with("runs") {
+                    ""
+                } else {
+                    "/in-the-way"
+                }
+            ),
+            "",
+        );
         let before = scratch.snapshot();
         assert_eq!(scratch.run("optimize --apply").status, 2, "{blocked}");
         assert!(before == scratch.snapshot(), "{blocked}");
@@ -190,10 +265,15 @@ fn a_failed_write_at_each_step_loses_nothing() {
 #[test]
 fn a_second_run_waits_for_the_lock_and_then_gives_up() {
     let scratch = machine();
-    let lock = std::fs::File::create(scratch.make_room("../home/.local/state/skillfit/lock")).unwrap();
+    let lock =
+        std::fs::File::create(scratch.make_room("../home/.local/state/skillfit/lock")).unwrap();
     lock.lock().unwrap();
     let run = scratch.run("optimize --apply");
-    assert!(run.status == 2 && run.err.contains("holds the lock"), "{}", run.err);
+    assert!(
+        run.status == 2 && run.err.contains("holds the lock"),
+        "{}",
+        run.err
+    );
 }
 
 /// `tests/journal-1` is a run as format 1 wrote it, and must stay as it is.
@@ -208,8 +288,18 @@ fn a_journal_of_format_1_can_be_undone() {
         .map(|entry| entry.unwrap().into_path())
         .filter(|path| path.is_file())
     {
-        let place = file.strip_prefix(&fixture).unwrap().to_str().unwrap().replace("dot-", ".");
-        scratch.write(format!("../home/{place}"), std::fs::read_to_string(&file).unwrap().replace("/home/dev", &home));
+        let place = file
+            .strip_prefix(&fixture)
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .replace("dot-", ".");
+        scratch.write(
+            format!("../home/{place}"),
+            std::fs::read_to_string(&file)
+                .unwrap()
+                .replace("/home/dev", &home),
+        );
     }
     scratch.write(SETTINGS, scratch.read(SETTINGS).replace("dark", "light"));
     assert_eq!(scratch.run("undo").status, 0);
@@ -217,24 +307,41 @@ fn a_journal_of_format_1_can_be_undone() {
         (scratch.read(SETTINGS).as_str(), scratch.read(SHARED)),
         ("{\n  \"theme\": \"light\"\n}\n", skill("Fine."))
     );
-    assert!(!scratch.root.join("home/.agents/skills/shared/agents").exists());
+    assert!(
+        !scratch
+            .root
+            .join("home/.agents/skills/shared/agents")
+            .exists()
+    );
 }
 
 #[test]
 fn a_skill_is_new_only_if_an_earlier_listing_lacked_it() {
     let scratch = machine();
     let listing = |days, names: Value| json!({"type": "attachment", "sessionId": "0", "cwd": "/", "timestamp": jiff::Timestamp::try_from(ago(days)).unwrap(), "attachment": {"type": "skill_listing", "names": names}});
-    scratch.write("../home/.claude/projects/p/today.jsonl", listing(0, json!(["used", "idle"])).to_string());
+    scratch.write(
+        "../home/.claude/projects/p/today.jsonl",
+        listing(0, json!(["used", "idle"])).to_string(),
+    );
     assert_eq!(verdicts(&scratch, "")["idle"], "hide");
-    scratch.write("../home/.claude/projects/p/earlier.jsonl", listing(3, json!(["used"])).to_string());
+    scratch.write(
+        "../home/.claude/projects/p/earlier.jsonl",
+        listing(3, json!(["used"])).to_string(),
+    );
     assert_eq!(verdicts(&scratch, "")["idle"], "keep");
 }
 
 #[test]
 fn an_override_that_the_project_would_beat_gives_way_to_the_guard() {
     let scratch = machine();
-    scratch.write(".claude/settings.json", r#"{"skillOverrides": {"idle": "on"}}"#);
-    assert_eq!(scratch.run("optimize --apply --json").json()["savings"][0]["listed_after"], 1);
+    scratch.write(
+        ".claude/settings.json",
+        r#"{"skillOverrides": {"idle": "on"}}"#,
+    );
+    assert_eq!(
+        scratch.run("optimize --apply --json").json()["savings"][0]["listed_after"],
+        1
+    );
 }
 
 /// Replaces a piece of text in each of a host's transcripts.
@@ -248,50 +355,80 @@ fn edit_history(scratch: &Scratch, folder: &str, edit: impl Fn(String) -> String
 #[test]
 fn a_break_makes_nothing_stale() {
     let scratch = machine();
-    let year = jiff::Timestamp::now().strftime("%Y").to_string().parse::<u32>().unwrap();
-    for folder in [".claude/projects/p", ".codex/sessions", ".pi/agent/sessions/p"] {
+    let year = jiff::Timestamp::now()
+        .strftime("%Y")
+        .to_string()
+        .parse::<u32>()
+        .unwrap();
+    for folder in [
+        ".claude/projects/p",
+        ".codex/sessions",
+        ".pi/agent/sessions/p",
+    ] {
         edit_history(&scratch, folder, |text| {
-            [year - 1, year]
-                .iter()
-                .fold(text, |text, year| text.replace(&format!("\"{year}-"), &format!("\"{}-", year - 4)))
+            [year - 1, year].iter().fold(text, |text, year| {
+                text.replace(&format!("\"{year}-"), &format!("\"{}-", year - 4))
+            })
         });
     }
     let audit = scratch.run("audit --json").json();
-    assert_eq!((&verdicts(&scratch, "")["used"], &audit["summary"]["stale"]), (&json!("keep"), &json!(0)));
+    assert_eq!(
+        (&verdicts(&scratch, "")["used"], &audit["summary"]["stale"]),
+        (&json!("keep"), &json!(0))
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_use_in_a_worktree_counts_also_after_it_is_removed() {
-    for (worktree, is_removed) in [("project/.claude/worktrees/w", false), ("elsewhere/w", false), ("project-w", true)]
-    {
+    for (worktree, is_removed) in [
+        ("project/.claude/worktrees/w", false),
+        ("elsewhere/w", false),
+        ("project-w", true),
+    ] {
         let mut scratch = Scratch::with([(".gitignore", ".claude/worktrees\n")]);
-        ["used", "idle"].iter().for_each(|name| install(&scratch, &at(name), &skill("Fine."), 60));
+        ["used", "idle"]
+            .iter()
+            .for_each(|name| install(&scratch, &at(name), &skill("Fine."), 60));
         scratch.commit();
         scratch.git(&format!("worktree add -q ../{worktree}"));
         let main = std::mem::replace(&mut scratch.project, scratch.root.join(worktree));
         history(&scratch, 20, |_| vec!["used"]);
-        let loaded = format!("Base directory for this skill: {}/.claude/skills/used", scratch.project.display());
+        let loaded = format!(
+            "Base directory for this skill: {}/.claude/skills/used",
+            scratch.project.display()
+        );
         let loaded = json!({"type": "user", "isMeta": true, "message": {"content": loaded}});
-        edit_history(&scratch, ".claude/projects/p", |text| format!("{text}{loaded}\n"));
+        edit_history(&scratch, ".claude/projects/p", |text| {
+            format!("{text}{loaded}\n")
+        });
         scratch.project = main;
         if is_removed {
             scratch.git(&format!("worktree remove ../{worktree}"));
         }
-        assert_eq!(verdicts(&scratch, ""), json!({"used": "keep", "idle": "hide"}), "{worktree}");
+        assert_eq!(
+            verdicts(&scratch, ""),
+            json!({"used": "keep", "idle": "hide"}),
+            "{worktree}"
+        );
     }
 }
 
 #[test]
 fn a_use_in_another_clone_counts() {
     let mut scratch = Scratch::new();
-    ["used", "idle"].iter().for_each(|name| install(&scratch, &at(name), &skill("Fine."), 60));
+    ["used", "idle"]
+        .iter()
+        .for_each(|name| install(&scratch, &at(name), &skill("Fine."), 60));
     scratch.commit();
     scratch.git("clone -q . ../second");
     let main = std::mem::replace(&mut scratch.project, scratch.root.join("second"));
     history(&scratch, 20, |_| vec!["used"]);
     scratch.project = main;
-    assert_eq!(verdicts(&scratch, ""), json!({"used": "keep", "idle": "hide"}));
+    assert_eq!(
+        verdicts(&scratch, ""),
+        json!({"used": "keep", "idle": "hide"})
+    );
 }
 
 #[test]
@@ -299,18 +436,35 @@ fn one_session_after_a_break_judges_neither_an_old_skill_nor_a_new_one() {
     let scratch = Scratch::new();
     install(&scratch, &personal("used"), &skill("Fine."), 90);
     install(&scratch, &personal("new"), &skill("Fine."), 8);
-    history(&scratch, 60, |day| if day == 0 { vec![] } else { vec!["used"] });
+    history(
+        &scratch,
+        60,
+        |day| if day == 0 { vec![] } else { vec!["used"] },
+    );
     for day in 1..35 {
-        std::fs::remove_file(scratch.root.join(format!("home/.claude/projects/p/{day}.jsonl"))).unwrap();
+        std::fs::remove_file(
+            scratch
+                .root
+                .join(format!("home/.claude/projects/p/{day}.jsonl")),
+        )
+        .unwrap();
     }
-    assert_eq!(verdicts(&scratch, "--host claude-code"), json!({"used": "keep", "new": "keep"}));
+    assert_eq!(
+        verdicts(&scratch, "--host claude-code"),
+        json!({"used": "keep", "new": "keep"})
+    );
 }
 
 #[test]
 fn a_history_in_a_new_format_is_not_taken_for_disuse() {
     let scratch = machine();
-    edit_history(&scratch, ".claude/projects/p", |text| text.replace("assistant", "turn"));
-    assert_eq!(verdicts(&scratch, "--host claude-code"), json!({"used": "keep", "idle": "keep"}));
+    edit_history(&scratch, ".claude/projects/p", |text| {
+        text.replace("assistant", "turn")
+    });
+    assert_eq!(
+        verdicts(&scratch, "--host claude-code"),
+        json!({"used": "keep", "idle": "keep"})
+    );
 }
 
 #[test]
@@ -319,9 +473,18 @@ fn a_host_without_history_is_left_alone_and_so_is_a_guard_that_it_would_obey() {
     std::fs::remove_dir_all(scratch.root.join("home/.codex/sessions")).unwrap();
     scratch.write("../home/.copilot/config.json", "{}");
     let run = scratch.run("optimize --apply");
-    assert!(run.out.contains("Codex has no history") && run.out.contains("Hid idle"), "{}", run.out);
+    assert!(
+        run.out.contains("Codex has no history") && run.out.contains("Hid idle"),
+        "{}",
+        run.out
+    );
     assert_eq!(scratch.read(SHARED), skill("Fine."));
-    assert!(!scratch.root.join("home/.agents/skills/shared/agents").exists());
+    assert!(
+        !scratch
+            .root
+            .join("home/.agents/skills/shared/agents")
+            .exists()
+    );
 }
 
 #[test]
@@ -330,9 +493,22 @@ fn a_host_whose_sessions_are_all_older_than_the_skill_is_left_alone() {
     std::fs::remove_dir_all(scratch.root.join("home/.codex/sessions")).unwrap();
     let time = jiff::Timestamp::try_from(ago(300)).unwrap();
     let start = json!({"type": "session_meta", "timestamp": time, "payload": {"id": "old", "cwd": scratch.project}});
-    scratch.write("../home/.codex/sessions/rollout-old.jsonl", format!("{start}\n"));
-    assert!(scratch.run("optimize --apply").out.contains("Codex has had no session since"));
-    assert!(!scratch.root.join("home/.agents/skills/shared/agents").exists());
+    scratch.write(
+        "../home/.codex/sessions/rollout-old.jsonl",
+        format!("{start}\n"),
+    );
+    assert!(
+        scratch
+            .run("optimize --apply")
+            .out
+            .contains("Codex has had no session since")
+    );
+    assert!(
+        !scratch
+            .root
+            .join("home/.agents/skills/shared/agents")
+            .exists()
+    );
 }
 
 #[test]
@@ -344,9 +520,20 @@ fn nothing_is_hidden_from_a_host_whose_history_cannot_be_read() {
     ] {
         let scratch = machine();
         scratch.write(format!("../home/{file}"), "Not what it should be.");
-        assert!(scratch.run("optimize").out.contains(&format!("~/{file} could not be read")), "{file}");
+        assert!(
+            scratch
+                .run("optimize")
+                .out
+                .contains(&format!("~/{file} could not be read")),
+            "{file}"
+        );
         let savings = scratch.run("optimize --json").json()["savings"].clone();
-        let saving = savings.as_array().unwrap().iter().find(|saving| saving["host"] == host).unwrap();
+        let saving = savings
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|saving| saving["host"] == host)
+            .unwrap();
         assert_eq!(saving["listed_before"], saving["listed_after"], "{file}");
     }
 }
@@ -354,7 +541,9 @@ fn nothing_is_hidden_from_a_host_whose_history_cannot_be_read() {
 #[test]
 fn a_torn_line_is_no_reason_to_keep_a_skill() {
     let scratch = machine();
-    edit_history(&scratch, ".claude/projects/p", |text| text + "{\"type\":\"user\",\"mess");
+    edit_history(&scratch, ".claude/projects/p", |text| {
+        text + "{\"type\":\"user\",\"mess"
+    });
     assert_eq!(verdicts(&scratch, "")["idle"], "hide");
 }
 
@@ -363,7 +552,13 @@ fn a_skill_that_a_trigger_names_is_kept_and_one_without_a_description_says_so() 
     let scratch = machine();
     scratch.write(SETTINGS, r#"{"skillListingBudgetFraction": 0.001}"#);
     let out = scratch.run("optimize").out;
-    assert!(out.contains("on Claude Code it has no description to be found by (over budget)"), "{out}");
-    scratch.write("skillfit.toml", "[[triggers]]\nprompt = 'Rest'\nskill = 'idle'\n");
+    assert!(
+        out.contains("on Claude Code it has no description to be found by (over budget)"),
+        "{out}"
+    );
+    scratch.write(
+        "skillfit.toml",
+        "[[triggers]]\nprompt = 'Rest'\nskill = 'idle'\n",
+    );
     assert_eq!(verdicts(&scratch, "")["idle"], "keep");
 }

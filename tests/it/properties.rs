@@ -37,11 +37,18 @@ const ALL_HOSTS: &str = "--host claude-code,codex,copilot,opencode,opencode-v1,p
 const PATH: &str = ".claude/skills/a/SKILL.md";
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 100, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        max_shrink_iters: 100,
+        ..Config::default()
+    }
 }
 
 fn sentence(most: usize) -> impl Strategy<Value = String> {
-    prop::collection::vec(select(WORDS), 1..most).prop_map(|words| format!("Explain {} now.", words.join(" ")))
+    prop::collection::vec(select(WORDS), 1..most)
+        .prop_map(|words| format!("Explain {} now.", words.join(" ")))
 }
 
 /// A description as an author might write it, validly or not.
@@ -72,8 +79,14 @@ fn sample(most_words: usize) -> impl Strategy<Value = Sample> {
             "disable_model_invocation: true\n",
         ][..],
     );
-    let extras =
-        select(&["", "argument-hint: [file]\n", "metadata:\n\towner: me\n", "license: MIT\nlicense: MIT\n"][..]);
+    let extras = select(
+        &[
+            "",
+            "argument-hint: [file]\n",
+            "metadata:\n\towner: me\n",
+            "license: MIT\nlicense: MIT\n",
+        ][..],
+    );
     (sentence(most_words), 0..6usize, guards, extras, select(&["", "\u{feff}", "\n"][..]), any::<bool>()).prop_map(
         |(description, style, guard, extra, start, is_crlf)| {
             let text = format!(
@@ -93,13 +106,26 @@ fn sample(most_words: usize) -> impl Strategy<Value = Sample> {
 fn fix(sample: &Sample, config: &str) -> Result<Document, TestCaseError> {
     let scratch = Scratch::with([(PATH, sample.text.as_str()), ("skillfit.toml", config)]);
     scratch.link(".agents/skills", "../.claude/skills");
-    let report = scratch.run(&format!("--fix --unsafe-fixes --json {ALL_HOSTS}")).json();
+    let report = scratch
+        .run(&format!("--fix --unsafe-fixes --json {ALL_HOSTS}"))
+        .json();
     let (fixed, once) = (scratch.read(PATH), scratch.snapshot());
-    prop_assert_eq!(&report["summary"]["errors"], &0, "{:?} leaves {}", fixed, report);
+    prop_assert_eq!(
+        &report["summary"]["errors"],
+        &0,
+        "{:?} leaves {}",
+        fixed,
+        report
+    );
     scratch.run(&format!("--fix --unsafe-fixes {ALL_HOSTS}"));
     prop_assert!(once == scratch.snapshot(), "it does not settle");
-    let untouched = ["name: a\n# Kept.\n", "\n\nKept too.\n"]
-        .map(|part| if sample.text.contains('\r') { part.replace('\n', "\r\n") } else { part.to_owned() });
+    let untouched = ["name: a\n# Kept.\n", "\n\nKept too.\n"].map(|part| {
+        if sample.text.contains('\r') {
+            part.replace('\n', "\r\n")
+        } else {
+            part.to_owned()
+        }
+    });
     prop_assert!(
         fixed.contains(&untouched[0])
             && fixed.ends_with(&untouched[1])
@@ -109,14 +135,24 @@ fn fix(sample: &Sample, config: &str) -> Result<Document, TestCaseError> {
     );
     prop_assert_eq!(
         fixed.matches('\r').count(),
-        if sample.text.contains('\r') { fixed.matches('\n').count() } else { 0 }
+        if sample.text.contains('\r') {
+            fixed.matches('\n').count()
+        } else {
+            0
+        }
     );
     Ok(Document::from_text(fixed))
 }
 
 fn read_by(host: &Host, document: &Document) -> String {
     collapse_spaces(
-        &host.read(document).description.as_deref().unwrap_or_default().replace("&lt;", "<").replace("&gt;", ">"),
+        &host
+            .read(document)
+            .description
+            .as_deref()
+            .unwrap_or_default()
+            .replace("&lt;", "<")
+            .replace("&gt;", ">"),
     )
 }
 
@@ -161,14 +197,29 @@ const FIELDS: &[(&str, &str)] = &[
     ("user-invocable: true", "true"),
     ("paths: src/**", r#""src/**""#),
     ("# Only a comment.\nlicense: MIT", r#""MIT""#),
-    ("metadata:\n  owner: @team # who\n  n: 1", r#"{"owner": "@team", "n": 1}"#),
+    (
+        "metadata:\n  owner: @team # who\n  n: 1",
+        r#"{"owner": "@team", "n": 1}"#,
+    ),
     ("tabbed:\n\ta: 1\n\tb: x: y", r#"{"a": 1, "b": "x: y"}"#),
-    ("more:\n  a: `x`\n  text: |\n    Use: a: b\n    - `y` z", r#"{"a": "`x`", "text": "Use: a: b\n- `y` z\n"}"#),
-    ("steps:\n  - name: a: b\n  - @c", r#"[{"name": "a: b"}, "@c"]"#),
+    (
+        "more:\n  a: `x`\n  text: |\n    Use: a: b\n    - `y` z",
+        r#"{"a": "`x`", "text": "Use: a: b\n- `y` z\n"}"#,
+    ),
+    (
+        "steps:\n  - name: a: b\n  - @c",
+        r#"[{"name": "a: b"}, "@c"]"#,
+    ),
 ];
 
 fn key_of(field: &str) -> &str {
-    field.lines().find(|line| !line.starts_with('#')).unwrap().split(':').next().unwrap()
+    field
+        .lines()
+        .find(|line| !line.starts_with('#'))
+        .unwrap()
+        .split(':')
+        .next()
+        .unwrap()
 }
 
 /// Whether the comment is in the text, and libyaml reads the same without it.

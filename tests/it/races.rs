@@ -12,11 +12,22 @@ use crate::scratch::{DEPLOY, LOSES_TEXT, Scratch, at, skill};
 #[test]
 fn runs_at_the_same_time_do_what_one_run_does() {
     let long = format!("{}\n## Table\n\n{}", skill("Fine."), "Row.\n".repeat(600));
-    let [alone, crowded] = [(); 2].map(|()| Scratch::with((0..20).map(|number| (at(&format!("s{number}")), &long))));
+    let [alone, crowded] =
+        [(); 2].map(|()| Scratch::with((0..20).map(|number| (at(&format!("s{number}")), &long))));
     alone.run("--fix --unsafe-fixes");
-    let runs: Vec<_> =
-        (0..4).map(|_| crowded.skillfit("--fix --unsafe-fixes").stdout(Stdio::null()).spawn().unwrap()).collect();
-    assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
+    let runs: Vec<_> = (0..4)
+        .map(|_| {
+            crowded
+                .skillfit("--fix --unsafe-fixes")
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap()
+        })
+        .collect();
+    assert!(
+        runs.into_iter()
+            .all(|mut run| run.wait().unwrap().success())
+    );
     assert!(alone.snapshot() == crowded.snapshot());
 }
 
@@ -25,12 +36,21 @@ fn a_run_that_waits_for_the_lock_builds_on_what_was_saved_meanwhile() {
     let scratch = Scratch::with([(at("a"), LOSES_TEXT)]);
     let lock = File::open(&scratch.project).unwrap();
     lock.lock().unwrap();
-    let mut run = scratch.skillfit("--fix").stdout(Stdio::null()).spawn().unwrap();
+    let mut run = scratch
+        .skillfit("--fix")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     std::thread::sleep(std::time::Duration::from_millis(300));
     assert_eq!(scratch.read(at("a")), LOSES_TEXT);
     scratch.write(at("a"), format!("{LOSES_TEXT}Mine.\n"));
     lock.unlock().unwrap();
-    assert!(run.wait().unwrap().success() && scratch.read(at("a")).ends_with("log.\"\n---\nAnswer.\nMine.\n"));
+    assert!(
+        run.wait().unwrap().success()
+            && scratch
+                .read(at("a"))
+                .ends_with("log.\"\n---\nAnswer.\nMine.\n")
+    );
 }
 
 #[test]
@@ -39,7 +59,10 @@ fn a_file_that_is_not_as_expected_is_left_as_it_is() {
     let (path, before) = (scratch.project.join("a"), scratch.snapshot());
     assert!(file::put(&path, Expected::Bytes(b"Old."), b"Ours.").is_err());
     assert!(file::put(&path, Expected::Nothing, b"Ours.").is_err());
-    assert!(file::remove(&path, b"Ours.").is_err() && file::rename(&scratch.project.join("b"), &path).is_err());
+    assert!(
+        file::remove(&path, b"Ours.").is_err()
+            && file::rename(&scratch.project.join("b"), &path).is_err()
+    );
     assert!(before == scratch.snapshot());
 }
 
@@ -48,7 +71,12 @@ fn a_staging_file_is_cleared_away_unless_another_run_is_writing_it() {
     let scratch = Scratch::with([(at("a"), LOSES_TEXT)]);
     let staging = File::create(file::staging_path(&scratch.project.join(at("a")))).unwrap();
     staging.lock().unwrap();
-    assert!(scratch.run("--fix").err.contains("another skillfit run is writing it"));
+    assert!(
+        scratch
+            .run("--fix")
+            .err
+            .contains("another skillfit run is writing it")
+    );
     staging.unlock().unwrap();
     assert_eq!(scratch.run("--fix").status, 0);
 }

@@ -12,8 +12,11 @@ use serde_json::{Value, json};
 use crate::scratch::{Run, Scratch, in_repository};
 
 fn cases(name: &str) -> Vec<Value> {
-    let text = std::fs::read_to_string(in_repository(&format!("tests/cases/{name}.jsonl"))).unwrap();
-    text.split_terminator('\n').map(|line| serde_json::from_str(line).unwrap()).collect()
+    let text =
+        std::fs::read_to_string(in_repository(&format!("tests/cases/{name}.jsonl"))).unwrap();
+    text.split_terminator('\n')
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn items(value: &Value) -> impl Iterator<Item = &Value> {
@@ -32,8 +35,13 @@ struct Unpacked<'c> {
 impl<'c> Unpacked<'c> {
     fn new(case: &'c Value) -> Self {
         // Codex pays for paths, so the root has the 22 characters that it had in the recording.
-        let scratch =
-            Scratch::within(tempfile::Builder::new().prefix("case-").rand_bytes(12).tempdir_in("/tmp").unwrap());
+        let scratch = Scratch::within(
+            tempfile::Builder::new()
+                .prefix("case-")
+                .rand_bytes(12)
+                .tempdir_in("/tmp")
+                .unwrap(),
+        );
         let unpacked = Self { scratch, case };
         let scratch = &unpacked.scratch;
         for (path, file) in case["files"].as_object().unwrap() {
@@ -41,15 +49,25 @@ impl<'c> Unpacked<'c> {
             if let Some(target) = file["symlink"].as_str() {
                 scratch.link(&path, target);
             } else if file["git"] == true {
-                scratch.git(&format!("init -q '{}'", scratch.make_room(&path).parent().unwrap().display()));
+                scratch.git(&format!(
+                    "init -q '{}'",
+                    scratch.make_room(&path).parent().unwrap().display()
+                ));
             } else {
-                let written = || unpacked.rooted(file.as_str().unwrap_or(text(&file["text"]))).into_bytes();
+                let written = || {
+                    unpacked
+                        .rooted(file.as_str().unwrap_or(text(&file["text"])))
+                        .into_bytes()
+                };
                 scratch.write(
                     &path,
-                    file["base64"].as_str().map_or_else(written, |encoded| BASE64_STANDARD.decode(encoded).unwrap()),
+                    file["base64"]
+                        .as_str()
+                        .map_or_else(written, |encoded| BASE64_STANDARD.decode(encoded).unwrap()),
                 );
                 let mode = u32::from_str_radix(file["mode"].as_str().unwrap_or("644"), 8).unwrap();
-                std::fs::set_permissions(scratch.make_room(&path), PermissionsExt::from_mode(mode)).unwrap();
+                std::fs::set_permissions(scratch.make_room(&path), PermissionsExt::from_mode(mode))
+                    .unwrap();
             }
         }
         unpacked
@@ -60,11 +78,18 @@ impl<'c> Unpacked<'c> {
     }
 
     fn skillfit(&self, arguments: &str) -> Command {
-        let cwd = self.scratch.root.join(self.case["cwd"].as_str().unwrap_or("project"));
+        let cwd = self
+            .scratch
+            .root
+            .join(self.case["cwd"].as_str().unwrap_or("project"));
         std::fs::create_dir_all(&cwd).unwrap();
         let mut command = self.scratch.skillfit(arguments);
         command.current_dir(cwd).envs(
-            self.case["env"].as_object().into_iter().flatten().map(|(name, value)| (name, self.rooted(text(value)))),
+            self.case["env"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, value)| (name, self.rooted(text(value)))),
         );
         command
     }
@@ -74,14 +99,24 @@ fn predicts(file: &str) {
     let cases = cases(file);
     assert!(!cases.is_empty());
     cases.par_iter().for_each(|case| {
-        let budget =
-            Run::of(&mut Unpacked::new(case).skillfit(&format!("budget --user --json --host {}", text(&case["host"]))))
-                .json();
-        let shown = items(&budget["listings"][0]["entries"])
-            .filter(|entry| entry["scope"] != "builtin" && entry["state"] != "hidden" && entry["state"] != "omitted");
-        let predicted: Vec<_> =
-            shown.map(|entry| json!({"name": entry["label"], "description": entry["description"]})).collect();
-        assert_eq!(Value::from(predicted), case["expect"], "{} {}", case["host"], case["name"]);
+        let budget = Run::of(&mut Unpacked::new(case).skillfit(&format!(
+            "budget --user --json --host {}",
+            text(&case["host"])
+        )))
+        .json();
+        let shown = items(&budget["listings"][0]["entries"]).filter(|entry| {
+            entry["scope"] != "builtin" && entry["state"] != "hidden" && entry["state"] != "omitted"
+        });
+        let predicted: Vec<_> = shown
+            .map(|entry| json!({"name": entry["label"], "description": entry["description"]}))
+            .collect();
+        assert_eq!(
+            Value::from(predicted),
+            case["expect"],
+            "{} {}",
+            case["host"],
+            case["name"]
+        );
     });
 }
 
@@ -94,17 +129,31 @@ macro_rules! listings {
     };
 }
 
-listings!(claude_code_budget, claude_code_loading, codex, copilot, opencode, opencode_v1, pi, edges);
+listings!(
+    claude_code_budget,
+    claude_code_loading,
+    codex,
+    copilot,
+    opencode,
+    opencode_v1,
+    pi,
+    edges
+);
 
 fn assert_findings(name: &Value, wanted: &Value, report: &Value) {
     for want in items(&wanted["must"]) {
         let is_it = |finding: &Value| {
-            let is_there = ["path", "line"].iter().all(|key| want.get(key).is_none_or(|place| *place == finding[key]));
+            let is_there = ["path", "line"]
+                .iter()
+                .all(|key| want.get(key).is_none_or(|place| *place == finding[key]));
             is_there
                 && items(&want["rule"]).any(|rule| *rule == finding["rule"])
                 && text(&finding["message"]).contains(text(&want["says"]))
         };
-        assert!(items(&report["findings"]).any(is_it), "{name} missed {want} in {report}");
+        assert!(
+            items(&report["findings"]).any(is_it),
+            "{name} missed {want} in {report}"
+        );
     }
     for finding in items(&report["findings"]) {
         assert!(
@@ -119,14 +168,25 @@ fn reported_faults() {
     cases("reports").par_iter().for_each(|case| {
         let (unpacked, name, fix) = (Unpacked::new(case), &case["name"], &case["fix"]);
         let check = |more: &Value| {
-            Run::of(unpacked.skillfit("check --json").args(items(&case["args"]).chain(items(more)).map(text))).json()
+            Run::of(
+                unpacked
+                    .skillfit("check --json")
+                    .args(items(&case["args"]).chain(items(more)).map(text)),
+            )
+            .json()
         };
         assert_findings(name, case, &check(&Value::Null));
         check(&fix["args"]);
         for (path, wanted) in fix["files"].as_object().into_iter().flatten() {
             let fixed = unpacked.scratch.read(path);
-            assert!(items(&wanted["has"]).all(|part| fixed.contains(text(part))), "{name}: {fixed}");
-            assert!(!items(&wanted["lacks"]).any(|part| fixed.contains(text(part))), "{name}: {fixed}");
+            assert!(
+                items(&wanted["has"]).all(|part| fixed.contains(text(part))),
+                "{name}: {fixed}"
+            );
+            assert!(
+                !items(&wanted["lacks"]).any(|part| fixed.contains(text(part))),
+                "{name}: {fixed}"
+            );
             assert!(
                 wanted["count"]
                     .as_object()
@@ -139,6 +199,10 @@ fn reported_faults() {
         assert_findings(name, fix, &check(&Value::Null));
         let once = unpacked.scratch.snapshot();
         check(&fix["args"]);
-        assert_eq!(once, unpacked.scratch.snapshot(), "{name}: a second fix changed files");
+        assert_eq!(
+            once,
+            unpacked.scratch.snapshot(),
+            "{name}: a second fix changed files"
+        );
     });
 }

@@ -10,18 +10,31 @@ const NONE: [&str; 0] = [];
 
 /// The files under one heading of a page: each a path in a code span, then a code block.
 fn example(page: &str, heading: &str) -> Scratch {
-    let mut lines = page.split_once(heading).unwrap().1.split("\n## Passes").next().unwrap().lines();
+    let mut lines = page
+        .split_once(heading)
+        .unwrap()
+        .1
+        .split("\n## Passes")
+        .next()
+        .unwrap()
+        .lines();
     let scratch = Scratch::new();
     while let Some(path) = lines.find(|line| !line.is_empty()) {
         let fence = lines.nth(1).unwrap().trim_end_matches(char::is_alphabetic);
         let repeated = |line: &str| {
             line.strip_suffix(']')
                 .and_then(|line| line.split_once(" [×"))
-                .map_or(format!("{line}\n"), |(line, times)| format!("{line}\n").repeat(times.parse().unwrap()))
+                .map_or(format!("{line}\n"), |(line, times)| {
+                    format!("{line}\n").repeat(times.parse().unwrap())
+                })
         };
         scratch.write(
             path.trim_matches('`'),
-            lines.by_ref().take_while(|line| *line != fence).map(repeated).collect::<String>(),
+            lines
+                .by_ref()
+                .take_while(|line| *line != fence)
+                .map(repeated)
+                .collect::<String>(),
         );
     }
     scratch
@@ -29,27 +42,46 @@ fn example(page: &str, heading: &str) -> Scratch {
 
 #[test]
 fn every_page_is_true() {
-    RULES.par_iter().filter(|rule| cfg!(unix) || rule.id != "script-not-executable").for_each(|rule| {
-        assert_eq!(example(rule.page, "## Passes\n").rules(""), NONE, "{} is noisy", rule.id);
-        let failing = example(rule.page, "## Fails\n");
-        let findings = failing.findings("");
-        assert!(
-            !findings.is_empty() && findings.iter().all(|finding| finding["rule"] == rule.id),
-            "{} missed, or is not alone: {findings:?}",
-            rule.id
-        );
-        let claims = rule.page.lines().nth(6).unwrap();
-        assert!(
-            claims.contains(findings[0]["severity"].as_str().unwrap()) || claims.starts_with("| off"),
-            "{}: {claims}",
-            rule.id
-        );
-        assert_eq!(findings[0]["fix"].is_null(), claims.ends_with("| none |"), "{}: {claims}", rule.id);
-        if !findings[0]["fix"].is_null() {
-            assert_eq!(failing.rules("--fix --unsafe-fixes"), NONE, "{} is not fixed", rule.id);
-            assert_eq!(failing.rules(""), NONE, "{} is not fixed on disk", rule.id);
-        }
-    });
+    RULES
+        .par_iter()
+        .filter(|rule| cfg!(unix) || rule.id != "script-not-executable")
+        .for_each(|rule| {
+            assert_eq!(
+                example(rule.page, "## Passes\n").rules(""),
+                NONE,
+                "{} is noisy",
+                rule.id
+            );
+            let failing = example(rule.page, "## Fails\n");
+            let findings = failing.findings("");
+            assert!(
+                !findings.is_empty() && findings.iter().all(|finding| finding["rule"] == rule.id),
+                "{} missed, or is not alone: {findings:?}",
+                rule.id
+            );
+            let claims = rule.page.lines().nth(6).unwrap();
+            assert!(
+                claims.contains(findings[0]["severity"].as_str().unwrap())
+                    || claims.starts_with("| off"),
+                "{}: {claims}",
+                rule.id
+            );
+            assert_eq!(
+                findings[0]["fix"].is_null(),
+                claims.ends_with("| none |"),
+                "{}: {claims}",
+                rule.id
+            );
+            if !findings[0]["fix"].is_null() {
+                assert_eq!(
+                    failing.rules("--fix --unsafe-fixes"),
+                    NONE,
+                    "{} is not fixed",
+                    rule.id
+                );
+                assert_eq!(failing.rules(""), NONE, "{} is not fixed on disk", rule.id);
+            }
+        });
 }
 
 #[test]
@@ -57,7 +89,11 @@ fn limits_are_inclusive() {
     let with = |length, lines| {
         Scratch::with([(
             at("a"),
-            format!("---\ndescription: {}\n---\n{}", "x".repeat(length), "Line.\n".repeat(lines)),
+            format!(
+                "---\ndescription: {}\n---\n{}",
+                "x".repeat(length),
+                "Line.\n".repeat(lines)
+            ),
         )])
         .rules("")
     };
@@ -68,32 +104,61 @@ fn limits_are_inclusive() {
 
 #[test]
 fn the_lost_text_is_marked_where_the_host_cuts() {
-    let finding = &Scratch::with([(at("a"), skill(&format!("{}<lost", "x".repeat(1533))))]).findings("")[0];
-    assert_eq!((&finding["column"], &finding["end_column"]), (&json!(14 + 1533), &json!(14 + 1538)));
+    let finding =
+        &Scratch::with([(at("a"), skill(&format!("{}<lost", "x".repeat(1533))))]).findings("")[0];
+    assert_eq!(
+        (&finding["column"], &finding["end_column"]),
+        (&json!(14 + 1533), &json!(14 + 1538))
+    );
 }
 
 #[test]
 fn one_cause_is_one_finding_with_all_its_hosts_and_copies() {
-    let scratch =
-        Scratch::with([".claude", ".agents", ".github"].map(|host| (format!("{host}/skills/ship/SKILL.md"), DEPLOY)));
+    let scratch = Scratch::with(
+        [".claude", ".agents", ".github"]
+            .map(|host| (format!("{host}/skills/ship/SKILL.md"), DEPLOY)),
+    );
     let findings = scratch.findings("--host claude-code,codex,copilot");
     assert_eq!(findings.len(), 1);
-    assert_eq!(findings[0]["hosts"], json!(["claude-code", "codex", "copilot"]));
+    assert_eq!(
+        findings[0]["hosts"],
+        json!(["claude-code", "codex", "copilot"])
+    );
     assert_eq!(findings[0]["copies"].as_array().unwrap().len(), 2);
-    assert_eq!(scratch.rules("--host claude-code,codex,copilot --fix"), NONE);
-    assert_eq!(scratch.read(".agents/skills/ship/agents/openai.yaml"), "policy:\n  allow_implicit_invocation: false\n");
+    assert_eq!(
+        scratch.rules("--host claude-code,codex,copilot --fix"),
+        NONE
+    );
+    assert_eq!(
+        scratch.read(".agents/skills/ship/agents/openai.yaml"),
+        "policy:\n  allow_implicit_invocation: false\n"
+    );
 }
 
 #[test]
 fn hosts_are_detected_by_their_own_markers() {
-    let hosts =
-        |paths: &[&str]| Scratch::with(paths.iter().map(|path| (path, ""))).run("--json").json()["hosts"].clone();
+    let hosts = |paths: &[&str]| {
+        Scratch::with(paths.iter().map(|path| (path, "")))
+            .run("--json")
+            .json()["hosts"]
+            .clone()
+    };
     assert_eq!(hosts(&["skills/a/SKILL.md"]), json!(["claude-code"]));
     assert_eq!(hosts(&[".agents/skills/a/SKILL.md"]), json!(["codex"]));
-    assert_eq!(hosts(&[".agents/skills/a/SKILL.md", ".pi/settings.json"]), json!(["pi"]));
-    assert_eq!(hosts(&[".agents/skills/a/SKILL.md", ".claude/settings.json"]), json!(["claude-code", "codex"]));
     assert_eq!(
-        hosts(&["opencode.json", ".github/copilot-instructions.md", ".cursor/rules/a.md"]),
+        hosts(&[".agents/skills/a/SKILL.md", ".pi/settings.json"]),
+        json!(["pi"])
+    );
+    assert_eq!(
+        hosts(&[".agents/skills/a/SKILL.md", ".claude/settings.json"]),
+        json!(["claude-code", "codex"])
+    );
+    assert_eq!(
+        hosts(&[
+            "opencode.json",
+            ".github/copilot-instructions.md",
+            ".cursor/rules/a.md"
+        ]),
         json!(["copilot", "cursor", "opencode"])
     );
 }
@@ -101,14 +166,25 @@ fn hosts_are_detected_by_their_own_markers() {
 #[test]
 fn a_host_without_a_guard_gets_advice_and_no_fix() {
     let finding = &Scratch::with([(at("ship"), DEPLOY)]).findings("--host opencode-v1")[0];
-    assert!(finding["help"].as_str().unwrap().contains(r#"{"ship": "deny"}"#) && finding["fix"].is_null());
+    assert!(
+        finding["help"]
+            .as_str()
+            .unwrap()
+            .contains(r#"{"ship": "deny"}"#)
+            && finding["fix"].is_null()
+    );
 }
 
 #[test]
 fn a_skill_that_is_called_is_not_guarded() {
-    let finding =
-        &Scratch::with([(at("ship"), DEPLOY), ("CLAUDE.md".into(), "When the tests pass, use the `ship` skill.\n")])
-            .findings("")[0];
+    let finding = &Scratch::with([
+        (at("ship"), DEPLOY),
+        (
+            "CLAUDE.md".into(),
+            "When the tests pass, use the `ship` skill.\n",
+        ),
+    ])
+    .findings("")[0];
     assert!(
         finding["severity"] == "warning"
             && finding["fix"].is_null()
@@ -120,10 +196,18 @@ fn a_skill_that_is_called_is_not_guarded() {
 fn nested_folders_and_plugins_have_listings_of_their_own_and_a_collection_has_no_budget() {
     let crowd = |root: &str| {
         (0..25)
-            .map(|number| (format!("{root}/s{number}/SKILL.md"), skill(&format!("{number}x").repeat(500))))
+            .map(|number| {
+                (
+                    format!("{root}/s{number}/SKILL.md"),
+                    skill(&format!("{number}x").repeat(500)),
+                )
+            })
             .collect::<Vec<_>>()
     };
-    let manifest = vec![("kit/.claude-plugin/plugin.json".to_owned(), r#"{"name": "kit"}"#.to_owned())];
+    let manifest = vec![(
+        "kit/.claude-plugin/plugin.json".to_owned(),
+        r#"{"name": "kit"}"#.to_owned(),
+    )];
     let scratch = Scratch::with(
         [
             crowd("app/.claude/skills"),
@@ -143,8 +227,18 @@ fn nested_folders_and_plugins_have_listings_of_their_own_and_a_collection_has_no
         .collect();
     assert_eq!(targets, [".", "app", "plugin:kit", "collection"]);
     assert_eq!(scratch.run("--json").json()["summary"]["skills"], 75);
-    let fixes: Vec<_> = scratch.findings("").iter().map(|finding| finding["fix"]["title"].clone()).collect();
-    assert_eq!(fixes, [json!("set skillListingBudgetFraction to 0.014 in app/.claude/settings.json"), json!(null)]);
+    let fixes: Vec<_> = scratch
+        .findings("")
+        .iter()
+        .map(|finding| finding["fix"]["title"].clone())
+        .collect();
+    assert_eq!(
+        fixes,
+        [
+            json!("set skillListingBudgetFraction to 0.014 in app/.claude/settings.json"),
+            json!(null)
+        ]
+    );
 }
 
 #[test]
@@ -152,9 +246,16 @@ fn generated_skills_are_never_edited() {
     let scratch = Scratch::with([
         (at("a"), LOSES_TEXT.to_owned()),
         (".rulesync/skills/a/SKILL.md".into(), LOSES_TEXT.into()),
-        (at("b"), format!("{LOSES_TEXT}<!-- Generated by make. -->\n")),
+        (
+            at("b"),
+            format!("{LOSES_TEXT}<!-- Generated by make. -->\n"),
+        ),
     ]);
-    let places: Vec<_> = scratch.findings("").iter().map(|finding| finding["path"].clone()).collect();
+    let places: Vec<_> = scratch
+        .findings("")
+        .iter()
+        .map(|finding| finding["path"].clone())
+        .collect();
     assert_eq!(places, [at("b").as_str(), ".rulesync/skills/a/SKILL.md"]);
     scratch.run("--fix --unsafe-fixes");
     assert!(scratch.read(at("a")) == LOSES_TEXT && scratch.read(at("b")).starts_with(LOSES_TEXT));
@@ -178,19 +279,31 @@ fn the_config_sets_severities_options_and_rules_of_its_own() {
         .iter()
         .map(|finding| json!([finding["path"], finding["rule"], finding["severity"]]))
         .collect();
-    assert_eq!(found, [json!([at("a"), "owner", "error"]), json!([at("a"), "lost-description-text", "note"])]);
+    assert_eq!(
+        found,
+        [
+            json!([at("a"), "owner", "error"]),
+            json!([at("a"), "lost-description-text", "note"])
+        ]
+    );
     assert_eq!(scratch.rules("--select owner"), ["owner"]);
     assert_eq!(scratch.rules("--ignore owner"), ["lost-description-text"]);
 }
 
 #[test]
 fn a_fraction_or_a_reserve_lowers_the_limit() {
-    for (options, expected) in
-        [("fraction = 0.002", 1), ("fraction = 0.003", 0), ("reserve = 24000", 1), ("reserve = 23000", 0)]
-    {
+    for (options, expected) in [
+        ("fraction = 0.002", 1),
+        ("fraction = 0.003", 0),
+        ("reserve = 24000", 1),
+        ("reserve = 23000", 0),
+    ] {
         let scratch = Scratch::with([
             (at("a"), skill("Fine.")),
-            ("skillfit.toml".into(), format!("rules.listing-over-budget = {{ {options} }}")),
+            (
+                "skillfit.toml".into(),
+                format!("rules.listing-over-budget = {{ {options} }}"),
+            ),
         ]);
         assert_eq!(scratch.rules("").len(), expected, "{options}");
     }
@@ -199,10 +312,23 @@ fn a_fraction_or_a_reserve_lowers_the_limit() {
 #[test]
 fn a_suppression_counts_only_as_a_comment() {
     let with = |text: String| Scratch::with([(at("ship"), text)]).rules("");
-    assert_eq!(with(format!("{DEPLOY}<!-- skillfit: ignore[unguarded-side-effect] a sandbox -->\n")), NONE);
-    assert_eq!(with(DEPLOY.replace("production.", "production. # skillfit: ignore[unguarded-side-effect]")), NONE);
     assert_eq!(
-        with(format!("{DEPLOY}Write `<!-- skillfit: ignore[unguarded-side-effect] -->`.\n")),
+        with(format!(
+            "{DEPLOY}<!-- skillfit: ignore[unguarded-side-effect] a sandbox -->\n"
+        )),
+        NONE
+    );
+    assert_eq!(
+        with(DEPLOY.replace(
+            "production.",
+            "production. # skillfit: ignore[unguarded-side-effect]"
+        )),
+        NONE
+    );
+    assert_eq!(
+        with(format!(
+            "{DEPLOY}Write `<!-- skillfit: ignore[unguarded-side-effect] -->`.\n"
+        )),
         ["unguarded-side-effect"]
     );
 }
@@ -211,21 +337,39 @@ fn a_suppression_counts_only_as_a_comment() {
 fn a_trigger_fails_when_its_words_are_cut() {
     let config = "[[triggers]]\nprompt = 'Check the migration'\nskill = 'a'\n";
     let with = |description: String| {
-        Scratch::with([(at("a"), skill(&description)), ("skillfit.toml".into(), config.into())])
-            .rules("--select trigger-not-listed")
+        Scratch::with([
+            (at("a"), skill(&description)),
+            ("skillfit.toml".into(), config.into()),
+        ])
+        .rules("--select trigger-not-listed")
     };
-    assert_eq!(with(format!("{} Migrate tables.", "word ".repeat(320))), ["trigger-not-listed"]);
-    assert_eq!(with(format!("Migrate tables. {}", "word ".repeat(320))), NONE);
+    assert_eq!(
+        with(format!("{} Migrate tables.", "word ".repeat(320))),
+        ["trigger-not-listed"]
+    );
+    assert_eq!(
+        with(format!("Migrate tables. {}", "word ".repeat(320))),
+        NONE
+    );
 }
 
 #[test]
 fn what_git_ignores_is_left_out_unless_it_is_tracked() {
-    let scratch = Scratch::with([(at("a"), LOSES_TEXT), (at("b"), LOSES_TEXT), (".gitignore".into(), ".claude/\n")]);
+    let scratch = Scratch::with([
+        (at("a"), LOSES_TEXT),
+        (at("b"), LOSES_TEXT),
+        (".gitignore".into(), ".claude/\n"),
+    ]);
     scratch.git("init -q");
     scratch.git(&format!("add -f {}", at("a")));
     let report = scratch.run("--json").json();
     assert_eq!(report["summary"]["errors"], 1);
-    assert!(report["notices"][0].as_str().unwrap().contains("git ignores .claude/skills/b"));
+    assert!(
+        report["notices"][0]
+            .as_str()
+            .unwrap()
+            .contains("git ignores .claude/skills/b")
+    );
     assert_eq!(scratch.rules("--user").len(), 2);
 }
 
@@ -237,15 +381,28 @@ fn files_as_people_save_them_give_the_same_findings_or_name_the_cause() {
         DEPLOY.trim_end().to_owned(),
         DEPLOY.replace('\n', " \n"),
     ] {
-        assert_eq!(Scratch::with([(at("ship"), &text)]).rules(""), ["unguarded-side-effect"], "{text:?}");
+        assert_eq!(
+            Scratch::with([(at("ship"), &text)]).rules(""),
+            ["unguarded-side-effect"],
+            "{text:?}"
+        );
     }
-    let utf16: Vec<_> = format!("\u{feff}{DEPLOY}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<_> = format!("\u{feff}{DEPLOY}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     for (bytes, cause) in [
         (utf16, "UTF-16"),
         (DEPLOY.replace('\n', "\r").into_bytes(), "carriage return"),
         (b"---\ndescription: Caf\xe9 menus.\n---\n".to_vec(), "UTF-8"),
     ] {
-        assert!(Scratch::with([(at("ship"), bytes)]).run("").out.contains(cause), "{cause}");
+        assert!(
+            Scratch::with([(at("ship"), bytes)])
+                .run("")
+                .out
+                .contains(cause),
+            "{cause}"
+        );
     }
 }
 
@@ -253,28 +410,51 @@ fn files_as_people_save_them_give_the_same_findings_or_name_the_cause() {
 fn a_caller_may_be_an_import_a_rule_or_a_subagent_but_not_a_permission() {
     let call = "Use the `ship` skill at the end.\n";
     let severity = |files: &[(&str, &str)]| {
-        Scratch::with(files.iter().copied().chain([(at("ship").as_str(), DEPLOY)])).findings("")[0]["severity"].clone()
+        Scratch::with(files.iter().copied().chain([(at("ship").as_str(), DEPLOY)])).findings("")[0]
+            ["severity"]
+            .clone()
     };
-    assert_eq!(severity(&[("CLAUDE.md", "@docs/a.md\n"), ("docs/a.md", call)]), "warning");
+    assert_eq!(
+        severity(&[("CLAUDE.md", "@docs/a.md\n"), ("docs/a.md", call)]),
+        "warning"
+    );
     assert_eq!(severity(&[(".claude/rules/a.md", call)]), "warning");
-    assert_eq!(severity(&[(".claude/agents/a.md", "---\nskills: [ship]\n---\n")]), "warning");
-    assert_eq!(severity(&[("CLAUDE.md", "Allow `\"Skill(ship)\"` in your settings.\n")]), "error");
+    assert_eq!(
+        severity(&[(".claude/agents/a.md", "---\nskills: [ship]\n---\n")]),
+        "warning"
+    );
+    assert_eq!(
+        severity(&[("CLAUDE.md", "Allow `\"Skill(ship)\"` in your settings.\n")]),
+        "error"
+    );
 }
 
 #[test]
 fn copies_share_a_decision_and_a_suppression_and_stay_copies() {
-    for line in ["disable-model-invocation: false", "# skillfit: ignore[unguarded-side-effect]"] {
+    for line in [
+        "disable-model-invocation: false",
+        "# skillfit: ignore[unguarded-side-effect]",
+    ] {
         let decided = DEPLOY.replace("name: ship", line);
         assert_eq!(
-            Scratch::with([(".claude/skills/ship/SKILL.md", &*decided), (".pi/skills/ship/SKILL.md", DEPLOY)])
-                .rules(""),
+            Scratch::with([
+                (".claude/skills/ship/SKILL.md", &*decided),
+                (".pi/skills/ship/SKILL.md", DEPLOY)
+            ])
+            .rules(""),
             NONE,
             "{line}"
         );
     }
-    let scratch = Scratch::with([(".claude/skills/a/SKILL.md", LOSES_TEXT), (".codex/skills/a/SKILL.md", LOSES_TEXT)]);
+    let scratch = Scratch::with([
+        (".claude/skills/a/SKILL.md", LOSES_TEXT),
+        (".codex/skills/a/SKILL.md", LOSES_TEXT),
+    ]);
     scratch.run("--fix");
-    assert_eq!(scratch.read(".claude/skills/a/SKILL.md"), scratch.read(".codex/skills/a/SKILL.md"));
+    assert_eq!(
+        scratch.read(".claude/skills/a/SKILL.md"),
+        scratch.read(".codex/skills/a/SKILL.md")
+    );
 }
 
 #[test]
@@ -283,8 +463,12 @@ fn a_comment_marks_a_skill_as_generated_only_if_it_speaks_of_the_file() {
         Scratch::with([(at("a"), format!("{LOSES_TEXT}<!-- {comment} -->\n"))]).findings("")[0]["fix"].is_object()
     };
     assert_eq!(
-        ["Code generated by make. DO NOT EDIT.", "Reviews code generated by the ORM", "Do not edit the manifests"]
-            .map(has_fix),
+        [
+            "Code generated by make. DO NOT EDIT.",
+            "Reviews code generated by the ORM",
+            "Do not edit the manifests"
+        ]
+        .map(has_fix),
         [false, true, true]
     );
 }
@@ -308,6 +492,10 @@ fn near_misses_of_keys_and_values() {
 
 #[test]
 fn a_narrower_run_leaves_suppressions_alone() {
-    let text = skill("Fine.\ndisable-model-invocation: true\n# skillfit: ignore[ineffective-setting]");
-    assert_eq!(Scratch::with([(".agents/skills/a/SKILL.md", text)]).rules("--host pi"), NONE);
+    let text =
+        skill("Fine.\ndisable-model-invocation: true\n# skillfit: ignore[ineffective-setting]");
+    assert_eq!(
+        Scratch::with([(".agents/skills/a/SKILL.md", text)]).rules("--host pi"),
+        NONE
+    );
 }

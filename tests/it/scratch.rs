@@ -7,8 +7,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-pub const DEPLOY: &str =
-    "---\nname: ship\ndescription: Deploy the shop to production.\n---\n\n1. Run `kubectl apply -f k8s/`.\n";
+pub const DEPLOY: &str = "---\nname: ship\ndescription: Deploy the shop to production.\n---\n\n1. Run `kubectl apply -f k8s/`.\n";
 pub const LOSES_TEXT: &str = "---\ndescription: Explain code #4012 in a log.\n---\nAnswer.\n";
 
 pub fn skill(description: &str) -> String {
@@ -35,11 +34,16 @@ impl Run {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("exit {}: {}{}", self.status, self.out, self.err))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|_| panic!("exit {}: {}{}", self.status, self.out, self.err))
     }
 }
 
@@ -50,13 +54,21 @@ impl Scratch {
 
     pub fn within(folder: tempfile::TempDir) -> Self {
         let root = dunce::canonicalize(folder.path()).unwrap();
-        ["project", "home"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
-        Self { project: root.join("project"), root, _folder: folder }
+        ["project", "home"]
+            .iter()
+            .for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        Self {
+            project: root.join("project"),
+            root,
+            _folder: folder,
+        }
     }
 
     pub fn with<P: AsRef<Path>, T: AsRef<[u8]>>(files: impl IntoIterator<Item = (P, T)>) -> Self {
         let scratch = Self::new();
-        files.into_iter().for_each(|(path, text)| scratch.write(path, text));
+        files
+            .into_iter()
+            .for_each(|(path, text)| scratch.write(path, text));
         scratch
     }
 
@@ -66,10 +78,10 @@ impl Scratch {
     }
 
     pub fn make_room(&self, path: impl AsRef<Path>) -> PathBuf {
-        let path = path
-            .as_ref()
-            .strip_prefix("..")
-            .map_or_else(|_| self.project.join(&path), |outside| self.root.join(outside));
+        let path = path.as_ref().strip_prefix("..").map_or_else(
+            |_| self.project.join(&path),
+            |outside| self.root.join(outside),
+        );
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         path
     }
@@ -85,8 +97,14 @@ impl Scratch {
 
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let inherited = ["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-        command.current_dir(&self.project).env_clear().envs(inherited).stdin(Stdio::null());
+        let inherited = ["PATH", "SystemRoot"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?)));
+        command
+            .current_dir(&self.project)
+            .env_clear()
+            .envs(inherited)
+            .stdin(Stdio::null());
         command
             .env("HOME", self.root.join("home"))
             .env("USERPROFILE", self.root.join("home"))
@@ -105,17 +123,33 @@ impl Scratch {
     }
 
     pub fn findings(&self, arguments: &str) -> Vec<Value> {
-        self.run(&format!("check --json {arguments}")).json()["findings"].as_array().unwrap().clone()
+        self.run(&format!("check --json {arguments}")).json()["findings"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     pub fn rules(&self, arguments: &str) -> Vec<String> {
-        self.findings(arguments).iter().map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect()
+        self.findings(arguments)
+            .iter()
+            .map(|finding| finding["rule"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     pub fn git(&self, arguments: &str) -> String {
-        let identity =
-            ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"];
-        let run = Run::of(self.command("git").args(identity).args(shlex::split(arguments).unwrap()));
+        let identity = [
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+            "-c",
+            "init.defaultBranch=main",
+        ];
+        let run = Run::of(
+            self.command("git")
+                .args(identity)
+                .args(shlex::split(arguments).unwrap()),
+        );
         assert_eq!(run.status, 0, "git {arguments}: {}", run.err);
         run.out.trim().to_owned()
     }
@@ -136,10 +170,16 @@ impl Scratch {
         let describe = |path: PathBuf| {
             (
                 path.strip_prefix(&self.root).unwrap().to_owned(),
-                (fs::read(&path).unwrap_or_default(), format!("{:?}", path.symlink_metadata().unwrap().permissions())),
+                (
+                    fs::read(&path).unwrap_or_default(),
+                    format!("{:?}", path.symlink_metadata().unwrap().permissions()),
+                ),
             )
         };
-        entries.skip(1).map(|entry| describe(entry.unwrap().into_path())).collect()
+        entries
+            .skip(1)
+            .map(|entry| describe(entry.unwrap().into_path()))
+            .collect()
     }
 }
 

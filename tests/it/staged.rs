@@ -21,7 +21,10 @@ fn only_the_index_counts() {
     scratch.write(at("a"), skill("Mended, but not staged."));
     assert_eq!(scratch.rules("--staged"), ["lost-description-text"]);
     std::fs::remove_dir_all(scratch.project.join(".claude")).unwrap();
-    assert_eq!(scratch.rules("--staged --base HEAD"), ["lost-description-text"]);
+    assert_eq!(
+        scratch.rules("--staged --base HEAD"),
+        ["lost-description-text"]
+    );
 }
 
 #[test]
@@ -30,7 +33,10 @@ fn a_file_that_is_not_staged_is_missing() {
     scratch.write(at("a"), skill("Fine.") + "Read [this](notes.md).\n");
     scratch.write(".claude/skills/a/notes.md", "Notes.");
     scratch.git("add -u");
-    assert_eq!((scratch.rules("").len(), scratch.rules("--staged")), (0, vec!["broken-reference".to_owned()]));
+    assert_eq!(
+        (scratch.rules("").len(), scratch.rules("--staged")),
+        (0, vec!["broken-reference".to_owned()])
+    );
 }
 
 #[test]
@@ -41,7 +47,13 @@ fn alone_it_judges_all_and_with_a_base_only_what_the_commit_brings() {
     scratch.git("add -A");
     assert_eq!(scratch.run("--staged --base HEAD").status, 1);
     scratch.commit();
-    assert_eq!((scratch.run("--staged").status, scratch.run("--staged --base HEAD").status), (1, 0));
+    assert_eq!(
+        (
+            scratch.run("--staged").status,
+            scratch.run("--staged --base HEAD").status
+        ),
+        (1, 0)
+    );
 }
 
 #[test]
@@ -52,7 +64,9 @@ fn a_fix_stops_the_commit_until_it_is_staged() {
     for _ in 0..2 {
         let run = scratch.run("--staged --fix");
         assert!(
-            run.status == 1 && run.out.contains("`git add`") && run.out.contains("agents/openai.yaml"),
+            run.status == 1
+                && run.out.contains("`git add`")
+                && run.out.contains("agents/openai.yaml"),
             "{}",
             run.out
         );
@@ -76,16 +90,36 @@ fn a_fix_never_overwrites_what_is_not_staged() {
 fn the_published_hooks_judge_the_commit_that_git_is_making() {
     use std::os::unix::fs::PermissionsExt;
     let hooks = std::fs::read_to_string(in_repository(".pre-commit-hooks.yaml")).unwrap();
-    let entries: Vec<_> = hooks.lines().filter_map(|line| line.strip_prefix("  entry: skillfit")).collect();
+    let entries: Vec<_> = hooks
+        .lines()
+        .filter_map(|line| line.strip_prefix("  entry: skillfit"))
+        .collect();
     assert_eq!(entries.len(), 2);
     for arguments in entries {
         let scratch = committed();
-        scratch.write(".git/hooks/pre-commit", format!("#!/bin/sh\n'{}'{arguments}\n", env!("CARGO_BIN_EXE_skillfit")));
-        std::fs::set_permissions(scratch.project.join(".git/hooks/pre-commit"), PermissionsExt::from_mode(0o755))
-            .unwrap();
+        scratch.write(
+            ".git/hooks/pre-commit",
+            format!(
+                "#!/bin/sh\n'{}'{arguments}\n",
+                env!("CARGO_BIN_EXE_skillfit")
+            ),
+        );
+        std::fs::set_permissions(
+            scratch.project.join(".git/hooks/pre-commit"),
+            PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
         scratch.write(at("a"), LOSES_TEXT);
         scratch.git("commit -q --allow-empty -m unrelated");
-        let commit_all = ["-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qam", "all"];
+        let commit_all = [
+            "-c",
+            "user.name=t",
+            "-c",
+            "user.email=t@example.invalid",
+            "commit",
+            "-qam",
+            "all",
+        ];
         assert_eq!(Run::of(scratch.command("git").args(commit_all)).status, 1);
     }
 }
@@ -100,7 +134,9 @@ fn what_only_this_machine_ignores_is_left_out_as_it_is_in_ci() {
     ] {
         let scratch = committed();
         scratch.write(at("draft"), LOSES_TEXT);
-        files.iter().for_each(|(path, text)| scratch.write(path, text));
+        files
+            .iter()
+            .for_each(|(path, text)| scratch.write(path, text));
         assert!(scratch.rules("").is_empty(), "{files:?}");
         scratch.git("add -f .claude");
         assert_eq!(scratch.rules("").len(), 1, "{files:?}");

@@ -13,17 +13,34 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 pub fn in_front_of(backend: &str) -> (String, String) {
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    authority.distinguished_name.push(DnType::CommonName, "Test authority");
+    authority
+        .distinguished_name
+        .push(DnType::CommonName, "Test authority");
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
     let key = KeyPair::generate().unwrap();
-    let certificate = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
+    let certificate = CertificateParams::new(["127.0.0.1".to_owned()])
+        .unwrap()
+        .signed_by(&key, &authority)
+        .unwrap();
     let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into());
-    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-    let config =
-        Arc::new(config.with_single_cert(vec![certificate.into()], key.serialize_der().try_into().unwrap()).unwrap());
+    let config = config
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth();
+    let config = Arc::new(
+        config
+            .with_single_cert(
+                vec![certificate.into()],
+                key.serialize_der().try_into().unwrap(),
+            )
+            .unwrap(),
+    );
 
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (url, backend) = (format!("https://{}", listener.local_addr().unwrap()), backend.to_owned());
+    let (url, backend) = (
+        format!("https://{}", listener.local_addr().unwrap()),
+        backend.to_owned(),
+    );
     std::thread::spawn(move || {
         for client in listener.incoming() {
             let (config, backend) = (Arc::clone(&config), backend.clone());

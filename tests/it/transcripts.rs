@@ -14,11 +14,12 @@ fn recording(scratch: &Scratch, name: &str) -> String {
 }
 
 fn project(root: &str, names: &str) -> Scratch {
-    Scratch::with(
-        names
-            .split(' ')
-            .map(|name| (format!("{root}/skills/{name}/SKILL.md"), skill(&format!("The {name} skill.\nname: {name}")))),
-    )
+    Scratch::with(names.split(' ').map(|name| {
+        (
+            format!("{root}/skills/{name}/SKILL.md"),
+            skill(&format!("The {name} skill.\nname: {name}")),
+        )
+    }))
 }
 
 /// Each skill's typed, model and read uses, as "alpha 100", by name.
@@ -32,7 +33,12 @@ fn uses(audit: &Value) -> String {
             skill["uses"]["read"]
         )
     };
-    let mut rows: Vec<_> = audit["skills"].as_array().unwrap().iter().map(row).collect();
+    let mut rows: Vec<_> = audit["skills"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(row)
+        .collect();
     rows.sort();
     rows.join(", ")
 }
@@ -46,10 +52,14 @@ fn claude_code_with_a_fork_and_a_torn_line() {
     scratch.write("../home/.claude/projects/p/one.jsonl", &text);
     scratch.write(
         "../home/.claude/projects/p/fork.jsonl",
-        text.replace("ad74ea2c", "00000000") + "{\"type\":\"novel\",\"x\":\"SKILL.md\"}\n{\"type\":\"user\",\"mess",
+        text.replace("ad74ea2c", "00000000")
+            + "{\"type\":\"novel\",\"x\":\"SKILL.md\"}\n{\"type\":\"user\",\"mess",
     );
     let run = scratch.run("audit --json");
-    assert_eq!(uses(&run.json()), "alpha 100, beta 010, delta 001, epsilon 000, gamma 001");
+    assert_eq!(
+        uses(&run.json()),
+        "alpha 100, beta 010, delta 001, epsilon 000, gamma 001"
+    );
     assert_eq!(
         run.json()["history"][0]["passed_over"],
         json!({"torn_lines": 1, "unknown_records": 1, "unreadable_files": 0})
@@ -63,7 +73,8 @@ fn a_refused_call_is_no_use() {
     let scratch = project(".claude", "beta");
     scratch.write(
         "../home/.claude/projects/p/one.jsonl",
-        recording(&scratch, "claude-code.jsonl").replace("\"content\":\"Launching skill: beta\"", "\"is_error\":true"),
+        recording(&scratch, "claude-code.jsonl")
+            .replace("\"content\":\"Launching skill: beta\"", "\"is_error\":true"),
     );
     assert_eq!(uses(&scratch.run("audit --json").json()), "beta 000");
 }
@@ -71,12 +82,17 @@ fn a_refused_call_is_no_use() {
 #[cfg(unix)]
 #[test]
 fn codex_with_a_fork() {
-    let scratch = project(".agents", "deploy rollback changelog lint-docs triage migrate");
+    let scratch = project(
+        ".agents",
+        "deploy rollback changelog lint-docs triage migrate",
+    );
     let text = recording(&scratch, "codex.jsonl");
     scratch.write("../home/.codex/sessions/2027/01/02/rollout-a.jsonl", &text);
     let fork = json!({"timestamp": "2027-01-02T03:00:00Z", "type": "session_meta", "payload": {"id": "fork", "cwd": scratch.project}});
-    scratch
-        .write("../home/.codex/archived_sessions/rollout-b.jsonl", format!("{fork}\n{}", text.replace("T02:", "T03:")));
+    scratch.write(
+        "../home/.codex/archived_sessions/rollout-b.jsonl",
+        format!("{fork}\n{}", text.replace("T02:", "T03:")),
+    );
     assert_eq!(
         uses(&scratch.run("audit --json").json()),
         "changelog 001, deploy 200, lint-docs 000, migrate 001, rollback 100, triage 000"
@@ -99,7 +115,11 @@ fn pi_and_copilot() {
     ] {
         let scratch = project(".agents", &format!("{GREEK} gone"));
         scratch.write(format!("../home/{place}"), recording(&scratch, name));
-        assert_eq!(uses(&scratch.run("audit --json").json()), expected, "{name}");
+        assert_eq!(
+            uses(&scratch.run("audit --json").json()),
+            expected,
+            "{name}"
+        );
     }
 }
 
@@ -107,8 +127,10 @@ fn pi_and_copilot() {
 fn both_opencodes_and_a_locked_database() {
     for (name, typed) in [("opencode.sql", 0), ("opencode-v1.sql", 1)] {
         let scratch = project(".agents", &format!("{GREEK} gone"));
-        let database =
-            rusqlite::Connection::open(scratch.make_room("../home/.local/share/opencode/opencode.db")).unwrap();
+        let database = rusqlite::Connection::open(
+            scratch.make_room("../home/.local/share/opencode/opencode.db"),
+        )
+        .unwrap();
         database.execute_batch(&recording(&scratch, name)).unwrap();
         assert_eq!(
             uses(&scratch.run("audit --json").json()),
@@ -116,14 +138,21 @@ fn both_opencodes_and_a_locked_database() {
             "{name}"
         );
         database.execute_batch("BEGIN EXCLUSIVE").unwrap();
-        assert_eq!(scratch.run("audit --json").json()["history"][0]["passed_over"]["unreadable_files"], 1);
+        assert_eq!(
+            scratch.run("audit --json").json()["history"][0]["passed_over"]["unreadable_files"],
+            1
+        );
     }
 }
 
 #[test]
 fn cursor_as_users_report_it() {
     let scratch = project(".cursor", "alpha beta gamma");
-    let path = |name| scratch.project.join(format!(".cursor/skills/{name}/SKILL.md"));
+    let path = |name| {
+        scratch
+            .project
+            .join(format!(".cursor/skills/{name}/SKILL.md"))
+    };
     let typed = format!(
         "<manually_attached_skills>\nSkill Name: alpha\nPath: {}\n</manually_attached_skills> {}",
         path("alpha").display(),
@@ -133,9 +162,14 @@ fn cursor_as_users_report_it() {
         json!({"role": "user", "message": {"content": [{"type": "text", "text": typed}]}}),
         json!({"role": "assistant", "message": {"content": [{"type": "tool_use", "name": "Read", "input": {"path": path("beta")}}]}}),
     ];
-    scratch
-        .write("../home/.cursor/projects/p/agent-transcripts/one/one.jsonl", format!("{}\n{}\n", lines[0], lines[1]));
-    assert_eq!(uses(&scratch.run("audit --json").json()), "alpha 100, beta 001, gamma 000");
+    scratch.write(
+        "../home/.cursor/projects/p/agent-transcripts/one/one.jsonl",
+        format!("{}\n{}\n", lines[0], lines[1]),
+    );
+    assert_eq!(
+        uses(&scratch.run("audit --json").json()),
+        "alpha 100, beta 001, gamma 000"
+    );
 }
 
 #[cfg(unix)]
@@ -144,7 +178,10 @@ fn codex_in_its_older_forms_and_compressed() {
     let scratch = project(".agents", &format!("{GREEK} gone"));
     let path = |name: &str| format!(".agents/skills/{name}/SKILL.md");
     let call = |id: &str, arguments: Value| json!({"type": "function_call", "call_id": id, "arguments": arguments.to_string()});
-    let script = format!("await tools.exec_command({{cmd: \"cat {}\"}})", path("delta"));
+    let script = format!(
+        "await tools.exec_command({{cmd: \"cat {}\"}})",
+        path("delta")
+    );
     let items = [
         call("a", json!({"cmd": format!("cat {}", path("alpha"))})),
         call(
@@ -157,25 +194,45 @@ fn codex_in_its_older_forms_and_compressed() {
         call("f", json!({"cmd": format!("cat {}", path("gone"))})),
         json!({"type": "function_call_output", "call_id": "f", "output": "Exit code: 1\nOutput:\ncat: SKILL.md: denied"}),
     ];
-    let record =
-        |kind, payload| format!("{}\n", json!({"timestamp": "2027-01-02T03:00:00Z", "type": kind, "payload": payload}));
+    let record = |kind, payload| {
+        format!(
+            "{}\n",
+            json!({"timestamp": "2027-01-02T03:00:00Z", "type": kind, "payload": payload})
+        )
+    };
     let rollout = record("session_meta", json!({"id": "s", "cwd": scratch.project}))
         + &items.map(|item| record("response_item", item)).concat();
-    scratch.write("../home/.codex/sessions/rollout-a.jsonl.zst", zstd::encode_all(rollout.as_bytes(), 0).unwrap());
+    scratch.write(
+        "../home/.codex/sessions/rollout-a.jsonl.zst",
+        zstd::encode_all(rollout.as_bytes(), 0).unwrap(),
+    );
     let expected = "alpha 001, beta 001, delta 001, epsilon 000, gamma 001, gone 000";
     assert_eq!(uses(&scratch.run("audit --json").json()), expected);
     scratch.write("../home/.codex/sessions/rollout-b.jsonl.gz", "?");
-    assert!(scratch.run("audit").out.contains("1 unreadable compressed file"));
+    assert!(
+        scratch
+            .run("audit")
+            .out
+            .contains("1 unreadable compressed file")
+    );
 }
 
 #[test]
 fn opencodes_database_is_where_its_variable_says() {
     let scratch = project(".agents", "beta");
     let absolute = scratch.make_room("../home/.local/share/opencode/work.sqlite");
-    rusqlite::Connection::open(&absolute).unwrap().execute_batch(&recording(&scratch, "opencode.sql")).unwrap();
-    for (named, expected) in
-        [("work.sqlite", "beta 010"), (absolute.to_str().unwrap(), "beta 010"), (":memory:", "beta 000")]
-    {
-        assert_eq!(uses(&Run::of(scratch.skillfit("audit --json").env("OPENCODE_DB", named)).json()), expected);
+    rusqlite::Connection::open(&absolute)
+        .unwrap()
+        .execute_batch(&recording(&scratch, "opencode.sql"))
+        .unwrap();
+    for (named, expected) in [
+        ("work.sqlite", "beta 010"),
+        (absolute.to_str().unwrap(), "beta 010"),
+        (":memory:", "beta 000"),
+    ] {
+        assert_eq!(
+            uses(&Run::of(scratch.skillfit("audit --json").env("OPENCODE_DB", named)).json()),
+            expected
+        );
     }
 }

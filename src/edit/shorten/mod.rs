@@ -50,12 +50,17 @@ pub fn plan(
     if !draft.keep_essential(&essential) && !draft.keep_trigger_alone() {
         return Err("what the skill does and when to use it do not fit without rewording");
     }
-    let mut rest: Vec<_> = (0..draft.sentences.len()).filter(|at| draft.sentences[*at].kept == 0).collect();
-    rest.sort_by_cached_key(|at| Some(draft.sentences[*at].purpose).filter(|_| !is_vital(draft.sentences[*at].text)));
+    let mut rest: Vec<_> = (0..draft.sentences.len())
+        .filter(|at| draft.sentences[*at].kept == 0)
+        .collect();
+    rest.sort_by_cached_key(|at| {
+        Some(draft.sentences[*at].purpose).filter(|_| !is_vital(draft.sentences[*at].text))
+    });
     let mut has_dropped_a_detail = draft.sentences[0].kept < draft.sentences[0].text.len();
     for at in rest {
         // Details come in their author's order of weight, and later ones lean on earlier ones.
-        let is_detail = draft.sentences[at].purpose >= Purpose::Detail && !is_vital(draft.sentences[at].text);
+        let is_detail =
+            draft.sentences[at].purpose >= Purpose::Detail && !is_vital(draft.sentences[at].text);
         if !(is_detail && has_dropped_a_detail) {
             draft.keep_if_there_is_room(at);
             has_dropped_a_detail |= is_detail && draft.sentences[at].kept == 0;
@@ -66,22 +71,34 @@ pub fn plan(
     if moved.contains("```") || moved.contains("<!--") || moved.contains(MARK) {
         return Err("the text that would move has markup that means something else in the body");
     }
-    Ok(Shortening { before: before.clone(), after: draft.texts(), moved: inert(&moved) })
+    Ok(Shortening {
+        before: before.clone(),
+        after: draft.texts(),
+        moved: inert(&moved),
+    })
 }
 
 impl<'a> Draft<'a> {
     fn new(texts: &'a Texts, fits: &'a dyn Fn(&Texts) -> bool) -> Self {
         let mut sentences = Vec::new();
-        for (field, is_in_description) in [(&texts.description, true), (&texts.when_to_use, false)] {
-            for whole in
-                sentences::split(field.trim()).into_iter().filter(|whole| is_in_description || !whole.is_empty())
+        for (field, is_in_description) in [(&texts.description, true), (&texts.when_to_use, false)]
+        {
+            for whole in sentences::split(field.trim())
+                .into_iter()
+                .filter(|whole| is_in_description || !whole.is_empty())
             {
                 let (text, gap) = whole.split_at(whole.trim_end().len());
                 let purpose = match sentences::purpose(text) {
                     Purpose::Detail if !is_in_description => Purpose::Trigger,
                     purpose => purpose,
                 };
-                sentences.push(Sentence { text, gap, is_in_description, purpose, kept: 0 });
+                sentences.push(Sentence {
+                    text,
+                    gap,
+                    is_in_description,
+                    purpose,
+                    kept: 0,
+                });
             }
         }
         Self { sentences, fits }
@@ -90,8 +107,9 @@ impl<'a> Draft<'a> {
     /// The first sentence, the main trigger, and the first sentence that says what the skill does.
     fn essential(&self) -> Vec<usize> {
         let trigger = self.main_trigger();
-        let says_what =
-            |sentence: &Sentence| sentence.purpose == Purpose::Detail && !sentences::is_label(sentence.text);
+        let says_what = |sentence: &Sentence| {
+            sentence.purpose == Purpose::Detail && !sentences::is_label(sentence.text)
+        };
         let mut essential = vec![0];
         if trigger == Some(0) || sentences::is_label(self.sentences[0].text) {
             essential.extend(self.sentences.iter().position(says_what));
@@ -101,15 +119,25 @@ impl<'a> Draft<'a> {
     }
 
     fn keep_trigger_alone(&mut self) -> bool {
-        self.sentences.iter_mut().for_each(|sentence| sentence.kept = 0);
+        self.sentences
+            .iter_mut()
+            .for_each(|sentence| sentence.kept = 0);
         self.main_trigger() == Some(0) && self.keep_essential(&[0])
     }
 
     fn main_trigger(&self) -> Option<usize> {
-        let triggers = self.sentences.iter().enumerate().filter(|(_, sentence)| sentence.purpose == Purpose::Trigger);
-        let plainness =
-            |sentence: &Sentence| sentences::plainness(sentence.text).max(u8::from(!sentence.is_in_description));
-        triggers.rev().max_by_key(|(_, sentence)| plainness(sentence)).map(|(at, _)| at)
+        let triggers = self
+            .sentences
+            .iter()
+            .enumerate()
+            .filter(|(_, sentence)| sentence.purpose == Purpose::Trigger);
+        let plainness = |sentence: &Sentence| {
+            sentences::plainness(sentence.text).max(u8::from(!sentence.is_in_description))
+        };
+        triggers
+            .rev()
+            .max_by_key(|(_, sentence)| plainness(sentence))
+            .map(|(at, _)| at)
     }
 
     /// Keeps these whole, or else cuts the longer first. False if even their shortest forms do not fit.
@@ -119,11 +147,14 @@ impl<'a> Draft<'a> {
         caps.sort_unstable();
         let mut fits_with_cap = |cap: usize| {
             for (at, ends) in essential.iter().zip(&ends) {
-                self.sentences[*at].kept = ends[ends.partition_point(|end| *end <= cap).saturating_sub(1)];
+                self.sentences[*at].kept =
+                    ends[ends.partition_point(|end| *end <= cap).saturating_sub(1)];
             }
             self.has_room()
         };
-        let Some(&cap) = caps[..caps.partition_point(|cap| fits_with_cap(*cap))].last() else { return false };
+        let Some(&cap) = caps[..caps.partition_point(|cap| fits_with_cap(*cap))].last() else {
+            return false;
+        };
         fits_with_cap(cap);
         for (at, ends) in essential.iter().zip(&ends).rev() {
             self.keep_longest(*at, ends);
@@ -135,7 +166,12 @@ impl<'a> Draft<'a> {
     fn ends_of(&mut self, at: usize) -> Vec<usize> {
         let text = self.sentences[at].text;
         let mut ends = sentences::early_ends(text);
-        if ends.is_empty() && !(self.fits)(&Texts { description: text.to_owned(), ..Texts::default() }) {
+        if ends.is_empty()
+            && !(self.fits)(&Texts {
+                description: text.to_owned(),
+                ..Texts::default()
+            })
+        {
             ends = sentences::forced_ends(text);
         }
         ends.push(text.len());
@@ -153,7 +189,11 @@ impl<'a> Draft<'a> {
 
     fn keep_if_there_is_room(&mut self, at: usize) {
         let Sentence { text, purpose, .. } = self.sentences[at];
-        let mut ends = if purpose <= Purpose::Boundary { sentences::early_ends(text) } else { Vec::new() };
+        let mut ends = if purpose <= Purpose::Boundary {
+            sentences::early_ends(text)
+        } else {
+            Vec::new()
+        };
         ends.push(text.len());
         self.keep_longest(at, &ends);
     }
@@ -165,8 +205,15 @@ impl<'a> Draft<'a> {
     fn texts(&self) -> Texts {
         let mut texts = Texts::default();
         for sentence in self.sentences.iter().filter(|sentence| sentence.kept > 0) {
-            let field = if sentence.is_in_description { &mut texts.description } else { &mut texts.when_to_use };
-            field.extend([&sentences::ended_at(sentence.text, sentence.kept), sentence.gap]);
+            let field = if sentence.is_in_description {
+                &mut texts.description
+            } else {
+                &mut texts.when_to_use
+            };
+            field.extend([
+                &sentences::ended_at(sentence.text, sentence.kept),
+                sentence.gap,
+            ]);
         }
         Texts {
             description: texts.description.trim_end().to_owned(),
@@ -176,8 +223,19 @@ impl<'a> Draft<'a> {
 
     fn moved(&self) -> String {
         let mut moved = String::new();
-        for sentence in self.sentences.iter().filter(|sentence| sentence.kept < sentence.text.len()) {
-            moved.extend([sentence.text, if sentence.gap.is_empty() { " " } else { sentence.gap }]);
+        for sentence in self
+            .sentences
+            .iter()
+            .filter(|sentence| sentence.kept < sentence.text.len())
+        {
+            moved.extend([
+                sentence.text,
+                if sentence.gap.is_empty() {
+                    " "
+                } else {
+                    sentence.gap
+                },
+            ]);
         }
         moved.trim_end().to_owned()
     }
@@ -214,10 +272,15 @@ impl Shortening {
         if self.after.description != self.before.description.trim() {
             edits.push(set_text(document, "description", &self.after.description)?);
         }
-        let is_measured = document.intended("when_to_use").is_some_and(|text| text == self.before.when_to_use);
+        let is_measured = document
+            .intended("when_to_use")
+            .is_some_and(|text| text == self.before.when_to_use);
         if is_measured && self.after.when_to_use != self.before.when_to_use.trim() {
             edits.push(match self.after.when_to_use.as_str() {
-                "" => (whole_lines(document, document.field("when_to_use")?), String::new()),
+                "" => (
+                    whole_lines(document, document.field("when_to_use")?),
+                    String::new(),
+                ),
                 kept => set_text(document, "when_to_use", kept)?,
             });
         }
@@ -230,9 +293,17 @@ impl Shortening {
         let (text, body) = (&*document.text, document.body());
         let first_line = text::span_in(text, body.trim_start()).start;
         let has_title = body.trim_start().starts_with("# ");
-        let at = if has_title { text::next_line(text, first_line) } else { document.frontmatter().body_start };
+        let at = if has_title {
+            text::next_line(text, first_line)
+        } else {
+            document.frontmatter().body_start
+        };
         let line_end = if text[..at].ends_with('\n') { "" } else { "\n" };
-        let blank_line = if text[at..].starts_with(['\r', '\n']) || at == text.len() { "" } else { "\n" };
+        let blank_line = if text[at..].starts_with(['\r', '\n']) || at == text.len() {
+            ""
+        } else {
+            "\n"
+        };
         let paragraph = format!("{line_end}\n{}\n{blank_line}", self.moved);
         (at..at, paragraph.replace('\n', text::newline_of(text)))
     }

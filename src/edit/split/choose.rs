@@ -83,19 +83,38 @@ pub fn choose(
     let markdown = &Markdown::of(document);
     let mut chooser = Chooser::new(document, markdown, context);
     chooser.visit(&main_sections(sections::of(&document.text, markdown)), None);
-    let ranks = [Rank::LookUp, Rank::PartOfLookUp, Rank::Material, Rank::Neutral];
-    let mut attempts =
-        ranks.map(|rank| (&chooser.candidates, rank)).into_iter().chain([(&chooser.runs, Rank::Neutral)]);
-    let Some(mut moves) = attempts.find_map(|(candidates, rank)| pick(candidates, rank, excess, max_lines)) else {
-        let movable_lines = largest(&chooser.candidates, Rank::Neutral).iter().map(|one| one.saving).sum();
-        return Err(Refusal { movable_lines, ties: chooser.ties.iter().map(|tie| tie.in_words()).collect() });
+    let ranks = [
+        Rank::LookUp,
+        Rank::PartOfLookUp,
+        Rank::Material,
+        Rank::Neutral,
+    ];
+    let mut attempts = ranks
+        .map(|rank| (&chooser.candidates, rank))
+        .into_iter()
+        .chain([(&chooser.runs, Rank::Neutral)]);
+    let Some(mut moves) =
+        attempts.find_map(|(candidates, rank)| pick(candidates, rank, excess, max_lines))
+    else {
+        let movable_lines = largest(&chooser.candidates, Rank::Neutral)
+            .iter()
+            .map(|one| one.saving)
+            .sum();
+        return Err(Refusal {
+            movable_lines,
+            ties: chooser.ties.iter().map(|tie| tie.in_words()).collect(),
+        });
     };
     moves.sort_by_key(|one| one.titles.start);
     let mut used = FxHashSet::default();
     for one in &mut moves {
         let numbered = (2..).map(|number| format!("{}-{number}.md", one.file_name));
-        let mut names = [format!("{}.md", one.file_name)].into_iter().chain(numbered);
-        one.file_name = names.find(|name| !is_taken(name) && used.insert(name.clone())).unwrap_or_default();
+        let mut names = [format!("{}.md", one.file_name)]
+            .into_iter()
+            .chain(numbered);
+        one.file_name = names
+            .find(|name| !is_taken(name) && used.insert(name.clone()))
+            .unwrap_or_default();
     }
     Ok(moves)
 }
@@ -107,17 +126,26 @@ fn by_titles_alone(document: &Document) -> Refusal {
     let (mut stretches, mut ties) = (Vec::new(), BTreeSet::new());
     let mut open_since = Some(outline.span.start);
     for heading in outline.headings.iter().filter(|heading| heading.level <= 2) {
-        let Some(tie) = ties::of_title(&text[heading.title.clone()], false).filter(|_| heading.level == 2) else {
+        let Some(tie) =
+            ties::of_title(&text[heading.title.clone()], false).filter(|_| heading.level == 2)
+        else {
             open_since.get_or_insert(heading.start);
             continue;
         };
         ties.insert(tie);
-        stretches.extend(open_since.take().map(|start| lines_in(start..heading.start)));
+        stretches.extend(
+            open_since
+                .take()
+                .map(|start| lines_in(start..heading.start)),
+        );
     }
     stretches.extend(open_since.map(|start| lines_in(start..text.len())));
     stretches.sort_unstable();
     let movable_lines = stretches.iter().rev().take(MAX_FILES).sum();
-    Refusal { movable_lines, ties: ties.iter().map(|tie| tie.in_words()).collect() }
+    Refusal {
+        movable_lines,
+        ties: ties.iter().map(|tie| tie.in_words()).collect(),
+    }
 }
 
 /// A first-level heading with sections under it is the title of the body, or of a part.
@@ -133,14 +161,24 @@ fn main_sections(outermost: Vec<Section>) -> Vec<Section> {
 }
 
 /// The smallest move that leaves the body room to grow; else the largest ones, until they are enough.
-fn pick(candidates: &[Candidate], least_sure: Rank, excess: usize, max_lines: usize) -> Option<Vec<Move>> {
-    let roomy = candidates.iter().filter(|one| one.rank <= least_sure && one.saving >= excess + max_lines / 20);
+fn pick(
+    candidates: &[Candidate],
+    least_sure: Rank,
+    excess: usize,
+    max_lines: usize,
+) -> Option<Vec<Move>> {
+    let roomy = candidates
+        .iter()
+        .filter(|one| one.rank <= least_sure && one.saving >= excess + max_lines / 20);
     if let Some(alone) = roomy.min_by_key(|one| (one.rank, one.saving)) {
         return Some(vec![alone.one.clone()]);
     }
     let (mut moves, mut saved) = (Vec::new(), 0);
     // A file of a few lines is not worth opening.
-    for candidate in largest(candidates, least_sure).into_iter().filter(|one| one.saving >= max_lines / 25) {
+    for candidate in largest(candidates, least_sure)
+        .into_iter()
+        .filter(|one| one.saving >= max_lines / 25)
+    {
         moves.push(candidate.one.clone());
         saved += candidate.saving;
         if saved >= excess {
@@ -151,7 +189,10 @@ fn pick(candidates: &[Candidate], least_sure: Rank, excess: usize, max_lines: us
 }
 
 fn largest(candidates: &[Candidate], least_sure: Rank) -> Vec<&Candidate> {
-    let mut largest: Vec<_> = candidates.iter().filter(|one| one.rank <= least_sure).collect();
+    let mut largest: Vec<_> = candidates
+        .iter()
+        .filter(|one| one.rank <= least_sure)
+        .collect();
     largest.sort_by_key(|one| std::cmp::Reverse(one.saving));
     largest.truncate(MAX_FILES);
     largest
@@ -159,13 +200,20 @@ fn largest(candidates: &[Candidate], least_sure: Rank) -> Vec<&Candidate> {
 
 impl<'a> Chooser<'a> {
     fn new(document: &'a Document, markdown: &'a Markdown, context: &'a Context) -> Self {
-        let steps: Vec<_> = markdown.titles.iter().filter(|title| ties::is_step_label(&title.text)).collect();
+        let steps: Vec<_> = markdown
+            .titles
+            .iter()
+            .filter(|title| ties::is_step_label(&title.text))
+            .collect();
         Self {
             document,
             markdown,
             context,
             tangle: sections::tangle_start(&document.text, markdown),
-            steps: steps.first().zip(steps.last()).map(|(first, last)| first.span.start..last.span.start),
+            steps: steps
+                .first()
+                .zip(steps.last())
+                .map(|(first, last)| first.span.start..last.span.start),
             candidates: Vec::new(),
             runs: Vec::new(),
             ties: BTreeSet::new(),
@@ -180,18 +228,26 @@ impl<'a> Chooser<'a> {
             if let Err(tie) = rank {
                 self.ties.extend(tie);
                 let title = self.title_of(section);
-                if parent.is_none() && ties::is_look_up_title(title) && ties::of_title(title, false).is_none() {
+                if parent.is_none()
+                    && ties::is_look_up_title(title)
+                    && ties::of_title(title, false).is_none()
+                {
                     self.visit(&section.children, Some(section));
                 }
             }
             ranked.push((section, rank.ok()));
         }
         let are_neighbours = |a: &(&Section, Option<Rank>), b: &(&Section, Option<Rank>)| {
-            a.1.is_some() && b.1.is_some() && a.0.level == b.0.level && a.0.span.end == b.0.span.start
+            a.1.is_some()
+                && b.1.is_some()
+                && a.0.level == b.0.level
+                && a.0.span.end == b.0.span.start
         };
         let mut parts = Vec::new();
         for run in ranked.chunk_by(are_neighbours) {
-            let Some(rank) = run.iter().filter_map(|(_, rank)| *rank).max() else { continue };
+            let Some(rank) = run.iter().filter_map(|(_, rank)| *rank).max() else {
+                continue;
+            };
             let whole = self.candidate(run[0].0, run[run.len() - 1].0, rank, parent);
             if parent.is_some() {
                 parts.push(whole);
@@ -199,11 +255,13 @@ impl<'a> Chooser<'a> {
             }
             self.runs.push(whole);
             for (section, rank) in run {
-                self.candidates.extend(rank.map(|rank| self.candidate(section, section, rank, None)));
+                self.candidates
+                    .extend(rank.map(|rank| self.candidate(section, section, rank, None)));
             }
         }
         // One topic is not spread over several files.
-        self.candidates.extend(parts.into_iter().max_by_key(|part| part.saving));
+        self.candidates
+            .extend(parts.into_iter().max_by_key(|part| part.saving));
     }
 
     /// The error is what ties the section down, if that has a name.
@@ -219,18 +277,29 @@ impl<'a> Chooser<'a> {
             return Err(Some(tie));
         }
         let is_look_up = ties::is_look_up_title(title);
-        if !is_look_up && self.steps.as_ref().is_some_and(|steps| steps.contains(&section.span.start)) {
+        if !is_look_up
+            && self
+                .steps
+                .as_ref()
+                .is_some_and(|steps| steps.contains(&section.span.start))
+        {
             return Err(Some(Tie::Steps));
         }
-        let Content { tie, lines, material, is_foreign } =
-            ties::content(self.document, self.markdown, &section.span, self.context);
+        let Content {
+            tie,
+            lines,
+            material,
+            is_foreign,
+        } = ties::content(self.document, self.markdown, &section.span, self.context);
         match tie {
             Some(tie) => Err(Some(tie)),
             None if is_in_look_up => Ok(Rank::PartOfLookUp),
             None if is_look_up => Ok(Rank::LookUp),
             None if is_foreign => Err(None),
             None if material * 5 >= lines * 3 => Ok(Rank::Material),
-            None if !ties::gives_advice(&self.document.text, self.markdown, &section.span) => Ok(Rank::Neutral),
+            None if !ties::gives_advice(&self.document.text, self.markdown, &section.span) => {
+                Ok(Rank::Neutral)
+            }
             None => Err(Some(Tie::Instructions)),
         }
     }
@@ -238,42 +307,85 @@ impl<'a> Chooser<'a> {
     fn tie_of_titles(&self, section: &Section, is_in_look_up: bool) -> Option<Tie> {
         let title = self.title_of(section);
         let is_look_up = is_in_look_up || ties::is_look_up_title(title);
-        ties::of_title(title, is_in_look_up)
-            .or_else(|| section.children.iter().find_map(|child| self.tie_of_titles(child, is_look_up)))
+        ties::of_title(title, is_in_look_up).or_else(|| {
+            section
+                .children
+                .iter()
+                .find_map(|child| self.tie_of_titles(child, is_look_up))
+        })
     }
 
     fn title_of(&self, section: &Section) -> &'a str {
         &self.markdown.titles[section.titles.start].text
     }
 
-    fn candidate(&self, first: &Section, last: &Section, rank: Rank, parent: Option<&Section>) -> Candidate {
+    fn candidate(
+        &self,
+        first: &Section,
+        last: &Section,
+        rank: Rank,
+        parent: Option<&Section>,
+    ) -> Candidate {
         let new_title = match parent {
             _ if first.titles == last.titles => None,
-            Some(parent) if first.titles.start == parent.titles.start + 1 => {
-                Some(format!("{} and others", without_number(self.title_of(first))))
-            }
+            Some(parent) if first.titles.start == parent.titles.start + 1 => Some(format!(
+                "{} and others",
+                without_number(self.title_of(first))
+            )),
             Some(parent) => Some(format!("More {}", without_number(self.title_of(parent)))),
             None => Some("Reference".to_owned()),
         };
-        let named_for = if new_title.is_some() { parent } else { Some(first) };
+        let named_for = if new_title.is_some() {
+            parent
+        } else {
+            Some(first)
+        };
         let file_name = file_stem(named_for.map_or("", |section| self.title_of(section)));
         let text = &self.document.text[first.span.start..last.span.end];
         let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count();
-        let stub_lines = STUB_LINES + if text.trim_end().ends_with("---") { RULE_LINES } else { 0 };
-        let one = Move { titles: first.titles.start..last.titles.end, new_title, file_name };
-        Candidate { one, rank, saving: lines.saturating_sub(stub_lines) }
+        let stub_lines = STUB_LINES
+            + if text.trim_end().ends_with("---") {
+                RULE_LINES
+            } else {
+                0
+            };
+        let one = Move {
+            titles: first.titles.start..last.titles.end,
+            new_title,
+            file_name,
+        };
+        Candidate {
+            one,
+            rank,
+            saving: lines.saturating_sub(stub_lines),
+        }
     }
 }
 
 /// The title's words, without a number before them or a remark in brackets after them.
 fn file_stem(title: &str) -> String {
-    let title = without_number(title).split(" (").next().unwrap_or_default().to_lowercase().replace(['\'', '’'], "");
+    let title = without_number(title)
+        .split(" (")
+        .next()
+        .unwrap_or_default()
+        .to_lowercase()
+        .replace(['\'', '’'], "");
     let mut stem = String::new();
-    for word in title.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in title
+        .split(|character: char| !character.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+    {
         if !stem.is_empty() && stem.len() + word.len() >= LONGEST_FILE_STEM {
             break;
         }
-        stem.extend([if stem.is_empty() { "" } else { "-" }, text::char_prefix(word, LONGEST_FILE_STEM)]);
+        stem.extend([
+            if stem.is_empty() { "" } else { "-" },
+            text::char_prefix(word, LONGEST_FILE_STEM),
+        ]);
     }
-    if RESERVED_STEMS.contains(&stem.as_str()) { "reference".to_owned() } else { stem }
+    if RESERVED_STEMS.contains(&stem.as_str()) {
+        "reference".to_owned()
+    } else {
+        stem
+    }
 }

@@ -31,11 +31,23 @@ impl<'a> Split<'a> {
     pub fn new(document: &'a Document, moves: &'a [Move]) -> Option<Self> {
         let markdown = Markdown::of(document);
         let span_of = |one: &Move| {
-            let end = markdown.titles.get(one.titles.end).map_or(document.text.len(), |next| next.span.start);
+            let end = markdown
+                .titles
+                .get(one.titles.end)
+                .map_or(document.text.len(), |next| next.span.start);
             Some(markdown.titles.get(one.titles.start)?.span.start..end)
         };
-        let homes = Homes::new(&markdown, moves, moves.iter().map(span_of).collect::<Option<_>>()?);
-        Some(Self { document, markdown, moves, homes })
+        let homes = Homes::new(
+            &markdown,
+            moves,
+            moves.iter().map(span_of).collect::<Option<_>>()?,
+        );
+        Some(Self {
+            document,
+            markdown,
+            moves,
+            homes,
+        })
     }
 
     /// Where a link to this anchor must lead from now on, from the skill's folder; `None` if it still holds.
@@ -55,18 +67,39 @@ impl<'a> Split<'a> {
         };
         let (mut edits, mut files) = (links.remove(&None).unwrap_or_default(), Vec::new());
         for (at, (one, span)) in self.moves.iter().zip(&self.homes.spans).enumerate() {
-            let from_its_start = |(link, new): Replacement| (link.start - span.start..link.end - span.start, new);
-            let its_links = links.remove(&Some(at)).unwrap_or_default().into_iter().map(from_its_start);
+            let from_its_start =
+                |(link, new): Replacement| (link.start - span.start..link.end - span.start, new);
+            let its_links = links
+                .remove(&Some(at))
+                .unwrap_or_default()
+                .into_iter()
+                .map(from_its_start);
             let moved = splice(&text[span.clone()], its_links.collect());
-            let moved = format!("{}{newline}{}", without_last_rule(&moved), definitions_for(Some(at)));
+            let moved = format!(
+                "{}{newline}{}",
+                without_last_rule(&moved),
+                definitions_for(Some(at))
+            );
             files.push((format!("{FOLDER}/{}", one.file_name), moved));
 
             let (replaced, stub) = self.stub(one, span);
             let rest = &text[span.start + without_last_rule(&text[span.clone()]).len()..span.end];
-            let rule =
-                if rest.trim().is_empty() { String::new() } else { format!("{newline}{}{newline}", rest.trim()) };
+            let rule = if rest.trim().is_empty() {
+                String::new()
+            } else {
+                format!("{newline}{}{newline}", rest.trim())
+            };
             let gap = if span.end < text.len() { newline } else { "" };
-            edits.push((replaced, [&stub.replace('\n', newline), &definitions_for(None), &rule, gap].concat()));
+            edits.push((
+                replaced,
+                [
+                    &stub.replace('\n', newline),
+                    &definitions_for(None),
+                    &rule,
+                    gap,
+                ]
+                .concat(),
+            ));
         }
         (edits, files)
     }
@@ -75,10 +108,16 @@ impl<'a> Split<'a> {
     fn stub(&self, one: &Move, span: &Span) -> (Span, String) {
         let titles = &self.markdown.titles[one.titles.clone()];
         let (start, heading, topic_level) = match &one.new_title {
-            Some(title) => (span.start, format!("{} {title}\n", "#".repeat(titles[0].level)), titles[0].level),
+            Some(title) => (
+                span.start,
+                format!("{} {title}\n", "#".repeat(titles[0].level)),
+                titles[0].level,
+            ),
             None => (titles[0].span.end, String::new(), titles[0].level + 1),
         };
-        let topics = titles.iter().filter(|title| title.level == topic_level && !title.is_nested);
+        let topics = titles
+            .iter()
+            .filter(|title| title.level == topic_level && !title.is_nested);
         let topics: Vec<_> = topics.map(|title| topic(&title.text)).collect();
         let shown = topics[..topics.len().min(TOPICS_SHOWN)].join("; ");
         let about = match topics.len() {
@@ -87,19 +126,28 @@ impl<'a> Split<'a> {
             _ => format!(" for: {shown}; and more"),
         };
         let path = format!("{FOLDER}/{}", one.file_name);
-        (start..span.end, format!("{heading}\nRead [{path}]({path}){about}.\n"))
+        (
+            start..span.end,
+            format!("{heading}\nRead [{path}]({path}){about}.\n"),
+        )
     }
 }
 
 /// A title as running text: without its number, and with nothing that Markdown would take for markup.
 fn topic(title: &str) -> String {
     let title = sections::without_number(title).trim_end_matches([':', '.']);
-    if title.contains(['<', '*', '[', '_']) && !title.contains('`') { format!("`{title}`") } else { title.to_owned() }
+    if title.contains(['<', '*', '[', '_']) && !title.contains('`') {
+        format!("`{title}`")
+    } else {
+        title.to_owned()
+    }
 }
 
 /// A rule that ends a section parts it from the next one, and so stays behind.
 fn without_last_rule(section: &str) -> &str {
     let section = section.trim_end();
-    let before = section.strip_suffix("---").filter(|before| before.ends_with("\n\n") || before.ends_with("\n\r\n"));
+    let before = section
+        .strip_suffix("---")
+        .filter(|before| before.ends_with("\n\n") || before.ends_with("\n\r\n"));
     before.map_or(section, str::trim_end)
 }

@@ -21,16 +21,28 @@ pub(super) struct Homes<'a> {
 
 impl<'a> Homes<'a> {
     pub fn new(markdown: &Markdown, moves: &'a [Move], spans: Vec<Span>) -> Self {
-        let mut homes = Self { moves, spans, anchors: FxHashMap::default() };
+        let mut homes = Self {
+            moves,
+            spans,
+            anchors: FxHashMap::default(),
+        };
         let (mut before, mut after) = (FxHashMap::default(), FxHashMap::default());
         for (at, title) in markdown.titles.iter().enumerate() {
             let (plain, mut home) = (anchor(&title.text), homes.of(title.span.start));
             let mut new = numbered(&plain, after.entry((home, plain.clone())).or_default());
             // A single section leaves its heading behind too, so links to that can stay as they are.
-            if home.is_some_and(|one| moves[one].titles.start == at && moves[one].new_title.is_none()) {
-                (home, new) = (None, numbered(&plain, after.entry((None, plain.clone())).or_default()));
+            if home
+                .is_some_and(|one| moves[one].titles.start == at && moves[one].new_title.is_none())
+            {
+                (home, new) = (
+                    None,
+                    numbered(&plain, after.entry((None, plain.clone())).or_default()),
+                );
             }
-            homes.anchors.insert(numbered(&plain, before.entry(plain.clone()).or_default()), (home, new));
+            homes.anchors.insert(
+                numbered(&plain, before.entry(plain.clone()).or_default()),
+                (home, new),
+            );
         }
         homes
     }
@@ -51,19 +63,40 @@ impl<'a> Homes<'a> {
         &self,
         text: &str,
         markdown: &Markdown,
-    ) -> (FxHashMap<Home, Vec<Replacement>>, FxHashMap<Home, Vec<String>>) {
-        let (mut edits, mut definitions) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
+    ) -> (
+        FxHashMap<Home, Vec<Replacement>>,
+        FxHashMap<Home, Vec<String>>,
+    ) {
+        let (mut edits, mut definitions) = (
+            FxHashMap::<_, Vec<_>>::default(),
+            FxHashMap::<_, Vec<_>>::default(),
+        );
         for link in &markdown.links {
             let home = self.of(link.written.start);
             if let Some(new) = self.rewritten(link, &text[link.written.clone()], home) {
-                edits.entry(home).or_default().push((link.written.clone(), new));
+                edits
+                    .entry(home)
+                    .or_default()
+                    .push((link.written.clone(), new));
             }
         }
-        for label in markdown.labels.iter().filter(|label| self.of(label.used_at) != self.of(label.defined_at)) {
+        for label in markdown
+            .labels
+            .iter()
+            .filter(|label| self.of(label.used_at) != self.of(label.defined_at))
+        {
             let home = self.of(label.used_at);
-            let link = Link { written: 0..0, target: label.target.clone() };
-            let target = self.rewritten(&link, &link.target, home).unwrap_or_else(|| link.target.clone());
-            definitions.entry(home).or_default().push(format!("[{}]: <{target}>", label.name));
+            let link = Link {
+                written: 0..0,
+                target: label.target.clone(),
+            };
+            let target = self
+                .rewritten(&link, &link.target, home)
+                .unwrap_or_else(|| link.target.clone());
+            definitions
+                .entry(home)
+                .or_default()
+                .push(format!("[{}]: <{target}>", label.name));
         }
         for lines in definitions.values_mut() {
             lines.sort();
@@ -91,8 +124,10 @@ impl<'a> Homes<'a> {
             return None;
         }
         let written = written.trim_start_matches("./");
-        let sibling =
-            written.strip_prefix(FOLDER).and_then(|rest| rest.strip_prefix('/')).filter(|rest| !rest.is_empty());
+        let sibling = written
+            .strip_prefix(FOLDER)
+            .and_then(|rest| rest.strip_prefix('/'))
+            .filter(|rest| !rest.is_empty());
         Some(sibling.map_or_else(|| format!("../{written}"), str::to_owned))
     }
 }
@@ -100,11 +135,20 @@ impl<'a> Homes<'a> {
 /// The anchor that GitHub gives a heading.
 fn anchor(title: &str) -> String {
     let is_kept = |character: &char| character.is_alphanumeric() || " -_".contains(*character);
-    title.to_lowercase().chars().filter(is_kept).collect::<String>().replace(' ', "-")
+    title
+        .to_lowercase()
+        .chars()
+        .filter(is_kept)
+        .collect::<String>()
+        .replace(' ', "-")
 }
 
 /// A repeated title gets a number.
 fn numbered(anchor: &str, repeats: &mut usize) -> String {
     *repeats += 1;
-    if *repeats == 1 { anchor.to_owned() } else { format!("{anchor}-{}", *repeats - 1) }
+    if *repeats == 1 {
+        anchor.to_owned()
+    } else {
+        format!("{anchor}-{}", *repeats - 1)
+    }
 }

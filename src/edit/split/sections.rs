@@ -19,15 +19,28 @@ pub(super) struct Section {
 /// The outermost sections.
 pub(super) fn of(text: &str, markdown: &Markdown) -> Vec<Section> {
     let wrapped = wrapped_in_tags(text, markdown);
-    let is_wrapped =
-        |at: usize| wrapped.get(wrapped.partition_point(|span| span.end <= at)).is_some_and(|span| span.start < at);
+    let is_wrapped = |at: usize| {
+        wrapped
+            .get(wrapped.partition_point(|span| span.end <= at))
+            .is_some_and(|span| span.start < at)
+    };
     let tangle = tangle_start(text, markdown).unwrap_or(text.len());
-    let mut open = vec![Section { level: 0, titles: 0..0, span: 0..0, children: Vec::new() }];
+    let mut open = vec![Section {
+        level: 0,
+        titles: 0..0,
+        span: 0..0,
+        children: Vec::new(),
+    }];
     for (at, title) in markdown.titles.iter().enumerate() {
         let start = title.span.start;
         if !title.is_nested && start < tangle && !is_wrapped(start) {
             close(&mut open, title.level, at, start);
-            open.push(Section { level: title.level, titles: at..at, span: start..start, children: Vec::new() });
+            open.push(Section {
+                level: title.level,
+                titles: at..at,
+                span: start..start,
+                children: Vec::new(),
+            });
         }
     }
     close(&mut open, 1, markdown.titles.len(), text.len());
@@ -38,7 +51,10 @@ pub(super) fn of(text: &str, markdown: &Markdown) -> Vec<Section> {
 fn close(open: &mut Vec<Section>, level: usize, next_title: usize, end: usize) {
     while let Some(mut section) = open.pop_if(|section| section.level >= level) {
         (section.titles.end, section.span.end) = (next_title, end);
-        open.last_mut().expect("the root has level 0").children.push(section);
+        open.last_mut()
+            .expect("the root has level 0")
+            .children
+            .push(section);
     }
 }
 
@@ -47,12 +63,19 @@ fn close(open: &mut Vec<Section>, level: usize, next_title: usize, end: usize) {
 pub(super) fn tangle_start(text: &str, markdown: &Markdown) -> Option<usize> {
     let mut previous: Option<&CodeBlock> = None;
     for block in markdown.blocks.iter().filter(|block| block.info.is_some()) {
-        let lines: Vec<_> =
-            text[block.span.clone()].lines().map(|line| line.trim().trim_start_matches(['>', ' '])).collect();
+        let lines: Vec<_> = text[block.span.clone()]
+            .lines()
+            .map(|line| line.trim().trim_start_matches(['>', ' ']))
+            .collect();
         let fence = &lines[0][..lines[0].len() - lines[0].trim_start_matches(['`', '~']).len()];
-        let [_, inner @ .., last] = &lines[..] else { return Some(block.span.start) };
-        let is_prose_between_blocks = lines[0] == fence && [inner.first(), inner.last()].contains(&Some(&""));
-        if let Some(previous) = previous.filter(|previous| is_prose_between_blocks && may_be_a_prompt(previous)) {
+        let [_, inner @ .., last] = &lines[..] else {
+            return Some(block.span.start);
+        };
+        let is_prose_between_blocks =
+            lines[0] == fence && [inner.first(), inner.last()].contains(&Some(&""));
+        if let Some(previous) =
+            previous.filter(|previous| is_prose_between_blocks && may_be_a_prompt(previous))
+        {
             return Some(previous.span.start);
         }
         if !last.starts_with(fence) || inner.iter().any(|line| line.starts_with(fence)) {
@@ -64,13 +87,18 @@ pub(super) fn tangle_start(text: &str, markdown: &Markdown) -> Option<usize> {
 }
 
 fn may_be_a_prompt(block: &CodeBlock) -> bool {
-    matches!(block.info.as_deref(), Some("" | "markdown" | "md" | "text" | "txt" | "prompt" | "xml"))
+    matches!(
+        block.info.as_deref(),
+        Some("" | "markdown" | "md" | "text" | "txt" | "prompt" | "xml")
+    )
 }
 
 /// The outermost stretches between a tag and its closing tag, as prompts have them, and between a comment's ends.
 fn wrapped_in_tags(text: &str, markdown: &Markdown) -> Vec<Span> {
     let (mut open, mut wrapped) = (FxHashMap::<&str, Vec<usize>>::default(), Vec::new());
-    for at in memchr::memchr2_iter(b'<', b'>', text.as_bytes()).filter(|at| !markdown.is_in_code(*at)) {
+    for at in
+        memchr::memchr2_iter(b'<', b'>', text.as_bytes()).filter(|at| !markdown.is_in_code(*at))
+    {
         let (name, is_closing) = match text[at..].strip_prefix('<') {
             Some(tag) if tag.starts_with("!--") => ("!--", false),
             Some(tag) => (tag_name(tag.trim_start_matches('/')), tag.starts_with('/')),
@@ -96,14 +124,24 @@ fn wrapped_in_tags(text: &str, markdown: &Markdown) -> Vec<Span> {
 
 fn tag_name(tag: &str) -> &str {
     let tag = text::char_prefix(tag, 60);
-    tag.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character)).next().unwrap_or(tag)
+    tag.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character))
+        .next()
+        .unwrap_or(tag)
 }
 
 /// "2.1 Codes" and "🔧 Codes" are "Codes". "3D scenes" and "404 errors" have no such number.
 pub(super) fn without_number(title: &str) -> &str {
-    let title = title.trim_start_matches(|first: char| !first.is_alphanumeric() && !first.is_ascii()).trim_start();
-    let rest = title.trim_start_matches(|first: char| first.is_ascii_digit() || ".):、".contains(first));
+    let title = title
+        .trim_start_matches(|first: char| !first.is_alphanumeric() && !first.is_ascii())
+        .trim_start();
+    let rest =
+        title.trim_start_matches(|first: char| first.is_ascii_digit() || ".):、".contains(first));
     let number = &title[..title.len() - rest.len()];
-    let is_counter = number.contains(['.', ')', ':', '、']) || (number.len() <= 2 && rest.starts_with(' '));
-    if is_counter && number.starts_with(|first: char| first.is_ascii_digit()) { rest.trim_start() } else { title }
+    let is_counter =
+        number.contains(['.', ')', ':', '、']) || (number.len() <= 2 && rest.starts_with(' '));
+    if is_counter && number.starts_with(|first: char| first.is_ascii_digit()) {
+        rest.trim_start()
+    } else {
+        title
+    }
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::columns::width;
 use super::facts;
 use super::settings::Settings;
-use crate::hosts::{Budget, Entry, Raise, Reason, Scene, Scope, State};
+use crate::hosts::{Budget, Entry, Launch, Raise, Reason, Scope, State};
 use crate::text::{utf16_len, utf16_prefix};
 
 const DAY_MS: f64 = 86_400_000.0;
@@ -13,14 +13,23 @@ const DAY_MS: f64 = 86_400_000.0;
 const FRACTION_STEPS: f64 = 1000.0;
 
 /// Prices the entries, drops what does not fit, and returns the model with its budget.
-pub(super) fn fit(entries: &mut [Entry], scene: &Scene, settings: &Settings) -> (String, Budget) {
+pub(super) fn fit(entries: &mut [Entry], launch: &Launch, settings: &Settings) -> (String, Budget) {
     let cap = settings.cap();
-    entries.par_iter_mut().with_min_len(256).for_each(|entry| price(entry, cap));
-    let (model, window) = model_and_window(scene.model, settings);
+    entries
+        .par_iter_mut()
+        .with_min_len(256)
+        .for_each(|entry| price(entry, cap));
+    let (model, window) = model_and_window(launch.model, settings);
     let limit_at = |fraction: f64| ((window * fraction).floor() as usize).max(1);
     let fixed_limit = number(settings, facts::BUDGET_VARIABLE);
     let limit = fixed_limit.map_or_else(
-        || limit_at(settings.merged[facts::FRACTION_KEY].as_f64().unwrap_or(facts::FRACTION)),
+        || {
+            limit_at(
+                settings.merged[facts::FRACTION_KEY]
+                    .as_f64()
+                    .unwrap_or(facts::FRACTION),
+            )
+        },
         |limit| limit as usize,
     );
 
@@ -34,7 +43,10 @@ pub(super) fn fit(entries: &mut [Entry], scene: &Scene, settings: &Settings) -> 
     if needed > limit {
         drop_descriptions(entries, needed - limit, settings);
         let (keys, value): (&'static [&'static str], _) = match fixed_limit {
-            Some(_) => (&["env", facts::BUDGET_VARIABLE], Some(needed.to_string().into())),
+            Some(_) => (
+                &["env", facts::BUDGET_VARIABLE],
+                Some(needed.to_string().into()),
+            ),
             None => (
                 &[facts::FRACTION_KEY],
                 (1..=FRACTION_STEPS as u32)
@@ -43,13 +55,31 @@ pub(super) fn fit(entries: &mut [Entry], scene: &Scene, settings: &Settings) -> 
                     .map(Into::into),
             ),
         };
-        raise = value.map(|value| Raise { file: settings.file_for(keys), keys, value });
+        raise = value.map(|value| Raise {
+            file: settings.file_for(keys),
+            keys,
+            value,
+        });
     }
-    (model, Budget { unit: "characters", limit, needed, used: total(entries), window: Some(window), raise })
+    (
+        model,
+        Budget {
+            unit: "characters",
+            limit,
+            needed,
+            used: total(entries),
+            window: Some(window),
+            raise,
+        },
+    )
 }
 
 fn builtin(entry: &Entry) -> Option<&'static facts::BuiltIn> {
-    (entry.scope == Scope::Builtin).then(|| facts::BUILT_INS.iter().find(|builtin| builtin.name == entry.name))?
+    (entry.scope == Scope::Builtin).then(|| {
+        facts::BUILT_INS
+            .iter()
+            .find(|builtin| builtin.name == entry.name)
+    })?
 }
 
 /// `- `, the label and the line end.
@@ -58,10 +88,24 @@ fn name_cost(entry: &Entry) -> usize {
 }
 
 fn price(entry: &mut Entry, cap: usize) {
-    let mut text =
-        std::borrow::Cow::from(entry.reading.and_then(|reading| reading.description.as_deref()).unwrap_or_default());
-    if entry.reading.is_some_and(|reading| reading.from_body) && (text.is_empty() || text.starts_with(" - ")) {
-        text = format!("{}{text}", if entry.is_command { "Custom command" } else { "Skill" }).into();
+    let mut text = std::borrow::Cow::from(
+        entry
+            .reading
+            .and_then(|reading| reading.description.as_deref())
+            .unwrap_or_default(),
+    );
+    if entry.reading.is_some_and(|reading| reading.from_body)
+        && (text.is_empty() || text.starts_with(" - "))
+    {
+        text = format!(
+            "{}{text}",
+            if entry.is_command {
+                "Custom command"
+            } else {
+                "Skill"
+            }
+        )
+        .into();
     }
     let mut columns = 0;
     if let Some(builtin) = builtin(entry) {
@@ -76,7 +120,14 @@ fn price(entry: &mut Entry, cap: usize) {
     } else if entry.is_loaded() {
         columns = width(&text);
     }
-    entry.price(name_cost(entry) + if entry.state == State::NameOnly { 0 } else { ": ".len() + columns });
+    entry.price(
+        name_cost(entry)
+            + if entry.state == State::NameOnly {
+                0
+            } else {
+                ": ".len() + columns
+            },
+    );
     entry.description = entry.description.take().map(|_| text);
 }
 
@@ -88,10 +139,13 @@ fn drop_descriptions(entries: &mut [Entry], overflow: usize, settings: &Settings
         let days = (now - usage["lastUsedAt"].as_f64()?) / DAY_MS;
         Some(usage["usageCount"].as_f64()? * 0.5f64.powf(days / 7.0).max(0.1))
     };
-    let last = entries.iter().rfind(|entry| entry.is_listed()).map(|entry| entry.label.clone());
-    let exposed = entries
-        .iter_mut()
-        .filter(|entry| entry.state <= State::Cut && !builtin(entry).is_some_and(|builtin| builtin.protected));
+    let last = entries
+        .iter()
+        .rfind(|entry| entry.is_listed())
+        .map(|entry| entry.label.clone());
+    let exposed = entries.iter_mut().filter(|entry| {
+        entry.state <= State::Cut && !builtin(entry).is_some_and(|builtin| builtin.protected)
+    });
     let mut exposed: Vec<_> = exposed
         .map(|entry| {
             (
@@ -102,7 +156,11 @@ fn drop_descriptions(entries: &mut [Entry], overflow: usize, settings: &Settings
         })
         .collect();
     exposed.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut left = exposed.iter().map(|(_, extra, _)| extra).sum::<usize>().saturating_sub(overflow);
+    let mut left = exposed
+        .iter()
+        .map(|(_, extra, _)| extra)
+        .sum::<usize>()
+        .saturating_sub(overflow);
     for (_, extra, entry) in exposed {
         match left.checked_sub(extra) {
             Some(rest) => left = rest,
@@ -124,18 +182,29 @@ fn model_and_window(chosen: Option<&str>, settings: &Settings) -> (String, f64) 
         .filter(|name| !name.is_empty())
         .unwrap_or("default");
     let lower = written.to_ascii_lowercase();
-    let (bare, asks_long) = lower.strip_suffix("[1m]").map_or((lower.as_str(), false), |bare| (bare, true));
-    let alias = facts::MODEL_ALIASES.iter().find(|(alias, _)| *alias == bare).map(|(_, model)| *model);
+    let (bare, asks_long) = lower
+        .strip_suffix("[1m]")
+        .map_or((lower.as_str(), false), |bare| (bare, true));
+    let alias = facts::MODEL_ALIASES
+        .iter()
+        .find(|(alias, _)| *alias == bare)
+        .map(|(_, model)| *model);
     let id = alias.unwrap_or(bare);
     let is_older = facts::OLDER_MODELS.iter().any(|family| id.contains(family));
     let is_long = (asks_long || !is_older) && !settings.is_on("CLAUDE_CODE_DISABLE_1M_CONTEXT");
     let may_be_set = settings.is_on("DISABLE_COMPACT") || (!id.contains("claude-") && !asks_long);
-    let tokens = number(settings, "CLAUDE_CODE_MAX_CONTEXT_TOKENS").filter(|_| may_be_set).unwrap_or(if is_long {
-        facts::LONG_WINDOW
-    } else {
-        facts::SHORT_WINDOW
-    });
-    let shown = [alias.unwrap_or(&written[..bare.len()]), if asks_long && is_older { "[1m]" } else { "" }].concat();
+    let tokens = number(settings, "CLAUDE_CODE_MAX_CONTEXT_TOKENS")
+        .filter(|_| may_be_set)
+        .unwrap_or(if is_long {
+            facts::LONG_WINDOW
+        } else {
+            facts::SHORT_WINDOW
+        });
+    let shown = [
+        alias.unwrap_or(&written[..bare.len()]),
+        if asks_long && is_older { "[1m]" } else { "" },
+    ]
+    .concat();
     (shown, tokens * if is_older { 4.0 } else { 3.0 })
 }
 
@@ -146,16 +215,21 @@ fn number(settings: &Settings, variable: &str) -> Option<f64> {
     let is_grouped = |separator: &char| {
         let mut groups = value.trim_start_matches(['+', '-']).split(*separator);
         value.contains(*separator)
-            && groups.next().is_some_and(|first| (1..=3).contains(&first.len()))
+            && groups
+                .next()
+                .is_some_and(|first| (1..=3).contains(&first.len()))
             && groups.all(|group| group.len() == 3)
     };
-    let digits = ['_', ',', ' ']
-        .into_iter()
-        .find(is_grouped)
-        .map_or_else(|| value.to_owned(), |separator| value.replace(separator, ""));
+    let digits = ['_', ',', ' '].into_iter().find(is_grouped).map_or_else(
+        || value.to_owned(),
+        |separator| value.replace(separator, ""),
+    );
     let number = match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
         Some(hex) => u64::from_str_radix(hex, 16).ok()? as f64,
-        None => digits.parse().ok().filter(|number: &f64| number.is_finite() || digits.ends_with("Infinity"))?,
+        None => digits
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite() || digits.ends_with("Infinity"))?,
     };
     (number != 0.0).then_some(number)
 }

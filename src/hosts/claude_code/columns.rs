@@ -18,10 +18,14 @@ struct Tables {
 
 /// Built only once a description turns out not to be ASCII.
 static TABLES: LazyLock<Tables> = LazyLock::new(|| {
-    let tables: HashMap<&str, &str> = serde_json::from_str(include_str!("unicode.json")).expect("the tables are JSON");
+    let tables: HashMap<&str, &str> =
+        serde_json::from_str(include_str!("unicode.json")).expect("the tables are JSON");
     let code = |hex| u32::from_str_radix(hex, 16).expect("the tables hold hexadecimal ranges");
     let range = |range: &'static str| {
-        range.split_once('-').map_or_else(|| (code(range), code(range)), |(first, last)| (code(first), code(last)))
+        range.split_once('-').map_or_else(
+            || (code(range), code(range)),
+            |(first, last)| (code(first), code(last)),
+        )
     };
     let table = |name| Ranges(tables[name].split(' ').map(range).collect());
     Tables {
@@ -37,12 +41,18 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
 impl Ranges {
     fn has(&self, character: char) -> bool {
         let code = u32::from(character);
-        self.0.get(self.0.partition_point(|(_, last)| *last < code)).is_some_and(|(first, _)| *first <= code)
+        self.0
+            .get(self.0.partition_point(|(_, last)| *last < code))
+            .is_some_and(|(first, _)| *first <= code)
     }
 }
 
 pub(super) fn is_blank(character: char) -> bool {
-    if character.is_ascii() { character.is_ascii_control() } else { TABLES.blank.has(character) }
+    if character.is_ascii() {
+        character.is_ascii_control()
+    } else {
+        TABLES.blank.has(character)
+    }
 }
 
 pub(super) fn is_mark(character: char) -> bool {
@@ -54,13 +64,19 @@ pub(super) fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
     let (mut rest, mut in_blanks) = (text, false);
     loop {
-        let (plain, tail) = split_plain(rest, |byte| matches!(byte, b' '..=b'~') && byte != b'<' && byte != b'>');
+        let (plain, tail) = split_plain(rest, |byte| {
+            matches!(byte, b' '..=b'~') && byte != b'<' && byte != b'>'
+        });
         cleaned.push_str(plain);
-        let Some(first) = tail.chars().next() else { return cleaned };
+        let Some(first) = tail.chars().next() else {
+            return cleaned;
+        };
         let (piece, tail) = tail.split_at(emoji_len(tail).unwrap_or(first.len_utf8()));
         let is_dropped = is_blank(first)
             && !joins_letters(
-                text[..text.len() - tail.len() - piece.len()].chars().next_back(),
+                text[..text.len() - tail.len() - piece.len()]
+                    .chars()
+                    .next_back(),
                 first,
                 tail.chars().next(),
             );
@@ -80,7 +96,9 @@ pub(super) fn width(text: &str) -> usize {
     loop {
         let (plain, tail) = split_plain(rest, |byte| matches!(byte, b' '..=b'~'));
         columns += plain.len();
-        let Some(first) = tail.chars().next() else { return columns };
+        let Some(first) = tail.chars().next() else {
+            return columns;
+        };
         let emoji = emoji_len(tail);
         columns += match first {
             _ if emoji.is_some() || TABLES.wide.has(first) => 2,
@@ -98,7 +116,11 @@ fn split_plain(text: &str, is_plain: impl Fn(u8) -> bool) -> (&str, &str) {
         .take_while(|chunk| chunk.iter().fold(true, |all, byte| all & is_plain(*byte)))
         .count()
         * 16;
-    let end = whole_chunks + text.as_bytes()[whole_chunks..].iter().take_while(|byte| is_plain(**byte)).count();
+    let end = whole_chunks
+        + text.as_bytes()[whole_chunks..]
+            .iter()
+            .take_while(|byte| is_plain(**byte))
+            .count();
     text.split_at(end - usize::from(end > 0 && text[end..].starts_with('\u{fe0f}')))
 }
 
@@ -116,9 +138,11 @@ fn emoji_len(text: &str) -> Option<usize> {
     match (characters.next()?, characters.next()) {
         (first, second) if first.is_ascii() && second != Some('\u{fe0f}') => None,
         ('\u{1f1e6}'..='\u{1f1ff}', Some('\u{1f1e6}'..='\u{1f1ff}')) => Some(8),
-        ('\u{1f3f4}', Some('\u{e0020}'..='\u{e007f}')) => {
-            Some(8 + 4 * characters.take_while(|tag| matches!(tag, '\u{e0020}'..='\u{e007f}')).count())
-        }
+        ('\u{1f3f4}', Some('\u{e0020}'..='\u{e007f}')) => Some(
+            8 + 4 * characters
+                .take_while(|tag| matches!(tag, '\u{e0020}'..='\u{e007f}'))
+                .count(),
+        ),
         _ => {
             let mut end = emoji_part_len(text)?;
             while let Some(more) = text[end..].strip_prefix(JOINER).and_then(emoji_part_len) {
@@ -134,7 +158,11 @@ fn emoji_part_len(text: &str) -> Option<usize> {
     let base = characters.next()?;
     let modifiers = match characters.next() {
         Some('\u{1f3fb}'..='\u{1f3ff}') if TABLES.emoji_modifier_base.has(base) => 4,
-        Some('\u{fe0f}') if TABLES.emoji_text.has(base) && characters.next() == Some('\u{20e3}') => 6,
+        Some('\u{fe0f}')
+            if TABLES.emoji_text.has(base) && characters.next() == Some('\u{20e3}') =>
+        {
+            6
+        }
         Some('\u{fe0f}') if TABLES.emoji_text.has(base) && !base.is_ascii() => 3,
         _ if TABLES.emoji_presentation.has(base) => 0,
         _ => return None,

@@ -35,8 +35,13 @@ pub const MODEL_ALIASES: &[(&str, &str)] = &[
     ("claude-opus-4-1-20250805", DEFAULT_MODEL),
 ];
 /// These have the short window and count four characters a token; all others, the long one and three.
-pub const OLDER_MODELS: &[&str] =
-    &["claude-3-", "claude-sonnet-4", "claude-haiku-4", "claude-opus-4-5", "claude-opus-4-6"];
+pub const OLDER_MODELS: &[&str] = &[
+    "claude-3-",
+    "claude-sonnet-4",
+    "claude-haiku-4",
+    "claude-opus-4-5",
+    "claude-opus-4-6",
+];
 
 pub const RESERVED_NAMES: &[&str] = &["synced", "anthropic-skills"];
 pub const RESERVED_IN_PROJECTS: &[&str] = &["claude-api", "workflow-authoring"];
@@ -51,7 +56,13 @@ pub const COMMANDS: &str = "add-dir agents autocompact background batch branch b
     theme tui usage verify workflows";
 
 /// Those of them that are bundled skills, and go with the others.
-pub const BUNDLED_COMMANDS: &[&str] = &["batch", "debug", "deep-research", "run-skill-generator", "verify"];
+pub const BUNDLED_COMMANDS: &[&str] = &[
+    "batch",
+    "debug",
+    "deep-research",
+    "run-skill-generator",
+    "verify",
+];
 
 pub struct BuiltIn {
     pub name: &'static str,
@@ -68,7 +79,14 @@ pub struct BuiltIn {
 }
 
 const fn protected(name: &'static str, length: usize) -> BuiltIn {
-    BuiltIn { name, length, newlines: &[], protected: true, switch: None, plugin: None }
+    BuiltIn {
+        name,
+        length,
+        newlines: &[],
+        protected: true,
+        switch: None,
+        plugin: None,
+    }
 }
 
 pub const BUILT_INS: &[BuiltIn] = &[
@@ -78,15 +96,30 @@ pub const BUILT_INS: &[BuiltIn] = &[
     protected("code-review", 1060),
     protected("simplify", 176),
     protected("fewer-permission-prompts", 163),
-    BuiltIn { switch: Some("CLAUDE_CODE_DISABLE_CRON"), ..protected("loop", 336) },
+    BuiltIn {
+        switch: Some("CLAUDE_CODE_DISABLE_CRON"),
+        ..protected("loop", 336)
+    },
     BuiltIn {
         newlines: &[104, 817],
         switch: Some("CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL"),
         ..protected("claude-api", 1172)
     },
-    BuiltIn { switch: Some("CLAUDE_CODE_DISABLE_WORKFLOWS"), ..protected("workflow-authoring", 230) },
+    BuiltIn {
+        switch: Some("CLAUDE_CODE_DISABLE_WORKFLOWS"),
+        ..protected("workflow-authoring", 230)
+    },
     protected("run", 361),
-    BuiltIn { plugin: Some("cc-plugin-plugin-authoring@builtin"), ..protected("plugin-authoring", 255) },
-    BuiltIn { protected: false, ..protected("init", 59) },
-    BuiltIn { protected: false, ..protected("security-review", 71) },
+    BuiltIn {
+        plugin: Some("cc-plugin-plugin-authoring@builtin"),
+        ..protected("plugin-authoring", 255)
+    },
+    BuiltIn {
+        protected: false,
+        ..protected("init", 59)
+    },
+    BuiltIn {
+        protected: false,
+        ..protected("security-review", 71)
+    },
 ];

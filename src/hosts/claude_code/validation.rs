@@ -24,7 +24,10 @@ enum Wanted {
 
 /// Keys are paths with dots, and `*` is every member.
 const CHECKS: &[(Wanted, &str)] = &[
-    (Wanted::Object, "skillOverrides env enabledPlugins permissions sandbox statusLine worktree"),
+    (
+        Wanted::Object,
+        "skillOverrides env enabledPlugins permissions sandbox statusLine worktree",
+    ),
     (Wanted::ObjectOrFlag, "attribution"),
     (
         Wanted::Text,
@@ -47,10 +50,21 @@ const CHECKS: &[(Wanted, &str)] = &[
     (Wanted::Fraction, facts::FRACTION_KEY),
     (Wanted::OneOf(OVERRIDE_STATES), "skillOverrides.*"),
     (
-        Wanted::OneOf(&["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]),
+        Wanted::OneOf(&[
+            "default",
+            "manual",
+            "acceptEdits",
+            "plan",
+            "auto",
+            "dontAsk",
+            "bypassPermissions",
+        ]),
         "permissions.defaultMode",
     ),
-    (Wanted::OneOf(&["latest", "stable", "rc"]), "autoUpdatesChannel"),
+    (
+        Wanted::OneOf(&["latest", "stable", "rc"]),
+        "autoUpdatesChannel",
+    ),
 ];
 
 impl Wanted {
@@ -62,10 +76,12 @@ impl Wanted {
             Self::Object => value.is_object(),
             Self::ObjectOrFlag => value.is_object() || value.is_boolean(),
             Self::FlagOrList => value.is_boolean() || value.is_array(),
-            Self::Count => {
-                value.as_f64().is_some_and(|number| number.fract() == 0.0 && (1.0..2f64.powi(53)).contains(&number))
-            }
-            Self::Fraction => value.as_f64().is_some_and(|number| number > 0.0 && number <= 1.0),
+            Self::Count => value.as_f64().is_some_and(|number| {
+                number.fract() == 0.0 && (1.0..2f64.powi(53)).contains(&number)
+            }),
+            Self::Fraction => value
+                .as_f64()
+                .is_some_and(|number| number > 0.0 && number <= 1.0),
             Self::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
         }
     }
@@ -86,12 +102,18 @@ impl Wanted {
 pub(super) fn parse(source: &str) -> Result<Value, SyntaxError> {
     let settings = json::parse(source)?;
     let error = |keys: &[&str], demand: String| {
-        Err(SyntaxError { message: format!("`{}` {demand}", keys.join(".")), span: json::key_span(source, keys) })
+        Err(SyntaxError {
+            message: format!("`{}` {demand}", keys.join(".")),
+            span: json::key_span(source, keys),
+        })
     };
     if let Some((keys, wanted, _)) = bad_values(&settings).next() {
         return error(&keys, format!("must be {}", wanted.in_words()));
     }
-    if settings.get("statusLine").is_some_and(|line| line.get("type").is_none()) {
+    if settings
+        .get("statusLine")
+        .is_some_and(|line| line.get("type").is_none())
+    {
         return error(&["statusLine"], "needs a `type`".into());
     }
     // The host forgives other broken hooks, but not one that was meant to stop a tool.
@@ -99,7 +121,10 @@ pub(super) fn parse(source: &str) -> Result<Value, SyntaxError> {
         .as_array()
         .is_some_and(|matchers| matchers.iter().any(|matcher| !matcher["hooks"].is_array()))
     {
-        return error(&["hooks", "PreToolUse"], "has an entry without a `hooks` list".into());
+        return error(
+            &["hooks", "PreToolUse"],
+            "has an entry without a `hooks` list".into(),
+        );
     }
     Ok(settings)
 }
@@ -109,17 +134,31 @@ pub(super) fn mend(source: &str) -> Option<String> {
     let source = json::without_trailing_commas(source)?;
     let settings = json::parse(&source).ok()?;
     let unquote = |source: String, (keys, wanted, value): (Vec<&str>, Wanted, &Value)| {
-        json::set(&source, &keys, Some(&json::parse(value.as_str()?).ok().filter(|meant| wanted.accepts(meant))?))
+        json::set(
+            &source,
+            &keys,
+            Some(
+                &json::parse(value.as_str()?)
+                    .ok()
+                    .filter(|meant| wanted.accepts(meant))?,
+            ),
+        )
     };
-    bad_values(&settings).try_fold(source, unquote).filter(|mended| parse(mended).is_ok())
+    bad_values(&settings)
+        .try_fold(source, unquote)
+        .filter(|mended| parse(mended).is_ok())
 }
 
 fn bad_values(settings: &Value) -> impl Iterator<Item = (Vec<&str>, Wanted, &Value)> {
-    let checks = CHECKS.iter().flat_map(|(wanted, paths)| paths.split_whitespace().map(move |path| (*wanted, path)));
+    let checks = CHECKS
+        .iter()
+        .flat_map(|(wanted, paths)| paths.split_whitespace().map(move |path| (*wanted, path)));
     checks.flat_map(move |(wanted, path)| {
         let keys: Vec<_> = path.split('.').collect();
         let values: Vec<_> = match keys[..] {
-            [object, "*"] => json::members(&settings[object]).map(|(key, value)| (vec![object, key], value)).collect(),
+            [object, "*"] => json::members(&settings[object])
+                .map(|(key, value)| (vec![object, key], value))
+                .collect(),
             _ => Vec::from_iter(json::at(settings, &keys).map(|value| (keys, value))),
         };
         values

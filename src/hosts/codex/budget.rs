@@ -22,11 +22,19 @@ pub(super) struct Limit {
 
 impl Limit {
     fn size(&self, text: &str) -> usize {
-        if self.in_tokens { text.len() } else { text.chars().count() }
+        if self.in_tokens {
+            text.len()
+        } else {
+            text.chars().count()
+        }
     }
 
     fn cost(&self, size: usize) -> usize {
-        if self.in_tokens { size.div_ceil(facts::BYTES_PER_TOKEN) } else { size }
+        if self.in_tokens {
+            size.div_ceil(facts::BYTES_PER_TOKEN)
+        } else {
+            size
+        }
     }
 
     /// A description brings a space with it.
@@ -56,21 +64,42 @@ pub(super) fn fit(
     shows_descriptions: bool,
     config_file: Option<String>,
 ) -> Budget {
-    let mut listed: Vec<_> = skills.iter_mut().filter(|skill| skill.entry.is_listed()).collect();
-    let texts: Vec<_> = listed.iter_mut().map(|skill| capped_text(skill, shows_descriptions)).collect();
-    let absolute = listed.iter().map(|skill| skill.entry.location.clone()).collect();
-    let layouts =
-        [(absolute, 0), aliased(&listed, limit, shows_descriptions)].map(|(locations, overhead): (Vec<String>, _)| {
+    let mut listed: Vec<_> = skills
+        .iter_mut()
+        .filter(|skill| skill.entry.is_listed())
+        .collect();
+    let texts: Vec<_> = listed
+        .iter_mut()
+        .map(|skill| capped_text(skill, shows_descriptions))
+        .collect();
+    let absolute = listed
+        .iter()
+        .map(|skill| skill.entry.location.clone())
+        .collect();
+    let layouts = [(absolute, 0), aliased(&listed, limit, shows_descriptions)].map(
+        |(locations, overhead): (Vec<String>, _)| {
             let bare = listed
                 .iter()
                 .zip(&locations)
-                .map(|(skill, location)| FRAME + limit.size(&skill.entry.label) + limit.size(location))
+                .map(|(skill, location)| {
+                    FRAME + limit.size(&skill.entry.label) + limit.size(location)
+                })
                 .collect();
-            Layout { locations, overhead, bare }
-        });
+            Layout {
+                locations,
+                overhead,
+                bare,
+            }
+        },
+    );
     let whole = |layout: &Layout| {
         layout.overhead
-            + layout.bare.iter().zip(&texts).map(|(bare, text)| limit.line_cost(*bare, limit.size(text))).sum::<usize>()
+            + layout
+                .bare
+                .iter()
+                .zip(&texts)
+                .map(|(bare, text)| limit.line_cost(*bare, limit.size(text)))
+                .sum::<usize>()
     };
     let needed = layouts.iter().map(whole).min().unwrap_or(0);
 
@@ -79,12 +108,21 @@ pub(super) fn fit(
         .filter(|layout| layout.overhead < limit.amount)
         .map(|layout| (fill(&layout, &texts, limit), layout));
     let merit = |outcome: &Outcome| {
-        (outcome.kept.iter().flatten().count(), outcome.characters, std::cmp::Reverse(outcome.used))
+        (
+            outcome.kept.iter().flatten().count(),
+            outcome.characters,
+            std::cmp::Reverse(outcome.used),
+        )
     };
-    let (outcome, layout) =
-        tried.rev().max_by_key(|(outcome, _)| merit(outcome)).expect("absolute paths have no overhead");
-    for (((skill, text), kept), (location, bare)) in
-        listed.into_iter().zip(texts).zip(outcome.kept).zip(layout.locations.into_iter().zip(layout.bare))
+    let (outcome, layout) = tried
+        .rev()
+        .max_by_key(|(outcome, _)| merit(outcome))
+        .expect("absolute paths have no overhead");
+    for (((skill, text), kept), (location, bare)) in listed
+        .into_iter()
+        .zip(texts)
+        .zip(outcome.kept)
+        .zip(layout.locations.into_iter().zip(layout.bare))
     {
         let entry = &mut skill.entry;
         entry.location = location;
@@ -93,7 +131,10 @@ pub(super) fn fit(
         match kept {
             None => entry.demote(State::Omitted, Reason::Budget),
             Some(0) if shows_descriptions => entry.demote(State::NameOnly, Reason::Budget),
-            Some(0) => entry.demote(State::NameOnly, Reason::Setting("descriptions are off".into())),
+            Some(0) => entry.demote(
+                State::NameOnly,
+                Reason::Setting("descriptions are off".into()),
+            ),
             Some(kept) => {
                 if kept < text.len() {
                     (entry.state, entry.reason) = (State::Cut, Some(Reason::Budget));
@@ -104,7 +145,11 @@ pub(super) fn fit(
     }
     let can_raise = limit.in_tokens && needed > limit.amount && needed <= facts::MAX_TOKENS;
     Budget {
-        unit: if limit.in_tokens { "tokens" } else { "characters" },
+        unit: if limit.in_tokens {
+            "tokens"
+        } else {
+            "characters"
+        },
         limit: limit.amount,
         needed,
         used: outcome.used,
@@ -133,16 +178,26 @@ fn capped_text<'t>(skill: &mut Skill<'t>, shows_descriptions: bool) -> Cow<'t, s
 fn fill(layout: &Layout, texts: &[Cow<str>], limit: &Limit) -> Outcome {
     let mut left = limit.amount - layout.overhead;
     let mut pay = |price: usize| left.checked_sub(price).map(|rest| left = rest).is_some();
-    let mut kept: Vec<_> = layout.bare.iter().map(|bare| pay(limit.cost(*bare)).then_some(0)).collect();
+    let mut kept: Vec<_> = layout
+        .bare
+        .iter()
+        .map(|bare| pay(limit.cost(*bare)).then_some(0))
+        .collect();
     let mut growing: Vec<_> = if kept.contains(&None) {
         Vec::new()
     } else {
-        texts.iter().enumerate().map(|(line, text)| (line, text.char_indices(), 0)).collect()
+        texts
+            .iter()
+            .enumerate()
+            .map(|(line, text)| (line, text.char_indices(), 0))
+            .collect()
     };
     let mut characters = 0;
     while !growing.is_empty() {
         growing.retain_mut(|(line, rest, size)| {
-            let Some((at, next)) = rest.next() else { return false };
+            let Some((at, next)) = rest.next() else {
+                return false;
+            };
             let (end, bare) = (at + next.len_utf8(), layout.bare[*line]);
             let longer = *size + limit.size(&texts[*line][at..end]);
             let fits = pay(limit.line_cost(bare, longer) - limit.line_cost(bare, *size));
@@ -152,12 +207,19 @@ fn fill(layout: &Layout, texts: &[Cow<str>], limit: &Limit) -> Outcome {
             fits
         });
     }
-    Outcome { kept, characters, used: limit.amount - left }
+    Outcome {
+        kept,
+        characters,
+        used: limit.amount - left,
+    }
 }
 
 /// Each skill's path behind the alias of its root, and what the table of aliases costs.
 fn aliased(skills: &[&mut Skill], limit: &Limit, shows_descriptions: bool) -> (Vec<String>, usize) {
-    let mut roots: Vec<_> = skills.iter().map(|skill| (skill.root_order, &*skill.root)).collect();
+    let mut roots: Vec<_> = skills
+        .iter()
+        .map(|skill| (skill.root_order, &*skill.root))
+        .collect();
     roots.sort_unstable();
     let mut skills_in_plugin = FxHashMap::<_, usize>::default();
     roots
@@ -167,25 +229,37 @@ fn aliased(skills: &[&mut Skill], limit: &Limit, shows_descriptions: bool) -> (V
     roots.dedup();
     let mut table = Vec::new();
     for (_, root) in roots {
-        let folder =
-            cached_plugin(root).filter(|(_, plugin)| skills_in_plugin[plugin] == 1).map_or(root, |(market, _)| market);
+        let folder = cached_plugin(root)
+            .filter(|(_, plugin)| skills_in_plugin[plugin] == 1)
+            .map_or(root, |(market, _)| market);
         if !table.contains(&folder) {
             table.push(folder);
         }
     }
     let shorten = |location: &str| {
-        let below =
-            table.iter().enumerate().filter_map(|(number, folder)| Some((number, paths::within(location, folder)?)));
-        below
-            .min_by_key(|(_, rest)| rest.len())
-            .map_or_else(|| location.to_owned(), |(number, rest)| format!("r{number}/{rest}"))
+        let below = table
+            .iter()
+            .enumerate()
+            .filter_map(|(number, folder)| Some((number, paths::within(location, folder)?)));
+        below.min_by_key(|(_, rest)| rest.len()).map_or_else(
+            || location.to_owned(),
+            |(number, rest)| format!("r{number}/{rest}"),
+        )
     };
-    let rows: usize =
-        table.iter().enumerate().map(|(number, folder)| limit.size(&format!("- `r{number}` = `{folder}`\n"))).sum();
+    let rows: usize = table
+        .iter()
+        .enumerate()
+        .map(|(number, folder)| limit.size(&format!("- `r{number}` = `{folder}`\n")))
+        .sum();
     let (plain, with_table) = facts::introduction(shows_descriptions);
     (
-        skills.iter().map(|skill| shorten(&skill.entry.location)).collect(),
-        limit.cost(with_table + rows).saturating_sub(limit.cost(plain)),
+        skills
+            .iter()
+            .map(|skill| shorten(&skill.entry.location))
+            .collect(),
+        limit
+            .cost(with_table + rows)
+            .saturating_sub(limit.cost(plain)),
     )
 }
 
@@ -193,6 +267,9 @@ fn aliased(skills: &[&mut Skill], limit: &Limit, shows_descriptions: bool) -> (V
 fn cached_plugin(root: &str) -> Option<(&str, &str)> {
     const CACHE: &str = "/plugins/cache/";
     let start = root.rfind(CACHE)? + CACHE.len();
-    let mut ends = root[start..].match_indices('/').map(|(at, _)| start + at).chain([root.len()]);
+    let mut ends = root[start..]
+        .match_indices('/')
+        .map(|(at, _)| start + at)
+        .chain([root.len()]);
     Some((&root[..ends.next()?], &root[..ends.nth(1)?]))
 }

@@ -33,10 +33,18 @@ pub const MODELS: &[(&str, usize, usize)] = &[
 ];
 
 /// Name and length of description.
-pub const BUILT_INS: &[(&str, usize)] =
-    &[("imagegen", 570), ("openai-docs", 624), ("skill-creator", 106), ("skill-installer", 225)];
+pub const BUILT_INS: &[(&str, usize)] = &[
+    ("imagegen", 570),
+    ("openai-docs", 624),
+    ("skill-creator", 106),
+    ("skill-installer", 225),
+];
 
 /// The length of the listing's introduction without and with a table of path aliases.
 pub const fn introduction(shows_descriptions: bool) -> (usize, usize) {
-    if shows_descriptions { (451, 310) } else { (437, 296) }
+    if shows_descriptions {
+        (451, 310)
+    } else {
+        (437, 296)
+    }
 }

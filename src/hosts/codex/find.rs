@@ -6,14 +6,25 @@ use serde_json::Value;
 use super::Sidecar;
 use super::config::Config;
 use super::facts;
+use crate::files::{Node, Tree};
 use crate::hosts::walk::Walk;
-use crate::hosts::{Entry, Install, Listing, Plugin, Problem, ProblemKind, Reason, Scene, Scope, State, scene};
+use crate::hosts::{
+    Entry, Install, Launch, Listing, Plugin, Problem, ProblemKind, Reason, Scope, State, launch,
+};
 use crate::paths;
 use crate::syntax::json;
-use crate::workspace::{Node, Tree};
 
-const WALK: Walk = Walk { depth: 0..=facts::MAX_DEPTH, inside_skills: true, linked_files: false, ..Walk::DEFAULT };
-const MANIFESTS: [&str; 3] = [".codex-plugin/plugin.json", ".claude-plugin/plugin.json", ".cursor-plugin/plugin.json"];
+const WALK: Walk = Walk {
+    depth: 0..=facts::MAX_DEPTH,
+    inside_skills: true,
+    linked_files: false,
+    ..Walk::DEFAULT
+};
+const MANIFESTS: [&str; 3] = [
+    ".codex-plugin/plugin.json",
+    ".claude-plugin/plugin.json",
+    ".cursor-plugin/plugin.json",
+];
 
 pub(super) struct Skill<'t> {
     pub entry: Entry<'t>,
@@ -31,80 +42,152 @@ struct Root {
 }
 
 pub(super) fn plugins<'t>(tree: &'t Tree, folder: &'t Node) -> Vec<Plugin<'t>> {
-    let manifest = tree.join(folder, MANIFESTS[0]).and_then(|_| manifest(tree, folder));
-    Vec::from_iter(manifest.map(|(name, _)| Plugin { name, folder, offer: Value::Null }))
+    let manifest = tree
+        .join(folder, MANIFESTS[0])
+        .and_then(|_| manifest(tree, folder));
+    Vec::from_iter(manifest.map(|(name, _)| Plugin {
+        name,
+        folder,
+        offer: Value::Null,
+    }))
 }
 
-pub(super) fn skills<'t>(scene: &Scene<'t, '_>, config: &Config, listing: &mut Listing<'t>) -> Vec<Skill<'t>> {
-    let (tree, place) = (scene.tree, scene.place());
+pub(super) fn skills<'t>(
+    launch: &Launch<'t, '_>,
+    config: &Config,
+    listing: &mut Listing<'t>,
+) -> Vec<Skill<'t>> {
+    let (tree, environment) = (launch.tree, launch.environment());
     let mut skills = Vec::new();
     let mut seen = FxHashSet::default();
     let mut prefixes = Prefixes::default();
-    for (root_order, root) in roots(scene, config, listing).into_iter().enumerate() {
+    for (root_order, root) in roots(launch, config, listing).into_iter().enumerate() {
         let real_root = tree.get(&root.path).map_or(&*root.path, |real| &real.path);
-        let shown_root: std::sync::Arc<str> = place.as_host_sees(real_root).into();
-        let skill = |entry, builtin_length| Skill { entry, root: shown_root.clone(), root_order, builtin_length };
+        let shown_root: std::sync::Arc<str> = environment.as_host_sees(real_root).into();
+        let skill = |entry, builtin_length| Skill {
+            entry,
+            root: shown_root.clone(),
+            root_order,
+            builtin_length,
+        };
         if root.scope == Scope::Builtin {
-            let builtin = |name| Entry { location: format!("{shown_root}/{name}/SKILL.md"), ..Entry::builtin(name, 0) };
-            skills.extend(facts::BUILT_INS.iter().map(|&(name, length)| skill(builtin(name), length)));
+            let builtin = |name| Entry {
+                location: format!("{shown_root}/{name}/SKILL.md"),
+                ..Entry::builtin(name, 0)
+            };
+            skills.extend(
+                facts::BUILT_INS
+                    .iter()
+                    .map(|&(name, length)| skill(builtin(name), length)),
+            );
             continue;
         }
-        let mut entries = scene.collection().unwrap_or_else(|| scene.search(&WALK, real_root, root.scope));
+        let mut entries = launch
+            .collection()
+            .unwrap_or_else(|| launch.search(&WALK, real_root, root.scope));
         entries.sort_by_cached_key(|entry| entry.path.matches('/').count());
         for mut entry in entries {
-            let Some(file) = entry.file.filter(|file| !entry.is_loaded() || seen.insert(&file.path)) else { continue };
-            let prefix = root
-                .prefix
-                .clone()
-                .or_else(|| prefixes.above(tree, paths::parent(&file.path)).filter(|_| scene.install.is_none()));
+            let Some(file) = entry
+                .file
+                .filter(|file| !entry.is_loaded() || seen.insert(&file.path))
+            else {
+                continue;
+            };
+            let prefix = root.prefix.clone().or_else(|| {
+                prefixes
+                    .above(tree, paths::parent(&file.path))
+                    .filter(|_| launch.install.is_none())
+            });
             name(&mut entry, file, prefix);
-            entry.location = place.as_host_sees(&entry.path);
+            entry.location = environment.as_host_sees(&entry.path);
             apply_sidecar(tree, &mut entry, file, &mut listing.problems);
             skills.push(skill(entry, 0));
         }
     }
-    skills.iter_mut().for_each(|skill| apply_rules(scene, config, &mut skill.entry));
-    let rank =
-        |entry: &Entry| [Scope::Builtin, Scope::Project].iter().position(|scope| *scope == entry.scope).unwrap_or(2);
+    skills
+        .iter_mut()
+        .for_each(|skill| apply_rules(launch, config, &mut skill.entry));
+    let rank = |entry: &Entry| {
+        [Scope::Builtin, Scope::Project]
+            .iter()
+            .position(|scope| *scope == entry.scope)
+            .unwrap_or(2)
+    };
     skills.sort_by(|Skill { entry: a, .. }, Skill { entry: b, .. }| {
-        (rank(a), &a.label, a.file.map(|file| &file.path)).cmp(&(rank(b), &b.label, b.file.map(|file| &file.path)))
+        (rank(a), &a.label, a.file.map(|file| &file.path)).cmp(&(
+            rank(b),
+            &b.label,
+            b.file.map(|file| &file.path),
+        ))
     });
     skills
 }
 
-fn roots(scene: &Scene, config: &Config, listing: &mut Listing) -> Vec<Root> {
-    let root = |folder: &str, path, scope| Root { path: paths::join(folder, path), scope, prefix: None };
-    let home = config.home.clone().unwrap_or_else(|| paths::join(scene.place().home_as_host_sees(), ".codex"));
-    let built_in =
-        (config.merged["skills"]["bundled"]["enabled"] != false).then(|| root(&home, "skills/.system", Scope::Builtin));
-    match scene.install {
+fn roots(launch: &Launch, config: &Config, listing: &mut Listing) -> Vec<Root> {
+    let root = |folder: &str, path, scope| Root {
+        path: paths::join(folder, path),
+        scope,
+        prefix: None,
+    };
+    let home = config
+        .home
+        .clone()
+        .unwrap_or_else(|| paths::join(launch.environment().home_as_host_sees(), ".codex"));
+    let built_in = (config.merged["skills"]["bundled"]["enabled"] != false)
+        .then(|| root(&home, "skills/.system", Scope::Builtin));
+    match launch.install {
         Some(Install::Plugin(plugin)) => {
-            return built_in.into_iter().chain(plugin_roots(scene.tree, plugin.folder)).collect();
+            return built_in
+                .into_iter()
+                .chain(plugin_roots(launch.tree, plugin.folder))
+                .collect();
         }
         Some(Install::Collection(_)) => {
-            return built_in.into_iter().chain([root(&scene.cwd.path, ".agents/skills", Scope::Project)]).collect();
+            return built_in
+                .into_iter()
+                .chain([root(&launch.cwd.path, ".agents/skills", Scope::Project)])
+                .collect();
         }
         None => {}
     }
-    let own = config.chain.iter().filter(|folder| paths::join(folder, ".codex") != home);
-    let mut roots: Vec<_> = own.map(|folder| root(folder, ".codex/skills", Scope::Project)).collect();
-    if let Some(user_home) = scene.place().home() {
-        roots.extend([root(&home, "skills", Scope::User), root(user_home, ".agents/skills", Scope::User)]);
+    let own = config
+        .chain
+        .iter()
+        .filter(|folder| paths::join(folder, ".codex") != home);
+    let mut roots: Vec<_> = own
+        .map(|folder| root(folder, ".codex/skills", Scope::Project))
+        .collect();
+    if let Some(user_home) = launch.environment().home() {
+        roots.extend([
+            root(&home, "skills", Scope::User),
+            root(user_home, ".agents/skills", Scope::User),
+        ]);
     }
     roots.extend(built_in);
     let mut from_plugins = Vec::new();
-    let enabled = json::members(&config.merged["plugins"])
-        .filter(|(_, plugin)| plugin["enabled"] != false && config.merged["features"]["plugins"] != false);
+    let enabled = json::members(&config.merged["plugins"]).filter(|(_, plugin)| {
+        plugin["enabled"] != false && config.merged["features"]["plugins"] != false
+    });
     for (key, _) in enabled {
-        match config.home.as_ref().and_then(|home| installed_version(scene.tree, home, key)) {
-            Some(folder) => from_plugins.extend(plugin_roots(scene.tree, folder)),
+        match config
+            .home
+            .as_ref()
+            .and_then(|home| installed_version(launch.tree, home, key))
+        {
+            Some(folder) => from_plugins.extend(plugin_roots(launch.tree, folder)),
             None if config.home.is_none() => listing.unread_plugins.push(key.clone()),
             None => {}
         }
     }
     from_plugins.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')));
     roots.extend(from_plugins);
-    roots.extend(config.chain.iter().rev().map(|folder| root(folder, ".agents/skills", Scope::Project)));
+    roots.extend(
+        config
+            .chain
+            .iter()
+            .rev()
+            .map(|folder| root(folder, ".agents/skills", Scope::Project)),
+    );
     roots
 }
 
@@ -115,14 +198,22 @@ fn installed_version<'t>(tree: &'t Tree, home: &str, key: &str) -> Option<&'t No
         .entries(tree.get(&format!("{home}/plugins/cache/{market}/{name}"))?)
         .iter()
         .filter(|version| version.is_folder());
-    versions
-        .max_by_key(|version| (version.name() == "local", semver::Version::parse(version.name()).ok(), version.name()))
+    versions.max_by_key(|version| {
+        (
+            version.name() == "local",
+            semver::Version::parse(version.name()).ok(),
+            version.name(),
+        )
+    })
 }
 
 fn plugin_roots(tree: &Tree, folder: &Node) -> Vec<Root> {
-    let Some((name, manifest)) = manifest(tree, folder) else { return Vec::new() };
-    let mut declared: Vec<_> =
-        json::strings(&manifest["skills"]).filter(|path| path.starts_with("./") && !path.contains("..")).collect();
+    let Some((name, manifest)) = manifest(tree, folder) else {
+        return Vec::new();
+    };
+    let mut declared: Vec<_> = json::strings(&manifest["skills"])
+        .filter(|path| path.starts_with("./") && !path.contains(".."))
+        .collect();
     declared.extend(declared.is_empty().then_some("skills"));
     let root = |path| Root {
         path: paths::normalize(&paths::join(&folder.path, path)),
@@ -134,10 +225,16 @@ fn plugin_roots(tree: &Tree, folder: &Node) -> Vec<Root> {
 
 /// A plugin's name and manifest. Only the first manifest that exists is tried.
 fn manifest(tree: &Tree, folder: &Node) -> Option<(String, Value)> {
-    let path = MANIFESTS.into_iter().find(|path| tree.join(folder, path).is_some())?;
-    let manifest = scene::manifest(tree, folder, path).filter(Value::is_object)?;
+    let path = MANIFESTS
+        .into_iter()
+        .find(|path| tree.join(folder, path).is_some())?;
+    let manifest = launch::manifest(tree, folder, path).filter(Value::is_object)?;
     Some((
-        manifest["name"].as_str().filter(|name| !name.trim().is_empty()).unwrap_or(folder.name()).to_owned(),
+        manifest["name"]
+            .as_str()
+            .filter(|name| !name.trim().is_empty())
+            .unwrap_or(folder.name())
+            .to_owned(),
         manifest,
     ))
 }
@@ -152,56 +249,85 @@ impl<'t> Prefixes<'t> {
             return known.clone();
         }
         let node = tree.get(folder).filter(|_| !folder.is_empty())?;
-        let prefix = manifest(tree, node).map(|(name, _)| name).or_else(|| self.above(tree, paths::parent(folder)));
+        let prefix = manifest(tree, node)
+            .map(|(name, _)| name)
+            .or_else(|| self.above(tree, paths::parent(folder)));
         self.0.entry(folder).or_insert(prefix).clone()
     }
 }
 
 fn name(entry: &mut Entry, file: &Node, prefix: Option<String>) {
     let declared = entry.reading.and_then(|reading| reading.name.clone());
-    let name = declared.unwrap_or_else(|| crate::text::collapse_spaces(paths::folder_name(&file.path)));
+    let name =
+        declared.unwrap_or_else(|| crate::text::collapse_spaces(paths::folder_name(&file.path)));
     if name.chars().count() > facts::MAX_NAME {
-        entry.refuse(format!("its name is longer than {} characters", facts::MAX_NAME));
+        entry.refuse(format!(
+            "its name is longer than {} characters",
+            facts::MAX_NAME
+        ));
     }
-    entry.rename(prefix.map(|prefix| format!("{prefix}:{name}")).unwrap_or(name));
+    entry.rename(
+        prefix
+            .map(|prefix| format!("{prefix}:{name}"))
+            .unwrap_or(name),
+    );
     if entry.name.chars().count() > facts::MAX_PREFIXED_NAME {
-        entry
-            .refuse(format!("with its plugin's name, its name is longer than {} characters", facts::MAX_PREFIXED_NAME));
+        entry.refuse(format!(
+            "with its plugin's name, its name is longer than {} characters",
+            facts::MAX_PREFIXED_NAME
+        ));
     }
 }
 
-fn apply_sidecar<'t>(tree: &'t Tree, entry: &mut Entry, skill: &Node, problems: &mut Vec<Problem<'t>>) {
-    let Some(file) = Sidecar::beside(tree, skill).filter(|_| entry.is_loaded()) else { return };
+fn apply_sidecar<'t>(
+    tree: &'t Tree,
+    entry: &mut Entry,
+    skill: &Node,
+    problems: &mut Vec<Problem<'t>>,
+) {
+    let Some(file) = Sidecar::beside(tree, skill).filter(|_| entry.is_loaded()) else {
+        return;
+    };
     let document = tree.document(file);
     match Sidecar::parse(document) {
         Ok(sidecar) if !sidecar.is_for_codex() => entry.switch_off("`policy.products`"),
-        Ok(sidecar) if sidecar.allows_model() == Some(false) => entry.demote(State::Hidden, Reason::Guard),
+        Ok(sidecar) if sidecar.allows_model() == Some(false) => {
+            entry.demote(State::Hidden, Reason::Guard)
+        }
         Ok(_) => {}
         Err(error) => {
-            let lost = if document.text.contains("allow_implicit_invocation") { ", guard included" } else { "" };
+            let lost = if document.text.contains("allow_implicit_invocation") {
+                ", guard included"
+            } else {
+                ""
+            };
             problems.push(Problem {
                 kind: ProblemKind::Discarded(Sidecar::mend(document)),
                 file,
                 span: error.span,
                 message: format!("Codex discards this file{lost}: {}", error.message),
-                help: "correct it; `allow_implicit_invocation` takes only a bare true or false".into(),
+                help: "correct it; `allow_implicit_invocation` takes only a bare true or false"
+                    .into(),
             });
         }
     }
 }
 
 /// `[[skills.config]]`, of which the last match wins.
-fn apply_rules(scene: &Scene, config: &Config, entry: &mut Entry) {
+fn apply_rules(launch: &Launch, config: &Config, entry: &mut Entry) {
     let selects = |rule: &&Value| match (rule["name"].as_str(), rule["path"].as_str()) {
         (Some(name), None) => name.trim() == entry.name,
-        (None, Some(path)) => {
-            config.home.as_ref().and_then(|home| scene.place().expand(path, home)).is_some_and(|path| {
-                match entry.file {
-                    Some(file) => scene.tree.get(&path).is_some_and(|selected| selected.path == file.path),
-                    None => path == entry.location,
-                }
-            })
-        }
+        (None, Some(path)) => config
+            .home
+            .as_ref()
+            .and_then(|home| launch.environment().expand(path, home))
+            .is_some_and(|path| match entry.file {
+                Some(file) => launch
+                    .tree
+                    .get(&path)
+                    .is_some_and(|selected| selected.path == file.path),
+                None => path == entry.location,
+            }),
         _ => false,
     };
     if config.merged["skills"]["include_instructions"] == false {

@@ -9,7 +9,7 @@ mod sidecar;
 
 pub use sidecar::{SIDECAR, Sidecar};
 
-use super::{Entry, Guard, Host, Listing, Scene};
+use super::{Entry, Guard, Host, Launch, Listing};
 
 pub static HOST: Host = Host {
     id: "codex",
@@ -28,13 +28,18 @@ pub static HOST: Host = Host {
     render,
 };
 
-fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
-    let mut listing = Listing::new(scene.host, Vec::new());
-    let config = config::Config::load(scene, &mut listing.problems);
-    let mut skills = find::skills(scene, &config, &mut listing);
-    let (model, limit) = config.model_and_limit(scene);
+fn list<'t>(launch: &Launch<'t, '_>) -> Listing<'t> {
+    let mut listing = Listing::new(launch.host, Vec::new());
+    let config = config::Config::load(launch, &mut listing.problems);
+    let mut skills = find::skills(launch, &config, &mut listing);
+    let (model, limit) = config.model_and_limit(launch);
     let shows_descriptions = config.shows_descriptions();
-    let budget = budget::fit(&mut skills, &limit, shows_descriptions, config.editable_file(scene));
+    let budget = budget::fit(
+        &mut skills,
+        &limit,
+        shows_descriptions,
+        config.editable_file(launch),
+    );
     let entries = skills.into_iter().map(|skill| skill.entry).collect();
     Listing {
         entries,
@@ -47,6 +52,13 @@ fn list<'t>(scene: &Scene<'t, '_>) -> Listing<'t> {
 }
 
 fn render(entry: &Entry) -> String {
-    let description = entry.description.as_ref().map(|text| format!("{text} ")).unwrap_or_default();
-    format!("- {}: {description}(file: {})\n", entry.label, entry.location)
+    let description = entry
+        .description
+        .as_ref()
+        .map(|text| format!("{text} "))
+        .unwrap_or_default();
+    format!(
+        "- {}: {description}(file: {})\n",
+        entry.label, entry.location
+    )
 }

@@ -2,11 +2,11 @@
 
 use serde::Deserialize;
 
+use crate::files::{Node, Tree};
 use crate::skill::Document;
 use crate::syntax::SyntaxError;
 use crate::syntax::yaml::{self, deserialize as parse};
 use crate::text;
-use crate::workspace::{Node, Tree};
 
 pub const SIDECAR: &str = "agents/openai.yaml";
 
@@ -73,27 +73,37 @@ struct Tool {
 
 impl Sidecar {
     pub fn beside<'t>(tree: &'t Tree, skill: &Node) -> Option<&'t Node> {
-        tree.join(tree.parent(skill)?, SIDECAR).filter(|file| !file.is_folder())
+        tree.join(tree.parent(skill)?, SIDECAR)
+            .filter(|file| !file.is_folder())
     }
 
     pub fn parse(document: &Document) -> Result<Self, SyntaxError> {
-        let refusal = |message: &str| Err(SyntaxError { message: message.to_owned(), span: 0..0 });
-        match (document.illegible(), document.yaml(0..document.text.len()).as_ref()) {
+        let refusal = |message: &str| {
+            Err(SyntaxError {
+                message: message.to_owned(),
+                span: 0..0,
+            })
+        };
+        match (
+            document.illegible(),
+            document.yaml(0..document.text.len()).as_ref(),
+        ) {
             (Some(cause), _) => refusal(cause),
             _ if document.invalid_utf8.is_some() => refusal("it is not valid UTF-8"),
             (_, Err(error)) if error.past_limit => Err(error.syntax.clone()),
-            _ => {
-                parse(&document.text).or_else(|error| match document.text.strip_prefix(text::BOM).map(parse::<Self>) {
+            _ => parse(&document.text).or_else(|error| {
+                match document.text.strip_prefix(text::BOM).map(parse::<Self>) {
                     Some(Ok(_)) => refusal("it starts with a byte order mark"),
                     _ => Err(error),
-                })
-            }
+                }
+            }),
         }
     }
 
     /// Whether the skill's sidecar says in so many words that the model may start it.
     pub fn invites_model(tree: &Tree, skill: &Node) -> bool {
-        let sidecar = Self::beside(tree, skill).and_then(|file| Self::parse(tree.document(file)).ok());
+        let sidecar =
+            Self::beside(tree, skill).and_then(|file| Self::parse(tree.document(file)).ok());
         sidecar.is_some_and(|sidecar| sidecar.allows_model() == Some(true))
     }
 
@@ -102,16 +112,19 @@ impl Sidecar {
     }
 
     pub(super) fn is_for_codex(&self) -> bool {
-        self.policy
-            .as_ref()
-            .is_none_or(|policy| policy.products.is_empty() || policy.products.contains(&Product::Codex))
+        self.policy.as_ref().is_none_or(|policy| {
+            policy.products.is_empty() || policy.products.contains(&Product::Codex)
+        })
     }
 
     /// The text without a byte order mark and with a bare boolean for its guard, if Codex would then accept it.
     pub(super) fn mend(document: &Document) -> Option<String> {
         let mut mended = text::without_bom(&document.text).to_owned();
         let root = yaml::parse(&mended, 0).ok()?.root;
-        if let Some(guard) = root.get("policy").and_then(|policy| policy.get("allow_implicit_invocation")) {
+        if let Some(guard) = root
+            .get("policy")
+            .and_then(|policy| policy.get("allow_implicit_invocation"))
+        {
             mended.replace_range(guard.span.clone(), &guard.as_loose_bool()?.to_string());
         }
         parse::<Self>(&mended).is_ok().then_some(mended)
@@ -123,12 +136,29 @@ impl Sidecar {
         let newline = text::newline_of(source);
         let offset = source.len() - text::without_bom(source).len();
         let root = yaml::parse(&source[offset..], offset).ok()?.root;
-        let line_end = |end: usize| if source[..end].ends_with('\n') || end == 0 { "" } else { newline };
-        let (span, inserted) = match root.entries().iter().find(|(key, _)| key.as_str() == Some("policy")) {
-            None => {
-                (source.len()..source.len(), format!("{}policy:{newline}  {GUARD}{newline}", line_end(source.len())))
+        let line_end = |end: usize| {
+            if source[..end].ends_with('\n') || end == 0 {
+                ""
+            } else {
+                newline
             }
-            Some((key, policy)) => match (policy.get("allow_implicit_invocation"), policy.entries().first()) {
+        };
+        let (span, inserted) = match root
+            .entries()
+            .iter()
+            .find(|(key, _)| key.as_str() == Some("policy"))
+        {
+            None => (
+                source.len()..source.len(),
+                format!(
+                    "{}policy:{newline}  {GUARD}{newline}",
+                    line_end(source.len())
+                ),
+            ),
+            Some((key, policy)) => match (
+                policy.get("allow_implicit_invocation"),
+                policy.entries().first(),
+            ) {
                 (Some(value), _) => (value.span.clone(), "false".to_owned()),
                 (None, Some((first, _))) if policy.style == yaml::Style::Enclosed => {
                     (first.span.start..first.span.start, format!("{GUARD}, "))
@@ -140,7 +170,9 @@ impl Sidecar {
                         &source[text::line_start(source, first.span.start)..first.span.start]
                     ),
                 ),
-                (None, None) if policy.style == yaml::Style::Enclosed => (policy.span.clone(), format!("{{{GUARD}}}")),
+                (None, None) if policy.style == yaml::Style::Enclosed => {
+                    (policy.span.clone(), format!("{{{GUARD}}}"))
+                }
                 (None, None) => {
                     let at = text::next_line(source, key.span.end);
                     (at..at, format!("{}  {GUARD}{newline}", line_end(at)))
@@ -148,6 +180,8 @@ impl Sidecar {
             },
         };
         let guarded = [&source[..span.start], &inserted, &source[span.end..]].concat();
-        parse::<Self>(&guarded).is_ok_and(|sidecar| sidecar.allows_model() == Some(false)).then_some(guarded)
+        parse::<Self>(&guarded)
+            .is_ok_and(|sidecar| sidecar.allows_model() == Some(false))
+            .then_some(guarded)
     }
 }

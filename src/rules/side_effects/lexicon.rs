@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use crate::workspace::config::{Effect, Options};
+use crate::config::{Effect, Options};
 
 const BUILT_IN: &str = include_str!("../../../rules/side-effects.txt");
 
@@ -67,15 +67,23 @@ pub(super) struct Pattern {
 
 impl Lexicon {
     pub fn extended_by<'a>(options: impl Iterator<Item = &'a Options>) -> Self {
-        let mut lexicon =
-            Self { words: FxHashMap::with_capacity_and_hasher(512, Default::default()), ..Self::default() };
+        let mut lexicon = Self {
+            words: FxHashMap::with_capacity_and_hasher(512, Default::default()),
+            ..Self::default()
+        };
         for section in BUILT_IN.split("\n[").skip(1) {
             let (header, lines) = section.split_once(']').expect("a section has a header");
-            let lines = lines.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+            let lines = lines
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty() && !line.starts_with('#'));
             match header.split_once(' ').expect("a header has two words") {
                 ("words", cue) => {
-                    let cue = Cue::deserialize(StrDeserializer::<Error>::new(cue)).expect("a header names a cue");
-                    lines.flat_map(str::split_ascii_whitespace).for_each(|word| lexicon.add_cue(word, cue));
+                    let cue = Cue::deserialize(StrDeserializer::<Error>::new(cue))
+                        .expect("a header names a cue");
+                    lines
+                        .flat_map(str::split_ascii_whitespace)
+                        .for_each(|word| lexicon.add_cue(word, cue));
                 }
                 (table, effect) => {
                     let effect = Effect::deserialize(StrDeserializer::<Error>::new(effect))
@@ -84,12 +92,21 @@ impl Lexicon {
                 }
             }
         }
-        for (is_command, added) in options.flat_map(|options| [(true, &options.commands), (false, &options.phrases)]) {
-            for (effect, line) in
-                added.iter().flatten().flat_map(|(effect, lines)| lines.iter().map(move |line| (*effect, line.trim())))
+        for (is_command, added) in
+            options.flat_map(|options| [(true, &options.commands), (false, &options.phrases)])
+        {
+            for (effect, line) in added
+                .iter()
+                .flatten()
+                .flat_map(|(effect, lines)| lines.iter().map(move |line| (*effect, line.trim())))
             {
                 // A run has few lexicons, so their added lines may live as long as the built-in ones.
-                let line = if is_command { line.to_owned() } else { line.to_lowercase() }.leak();
+                let line = if is_command {
+                    line.to_owned()
+                } else {
+                    line.to_lowercase()
+                }
+                .leak();
                 lexicon.add(is_command, effect, line, true);
             }
         }
@@ -98,17 +115,29 @@ impl Lexicon {
 
     fn add(&mut self, is_command: bool, effect: Effect, line: Text, is_configured: bool) {
         let (heads, rest) = line.split_once(' ').unwrap_or((line, ""));
-        let pattern = Pattern { effect, rest: rest.trim(), is_configured };
+        let pattern = Pattern {
+            effect,
+            rest: rest.trim(),
+            is_configured,
+        };
         match is_command {
             false if is_unspaced(heads) => self.unspaced.push((heads, pattern)),
-            false => {
-                choices(heads).for_each(|verb| self.words.entry(verb.as_bytes()).or_default().patterns.push(pattern))
-            }
-            true if heads == "*" => {
-                self.subcommands.extend(choices(pattern.rest).map(|subcommand| (subcommand, pattern)))
-            }
-            true => choices(heads)
-                .for_each(|program| self.commands.entry(crate::paths::name(program)).or_default().push(pattern)),
+            false => choices(heads).for_each(|verb| {
+                self.words
+                    .entry(verb.as_bytes())
+                    .or_default()
+                    .patterns
+                    .push(pattern)
+            }),
+            true if heads == "*" => self
+                .subcommands
+                .extend(choices(pattern.rest).map(|subcommand| (subcommand, pattern))),
+            true => choices(heads).for_each(|program| {
+                self.commands
+                    .entry(crate::paths::name(program))
+                    .or_default()
+                    .push(pattern)
+            }),
         }
     }
 
@@ -122,9 +151,13 @@ impl Lexicon {
 
     pub(super) fn word(&self, word: &str) -> Option<&Word> {
         match word.as_bytes() {
-            bytes if bytes.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'-')) => self.words.get(bytes),
+            bytes if bytes.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'-')) => {
+                self.words.get(bytes)
+            }
             bytes if bytes.is_ascii() => self.words.get(&*bytes.to_ascii_lowercase()),
-            _ => self.words.get(word.to_lowercase().replace('’', "'").as_bytes()),
+            _ => self
+                .words
+                .get(word.to_lowercase().replace('’', "'").as_bytes()),
         }
     }
 
@@ -133,7 +166,10 @@ impl Lexicon {
     }
 
     pub(super) fn unspaced_cues(&self, wanted: Cue) -> impl Iterator<Item = Text> {
-        self.unspaced_cues.iter().filter(move |(_, cue)| *cue == wanted).map(|(word, _)| *word)
+        self.unspaced_cues
+            .iter()
+            .filter(move |(_, cue)| *cue == wanted)
+            .map(|(word, _)| *word)
     }
 
     pub(super) fn mentions(&self, text: &str, cue: Cue) -> bool {
@@ -150,6 +186,11 @@ pub(super) fn is_unspaced(text: &str) -> bool {
 /// The parts of `a|b|c`.
 pub(super) fn choices(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
-    let ends = text.bytes().enumerate().filter(|(_, byte)| *byte == b'|').map(|(at, _)| at).chain([text.len()]);
+    let ends = text
+        .bytes()
+        .enumerate()
+        .filter(|(_, byte)| *byte == b'|')
+        .map(|(at, _)| at)
+        .chain([text.len()]);
     ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }

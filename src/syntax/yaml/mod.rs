@@ -12,9 +12,14 @@ use crate::text;
 
 /// `value` as a one-line scalar that every host reads back unchanged.
 pub fn quote(value: &str) -> String {
-    let needs_escape =
-        |character: char| text::is_unprintable(character) || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
-    if value.contains(['"', '\\']) && !value.contains('\'') && !value.contains(needs_escape) && !value.contains("---") {
+    let needs_escape = |character: char| {
+        text::is_unprintable(character) || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    if value.contains(['"', '\\'])
+        && !value.contains('\'')
+        && !value.contains(needs_escape)
+        && !value.contains("---")
+    {
         return format!("'{value}'");
     }
     let mut quoted = String::from('"');
@@ -24,7 +29,9 @@ pub fn quote(value: &str) -> String {
             '\n' => quoted.push_str("\\n"),
             // Claude Code ends the frontmatter at three dashes, even inside quotes.
             '-' if quoted.ends_with("--") => quoted.push_str("\\x2D"),
-            _ if needs_escape(character) => quoted.push_str(&format!("\\u{:04X}", u32::from(character))),
+            _ if needs_escape(character) => {
+                quoted.push_str(&format!("\\u{:04X}", u32::from(character)))
+            }
             _ => quoted.push(character),
         }
     }

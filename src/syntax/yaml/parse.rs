@@ -28,12 +28,19 @@ pub struct Error {
 }
 
 impl Yaml {
-    pub const EMPTY: Self = Self { root: Value::NULL, repeated_key: None, unknown_tag: None };
+    pub const EMPTY: Self = Self {
+        root: Value::NULL,
+        repeated_key: None,
+        unknown_tag: None,
+    };
 }
 
 impl Error {
     pub fn limit(message: String, span: Span) -> Self {
-        Self { syntax: SyntaxError { message, span }, past_limit: true }
+        Self {
+            syntax: SyntaxError { message, span },
+            past_limit: true,
+        }
     }
 }
 
@@ -46,7 +53,14 @@ pub fn parse(source: &str, offset: usize) -> Result<Yaml, Error> {
         // Every host lets a closing bracket stand at the margin. The swap keeps all offsets.
         let has_one = source.contains("\n]") || source.contains("\n}");
         has_one
-            .then(|| parse_events(&source.replace("\n]", " ]").replace("\n}", " }"), offset, true).ok())
+            .then(|| {
+                parse_events(
+                    &source.replace("\n]", " ]").replace("\n}", " }"),
+                    offset,
+                    true,
+                )
+                .ok()
+            })
             .flatten()
             .ok_or(error)
     })
@@ -73,12 +87,18 @@ fn parse_flat(source: &str, offset: usize) -> Option<Yaml> {
         };
         let (data, style) = match quoted {
             Some(inner) => (Data::Text(inner.to_owned()), Style::Enclosed),
-            None => {
-                (is_plain().then(|| resolve(written).unwrap_or_else(|| Data::Text(written.to_owned())))?, Style::Plain)
-            }
+            None => (
+                is_plain()
+                    .then(|| resolve(written).unwrap_or_else(|| Data::Text(written.to_owned())))?,
+                Style::Plain,
+            ),
         };
         let span = text::span_in(source, written);
-        Some(Value { data, style, span: offset + span.start..offset + span.end })
+        Some(Value {
+            data,
+            style,
+            span: offset + span.start..offset + span.end,
+        })
     };
     // Controls, and the first bytes of the few other characters that YAML treats specially.
     let has_oddity = source.bytes().fold(false, |found, byte| {
@@ -86,11 +106,21 @@ fn parse_flat(source: &str, offset: usize) -> Option<Yaml> {
     });
     let mut items = Vec::new();
     for line in text::lines_with_ends(source).take_while(|_| !has_oddity) {
-        let (key, value) = line.strip_suffix('\n')?.split_once(':').filter(|(key, _)| key.len() < 100)?;
+        let (key, value) = line
+            .strip_suffix('\n')?
+            .split_once(':')
+            .filter(|(key, _)| key.len() < 100)?;
         items.extend([scalar(key)?, scalar(value.strip_prefix(' ')?)?]);
     }
-    let (span, mut builder) = (items.first()?.span.start..items.last()?.span.end, Builder::new());
-    builder.yaml.root = Value { data: builder.pair_up(items), style: Style::Block, span };
+    let (span, mut builder) = (
+        items.first()?.span.start..items.last()?.span.end,
+        Builder::new(),
+    );
+    builder.yaml.root = Value {
+        data: builder.pair_up(items),
+        style: Style::Block,
+        span,
+    };
     Some(builder.yaml)
 }
 
@@ -103,7 +133,10 @@ pub fn parse_with_controls(source: &str) -> Option<Yaml> {
                 *text = text
                     .chars()
                     .map(|character| {
-                        u32::from(character).checked_sub(STAND_INS).and_then(char::from_u32).unwrap_or(character)
+                        u32::from(character)
+                            .checked_sub(STAND_INS)
+                            .and_then(char::from_u32)
+                            .unwrap_or(character)
                     })
                     .collect()
             }
@@ -137,7 +170,13 @@ fn parse_events(source: &str, offset: usize, strict: bool) -> Result<Yaml, Error
             let span = offset + at..offset + text::line_at(source, at).end.max(at);
             match error.kind() {
                 granit_parser::ErrorKind::RecursionLimitExceeded => too_deep(span),
-                _ => Error { syntax: SyntaxError { message: error.info(), span }, past_limit: false },
+                _ => Error {
+                    syntax: SyntaxError {
+                        message: error.info(),
+                        span,
+                    },
+                    past_limit: false,
+                },
             }
         })?;
         let range = span.byte_range().unwrap_or(0..0);
@@ -146,18 +185,34 @@ fn parse_events(source: &str, offset: usize, strict: bool) -> Result<Yaml, Error
         documents += usize::from(matches!(event, Event::DocumentStart { .. }));
         if documents > 1 {
             return Err(Error {
-                syntax: SyntaxError { message: "a second YAML document starts here".into(), span },
+                syntax: SyntaxError {
+                    message: "a second YAML document starts here".into(),
+                    span,
+                },
                 past_limit: false,
             });
         }
         let starts_block = matches!(
             event,
-            Event::MappingStart { style: StructureStyle::Block, .. }
-                | Event::SequenceStart { style: StructureStyle::Block, .. }
+            Event::MappingStart {
+                style: StructureStyle::Block,
+                ..
+            } | Event::SequenceStart {
+                style: StructureStyle::Block,
+                ..
+            }
         );
-        if strict && starts_block && source[..span.start - offset].trim_end_matches(' ').ends_with('\t') {
+        if strict
+            && starts_block
+            && source[..span.start - offset]
+                .trim_end_matches(' ')
+                .ends_with('\t')
+        {
             return Err(Error {
-                syntax: SyntaxError { message: "a tab is used for indentation".into(), span },
+                syntax: SyntaxError {
+                    message: "a tab is used for indentation".into(),
+                    span,
+                },
                 past_limit: false,
             });
         }
@@ -167,7 +222,10 @@ fn parse_events(source: &str, offset: usize, strict: bool) -> Result<Yaml, Error
 }
 
 fn too_deep(span: Span) -> Error {
-    Error::limit(format!("its YAML nests deeper than {MAX_NESTING} levels"), span)
+    Error::limit(
+        format!("its YAML nests deeper than {MAX_NESTING} levels"),
+        span,
+    )
 }
 
 struct Builder {
@@ -187,12 +245,23 @@ struct Open {
 
 impl Builder {
     fn new() -> Self {
-        Self { yaml: Yaml::EMPTY, open: Vec::new(), anchors: FxHashMap::default(), copied: 0 }
+        Self {
+            yaml: Yaml::EMPTY,
+            open: Vec::new(),
+            anchors: FxHashMap::default(),
+            copied: 0,
+        }
     }
 
     fn take(&mut self, event: Event, span: Span) -> Result<(), Error> {
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let style = match style {
                     ScalarStyle::Plain { .. } => Style::Plain,
                     ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. } => Style::Block,
@@ -208,28 +277,82 @@ impl Builder {
                         false
                     }
                 };
-                let data =
-                    resolves.then(|| resolve(&value)).flatten().unwrap_or_else(|| Data::Text(value.into_owned()));
+                let data = resolves
+                    .then(|| resolve(&value))
+                    .flatten()
+                    .unwrap_or_else(|| Data::Text(value.into_owned()));
                 self.add(Value { data, style, span }, anchor_id)
             }
-            Event::SequenceStart { style, anchor_id, tag, .. } | Event::MappingStart { style, anchor_id, tag, .. } => {
+            Event::SequenceStart {
+                style,
+                anchor_id,
+                tag,
+                ..
+            }
+            | Event::MappingStart {
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 if tag.is_some_and(|tag| tag.core_suffix().is_none()) {
                     self.yaml.unknown_tag.get_or_insert(span.clone());
                 }
-                let style = if matches!(style, StructureStyle::Flow) { Style::Enclosed } else { Style::Block };
-                self.open.push(Open { items: Vec::with_capacity(8), anchor: anchor_id, style, start: span.start });
-                if self.open.len() > MAX_NESTING { Err(too_deep(span)) } else { Ok(()) }
+                let style = if matches!(style, StructureStyle::Flow) {
+                    Style::Enclosed
+                } else {
+                    Style::Block
+                };
+                self.open.push(Open {
+                    items: Vec::with_capacity(8),
+                    anchor: anchor_id,
+                    style,
+                    start: span.start,
+                });
+                if self.open.len() > MAX_NESTING {
+                    Err(too_deep(span))
+                } else {
+                    Ok(())
+                }
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open { items, anchor, style, start }) = self.open.pop() else { return Ok(()) };
-                let last = items.last().filter(|_| style == Style::Block).map_or(span.end, |item| item.span.end);
-                let data =
-                    if matches!(event, Event::MappingEnd { .. }) { self.pair_up(items) } else { Data::List(items) };
-                self.add(Value { data, style, span: start..last.max(start) }, anchor)
+                let Some(Open {
+                    items,
+                    anchor,
+                    style,
+                    start,
+                }) = self.open.pop()
+                else {
+                    return Ok(());
+                };
+                let last = items
+                    .last()
+                    .filter(|_| style == Style::Block)
+                    .map_or(span.end, |item| item.span.end);
+                let data = if matches!(event, Event::MappingEnd { .. }) {
+                    self.pair_up(items)
+                } else {
+                    Data::List(items)
+                };
+                self.add(
+                    Value {
+                        data,
+                        style,
+                        span: start..last.max(start),
+                    },
+                    anchor,
+                )
             }
             Event::Alias { anchor_id, .. } => {
-                let data = self.anchors.get(&anchor_id).map_or(Data::Null, |value| value.data.clone());
-                let value = Value { data, style: Style::Enclosed, span };
+                let data = self
+                    .anchors
+                    .get(&anchor_id)
+                    .map_or(Data::Null, |value| value.data.clone());
+                let value = Value {
+                    data,
+                    style: Style::Enclosed,
+                    span,
+                };
                 self.pay_for_copy(&value)?;
                 self.add(value, 0)
             }
@@ -241,7 +364,9 @@ impl Builder {
         let mut items = items.into_iter();
         let entries: Vec<_> = std::iter::from_fn(|| items.next().zip(items.next())).collect();
         let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
-        if let Some((key, _)) = entries.iter().find(|(key, _)| !key.is_collection() && !seen.insert(key.to_js_string()))
+        if let Some((key, _)) = entries
+            .iter()
+            .find(|(key, _)| !key.is_collection() && !seen.insert(key.to_js_string()))
         {
             self.yaml.repeated_key.get_or_insert(key.span.clone());
         }
@@ -253,10 +378,17 @@ impl Builder {
         let (weight, depth) = value.measure();
         self.copied += weight;
         if self.copied > MAX_ALIAS_EXPANSION {
-            let message = format!("its YAML aliases expand past {} KiB", MAX_ALIAS_EXPANSION >> 10);
+            let message = format!(
+                "its YAML aliases expand past {} KiB",
+                MAX_ALIAS_EXPANSION >> 10
+            );
             return Err(Error::limit(message, value.span.clone()));
         }
-        if depth + self.open.len() > MAX_NESTING { Err(too_deep(value.span.clone())) } else { Ok(()) }
+        if depth + self.open.len() > MAX_NESTING {
+            Err(too_deep(value.span.clone()))
+        } else {
+            Ok(())
+        }
     }
 
     fn add(&mut self, value: Value, anchor: usize) -> Result<(), Error> {
@@ -282,7 +414,10 @@ impl Value {
         match &self.data {
             Data::Text(text) => (NODE_WEIGHT + text.len(), 0),
             Data::List(items) => items.iter().fold((NODE_WEIGHT, 0), around),
-            Data::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).fold((NODE_WEIGHT, 0), around),
+            Data::Map(entries) => entries
+                .iter()
+                .flat_map(|(key, value)| [key, value])
+                .fold((NODE_WEIGHT, 0), around),
             _ => (NODE_WEIGHT, 0),
         }
     }

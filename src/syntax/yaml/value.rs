@@ -30,14 +30,26 @@ pub enum Style {
 }
 
 impl Value {
-    pub const NULL: Self = Self { data: Data::Null, style: Style::Plain, span: 0..0 };
+    pub const NULL: Self = Self {
+        data: Data::Null,
+        style: Style::Plain,
+        span: 0..0,
+    };
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Data::Text(text) = &self.data { Some(text) } else { None }
+        if let Data::Text(text) = &self.data {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        if let Data::Bool(value) = self.data { Some(value) } else { None }
+        if let Data::Bool(value) = self.data {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn is_null(&self) -> bool {
@@ -49,22 +61,38 @@ impl Value {
     }
 
     pub fn entries(&self) -> &[(Value, Value)] {
-        if let Data::Map(entries) = &self.data { entries } else { &[] }
+        if let Data::Map(entries) = &self.data {
+            entries
+        } else {
+            &[]
+        }
     }
 
     /// A list's items, or any other value alone.
     pub fn items(&self) -> &[Value] {
-        if let Data::List(items) = &self.data { items } else { std::slice::from_ref(self) }
+        if let Data::List(items) = &self.data {
+            items
+        } else {
+            std::slice::from_ref(self)
+        }
     }
 
     /// The last value of `key`.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.entries().iter().rfind(|(name, _)| name.as_str() == Some(key)).map(|(_, value)| value)
+        self.entries()
+            .iter()
+            .rfind(|(name, _)| name.as_str() == Some(key))
+            .map(|(_, value)| value)
     }
 
     /// Like `get`, looking through `<<` merge keys too.
     pub fn get_merged(&self, key: &str) -> Option<&Value> {
-        self.get(key).or_else(|| self.get("<<")?.items().iter().find_map(|base| base.get_merged(key)))
+        self.get(key).or_else(|| {
+            self.get("<<")?
+                .items()
+                .iter()
+                .find_map(|base| base.get_merged(key))
+        })
     }
 
     /// What JavaScript's `String(value)` gives.
@@ -75,7 +103,13 @@ impl Value {
             Data::Number(number) => ryu_js::Buffer::new().format(*number).to_owned().into(),
             Data::Text(text) => text.into(),
             Data::List(items) => {
-                let texts = items.iter().map(|item| if item.is_null() { "".into() } else { item.to_js_string() });
+                let texts = items.iter().map(|item| {
+                    if item.is_null() {
+                        "".into()
+                    } else {
+                        item.to_js_string()
+                    }
+                });
                 texts.collect::<Vec<_>>().join(",").into()
             }
             Data::Map(_) => "[object Object]".into(),
@@ -84,7 +118,10 @@ impl Value {
 
     /// `true`, `yes`, `on` or `1` and their opposites, in any case, quoted or padded.
     pub fn as_loose_bool(&self) -> Option<bool> {
-        match text::js_trim(&self.to_js_string()).to_ascii_lowercase().as_str() {
+        match text::js_trim(&self.to_js_string())
+            .to_ascii_lowercase()
+            .as_str()
+        {
             _ if self.is_collection() => None,
             "true" | "yes" | "on" | "1" => Some(true),
             "false" | "no" | "off" | "0" => Some(false),
@@ -107,9 +144,9 @@ impl Value {
 /// The core schema's reading of a plain scalar, unless that is text.
 pub(super) fn resolve(plain: &str) -> Option<Data> {
     let in_radix = |digits: &str, radix| {
-        let value = digits
-            .chars()
-            .try_fold(0.0, |value, digit| Some(value * f64::from(radix) + f64::from(digit.to_digit(radix)?)));
+        let value = digits.chars().try_fold(0.0, |value, digit| {
+            Some(value * f64::from(radix) + f64::from(digit.to_digit(radix)?))
+        });
         value.filter(|_| !digits.is_empty())
     };
     let number = match plain {
@@ -121,7 +158,12 @@ pub(super) fn resolve(plain: &str) -> Option<Data> {
         ".nan" | ".NaN" | ".NAN" => f64::NAN,
         _ if plain.starts_with("0x") => in_radix(&plain[2..], 16)?,
         _ if plain.starts_with("0o") => in_radix(&plain[2..], 8)?,
-        _ if plain.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) => plain.parse().ok()?,
+        _ if plain
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) =>
+        {
+            plain.parse().ok()?
+        }
         _ => return None,
     };
     Some(Data::Number(number))

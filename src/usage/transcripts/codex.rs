@@ -14,8 +14,8 @@ static FINDER: OnceLock<regex::bytes::Regex> = OnceLock::new();
 
 pub(super) static FORMAT: Format = Format {
     host: "codex",
-    folders: |place| {
-        place
+    folders: |environment| {
+        environment
             .user_folder("CODEX_HOME", ".codex")
             .iter()
             .flat_map(|home| ["sessions", "archived_sessions"].map(|name| paths::join(home, name)))
@@ -52,7 +52,16 @@ fn take(record: &Value, session: &mut Session) -> bool {
             take_execution(payload, session, at);
         }
         ("", kind) => return ["", "function_call_output", "reasoning"].contains(&kind),
-        (kind, _) => return ["response_item", "event_msg", "compacted", "turn_context", "world_state"].contains(&kind),
+        (kind, _) => {
+            return [
+                "response_item",
+                "event_msg",
+                "compacted",
+                "turn_context",
+                "world_state",
+            ]
+            .contains(&kind);
+        }
     }
     true
 }
@@ -63,7 +72,10 @@ fn take_start(payload: &Value, session: &mut Session) {
         session.is_fork |= payload["id"] != *session.id;
         return;
     }
-    (session.id, session.cwd) = (text(&payload["id"]).to_owned(), text(&payload["cwd"]).replace('\\', "/"));
+    (session.id, session.cwd) = (
+        text(&payload["id"]).to_owned(),
+        text(&payload["cwd"]).replace('\\', "/"),
+    );
     session.is_fork = payload["forked_from_id"].is_string();
 }
 
@@ -71,11 +83,20 @@ fn take_message(payload: &Value, session: &mut Session, at: Option<Timestamp>) {
     for message in blocks(&payload["content"]).iter().map(text_of) {
         if payload["role"] == "user" && message.starts_with("<skill>\n<name>") {
             let name = between(message, "<name>", "</name>").unwrap_or_default();
-            session.used(How::Typed, name, between(message, "<path>", "</path>"), at, text(&payload["id"]));
+            session.used(
+                How::Typed,
+                name,
+                between(message, "<path>", "</path>"),
+                at,
+                text(&payload["id"]),
+            );
         } else if payload["role"] == "developer"
             && let Some((_, listing)) = message.split_once("### Available skills\n")
         {
-            session.saw_listed(listing.lines().filter_map(|line| between(line, "- ", ": ")), at);
+            session.saw_listed(
+                listing.lines().filter_map(|line| between(line, "- ", ": ")),
+                at,
+            );
         }
     }
 }
@@ -88,9 +109,18 @@ fn take_call(payload: &Value, session: &mut Session, at: Option<Timestamp>) {
         Value::Array(words) => shlex::try_join(words.iter().map(text)).unwrap_or_default(),
         line => text(line).to_owned(),
     };
-    let folder = text(arguments.get("workdir").unwrap_or(&arguments["working_directory"]));
-    let in_script = commands_in_script(text(&payload["input"])).filter(|_| payload["name"] == "exec");
-    for path in [command].into_iter().chain(in_script).flat_map(|command| shell::files_read(&command)) {
+    let folder = text(
+        arguments
+            .get("workdir")
+            .unwrap_or(&arguments["working_directory"]),
+    );
+    let in_script =
+        commands_in_script(text(&payload["input"])).filter(|_| payload["name"] == "exec");
+    for path in [command]
+        .into_iter()
+        .chain(in_script)
+        .flat_map(|command| shell::files_read(&command))
+    {
         session.read(&shell::in_folder(folder, &path), at, &id);
     }
 }
@@ -99,21 +129,27 @@ fn take_call(payload: &Value, session: &mut Session, at: Option<Timestamp>) {
 fn commands_in_script(script: &str) -> impl Iterator<Item = String> {
     script.split("cmd").skip(1).filter_map(|rest| {
         let string = rest.trim_start_matches('"').strip_prefix(':')?;
-        serde_json::Deserializer::from_str(string).into_iter().next()?.ok()
+        serde_json::Deserializer::from_str(string)
+            .into_iter()
+            .next()?
+            .ok()
     })
 }
 
 /// The status stands before the command's own output.
 fn has_failed(output: &Value) -> bool {
     let header = text(output).split("Output:").next().unwrap_or_default();
-    let status = FAILURE_MARKS.iter().find_map(|mark| header.rsplit_once(mark));
+    let status = FAILURE_MARKS
+        .iter()
+        .find_map(|mark| header.rsplit_once(mark));
     status.is_some_and(|(_, status)| !status.trim_start().starts_with('0'))
 }
 
 /// This item knows better than the call before it, which holds the same command.
 fn take_execution(payload: &Value, session: &mut Session, at: Option<Timestamp>) {
     let item = &payload["item"];
-    let folder = percent_decode_str(text(&item["cwd"]).trim_start_matches("file://")).decode_utf8_lossy();
+    let folder =
+        percent_decode_str(text(&item["cwd"]).trim_start_matches("file://")).decode_utf8_lossy();
     let id = format!("{} {}", text(&item["id"]), payload["started_at_ms"]);
     for command in blocks(&item["parsed_cmd"]) {
         let read = match text(&command["type"]) {
@@ -137,7 +173,12 @@ fn forget_call(session: &mut Session, path: &str) {
         let folder = earlier.path.as_deref().map(paths::folder_name);
         earlier.id.starts_with(CALL) && folder == Some(paths::folder_name(&paths::normalize(path)))
     };
-    let from_the_end = session.uses.iter().rev().take(RECENT).position(is_that_call);
+    let from_the_end = session
+        .uses
+        .iter()
+        .rev()
+        .take(RECENT)
+        .position(is_that_call);
     if let Some(from_the_end) = from_the_end.filter(|_| paths::name(path) == SKILL_FILE) {
         session.uses.remove(session.uses.len() - 1 - from_the_end);
     }

@@ -10,7 +10,7 @@ static FINDER: OnceLock<regex::bytes::Regex> = OnceLock::new();
 
 pub(super) static FORMAT: Format = Format {
     host: "cursor",
-    folders: |place| Vec::from_iter(place.in_home(".cursor/projects")),
+    folders: |environment| Vec::from_iter(environment.in_home(".cursor/projects")),
     is_transcript: |path| path.iter().any(|part| part == "agent-transcripts"),
     needles: &["SKILL.md", "<manually_attached_skills>"],
     finder: &FINDER,
@@ -30,7 +30,8 @@ fn take(record: &Value, session: &mut Session) -> bool {
                 .flat_map(|rest| rest.split("</manually_attached_skills>").take(1))
                 .flat_map(|skills| skills.split("Skill Name: ").skip(1))
             {
-                let path = between(skill, "Path: ", "\n").or_else(|| Some(skill.split_once("Path: ")?.1));
+                let path =
+                    between(skill, "Path: ", "\n").or_else(|| Some(skill.split_once("Path: ")?.1));
                 session.used(
                     How::Typed,
                     skill.lines().next().unwrap_or_default().trim(),

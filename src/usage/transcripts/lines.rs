@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::Session;
-use crate::workspace::Place;
+use crate::files::Environment;
 
 const BLOCK: usize = 256 << 10;
 /// A longer line is passed over as torn, which bounds memory.
@@ -22,7 +22,7 @@ const HEAD: u32 = 20;
 
 pub struct Format {
     pub host: &'static str,
-    pub(super) folders: fn(&Place) -> Vec<String>,
+    pub(super) folders: fn(&Environment) -> Vec<String>,
     pub(super) is_transcript: fn(&Path) -> bool,
     /// A line is parsed only if it holds one of these.
     pub(super) needles: &'static [&'static str],
@@ -34,9 +34,16 @@ pub struct Format {
 }
 
 pub(super) fn scan_file(format: &Format, path: &Path) -> Session {
-    let mut session = Session { host: format.host, ..Session::default() };
+    let mut session = Session {
+        host: format.host,
+        ..Session::default()
+    };
     let scanned = std::fs::File::open(path).and_then(|file| {
-        let changed = file.metadata()?.modified().ok().and_then(|time| Timestamp::try_from(time).ok());
+        let changed = file
+            .metadata()?
+            .modified()
+            .ok()
+            .and_then(|time| Timestamp::try_from(time).ok());
         let has_records = match super::is_compressed(path) {
             true => scan(format, zstd::Decoder::new(file)?, &mut session)?,
             false => scan(format, file, &mut session)?,
@@ -59,16 +66,36 @@ pub(super) fn scan_file(format: &Format, path: &Path) -> Session {
 
 /// Says whether there was any whole record.
 pub fn scan(format: &Format, mut input: impl Read, session: &mut Session) -> io::Result<bool> {
-    let any_needle = || format.needles.iter().map(|needle| regex::escape(needle)).collect::<Vec<_>>().join("|");
-    let finder = format.finder.get_or_init(|| Regex::new(&any_needle()).expect("a few short needles"));
-    let failure = format.failure.map(|(key, value)| (memmem::Finder::new(key), value));
-    let mut scanner = Scanner { format, failure, session, records: 0, waiting: 0 };
+    let any_needle = || {
+        format
+            .needles
+            .iter()
+            .map(|needle| regex::escape(needle))
+            .collect::<Vec<_>>()
+            .join("|")
+    };
+    let finder = format
+        .finder
+        .get_or_init(|| Regex::new(&any_needle()).expect("a few short needles"));
+    let failure = format
+        .failure
+        .map(|(key, value)| (memmem::Finder::new(key), value));
+    let mut scanner = Scanner {
+        format,
+        failure,
+        session,
+        records: 0,
+        waiting: 0,
+    };
     let (mut buffer, mut is_overlong) = (Vec::with_capacity(2 * BLOCK), false);
     loop {
         let kept = buffer.len();
         let at_end = input.by_ref().take(BLOCK as u64).read_to_end(&mut buffer)? < BLOCK;
-        let whole =
-            if at_end { buffer.len() } else { memchr::memrchr(b'\n', &buffer[kept..]).map_or(0, |at| kept + at + 1) };
+        let whole = if at_end {
+            buffer.len()
+        } else {
+            memchr::memrchr(b'\n', &buffer[kept..]).map_or(0, |at| kept + at + 1)
+        };
         let lines = &buffer[..whole];
         let (mut start, mut next_hit) = (0, finder.find(lines).map(|hit| hit.start()));
         for end in memchr::memchr_iter(b'\n', lines).chain(at_end.then_some(whole)) {
@@ -81,8 +108,10 @@ pub fn scan(format: &Format, mut input: impl Read, session: &mut Session) -> io:
             }
             start = end + 1;
         }
-        scanner.session.last =
-            scanner.session.last.max(memmem::rfind(lines, TIMESTAMP).and_then(|at| time_at(lines, at)));
+        scanner.session.last = scanner
+            .session
+            .last
+            .max(memmem::rfind(lines, TIMESTAMP).and_then(|at| time_at(lines, at)));
         if at_end {
             scanner.session.last = scanner.session.last.max(scanner.session.first);
             return Ok(scanner.records > 0);
@@ -100,8 +129,14 @@ const TIMESTAMP: &[u8] = b"\"timestamp\":";
 fn time_at(bytes: &[u8], key: usize) -> Option<Timestamp> {
     let value = bytes[key + TIMESTAMP.len()..].trim_ascii_start();
     match value.strip_prefix(b"\"") {
-        Some(quoted) => std::str::from_utf8(&quoted[..memchr::memchr(b'"', quoted)?]).ok()?.parse().ok(),
-        None => Timestamp::from_millisecond(std::str::from_utf8(value.get(..13)?).ok()?.parse().ok()?).ok(),
+        Some(quoted) => std::str::from_utf8(&quoted[..memchr::memchr(b'"', quoted)?])
+            .ok()?
+            .parse()
+            .ok(),
+        None => {
+            Timestamp::from_millisecond(std::str::from_utf8(value.get(..13)?).ok()?.parse().ok()?)
+                .ok()
+        }
     }
 }
 
@@ -115,7 +150,9 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn line(&mut self, line: &[u8], is_hit: bool) {
-        let line = line.strip_prefix(crate::text::BOM.as_bytes()).unwrap_or(line);
+        let line = line
+            .strip_prefix(crate::text::BOM.as_bytes())
+            .unwrap_or(line);
         if !line.starts_with(b"{") || !line.ends_with(b"}") {
             self.session.passed_over.torn_lines += usize::from(!line.is_empty());
             return;
@@ -126,17 +163,24 @@ impl Scanner<'_> {
             self.session.first = memmem::find(line, TIMESTAMP).and_then(|at| time_at(line, at));
         }
         let is_failure = |(key, value): &(memmem::Finder, &str)| {
-            key.find_iter(line)
-                .any(|at| line[at + key.needle().len()..].trim_ascii_start().starts_with(value.as_bytes()))
+            key.find_iter(line).any(|at| {
+                line[at + key.needle().len()..]
+                    .trim_ascii_start()
+                    .starts_with(value.as_bytes())
+            })
         };
-        let is_head = (self.session.cwd.is_empty() || !self.session.has_known_record) && self.records <= HEAD;
-        let is_awaited_failure = || self.waiting > 0 && self.failure.as_ref().is_some_and(is_failure);
+        let is_head =
+            (self.session.cwd.is_empty() || !self.session.has_known_record) && self.records <= HEAD;
+        let is_awaited_failure =
+            || self.waiting > 0 && self.failure.as_ref().is_some_and(is_failure);
         if !(is_hit || is_head || is_awaited_failure()) {
             return;
         }
         let uses = self.session.uses.len();
         match serde_json::from_slice(line) {
-            Ok(record) if (self.format.take)(&record, self.session) => self.session.has_known_record = true,
+            Ok(record) if (self.format.take)(&record, self.session) => {
+                self.session.has_known_record = true
+            }
             Ok(_) => self.session.passed_over.unknown_records += 1,
             Err(_) => self.session.passed_over.torn_lines += 1,
         }

@@ -18,13 +18,18 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::files::Environment;
 use crate::hosts::Host;
 use crate::paths;
 use crate::skill::SKILL_FILE;
-use crate::workspace::Place;
 
-pub static FORMATS: &[&Format] =
-    &[&claude_code::FORMAT, &codex::FORMAT, &pi::FORMAT, &copilot::FORMAT, &cursor::FORMAT];
+pub static FORMATS: &[&Format] = &[
+    &claude_code::FORMAT,
+    &codex::FORMAT,
+    &pi::FORMAT,
+    &copilot::FORMAT,
+    &cursor::FORMAT,
+];
 
 #[derive(Default)]
 pub struct Session {
@@ -107,7 +112,13 @@ impl Session {
                 paths::normalize(&paths::join(&self.cwd, &path.replace('\\', "/")))
             }
         });
-        self.uses.push(Use { how, name: name.to_owned(), path, at, id: id.to_owned() });
+        self.uses.push(Use {
+            how,
+            name: name.to_owned(),
+            path,
+            at,
+            id: id.to_owned(),
+        });
     }
 
     /// Notes a read of `path`, if that is a skill's file.
@@ -118,7 +129,9 @@ impl Session {
     }
 
     fn ran(&mut self, command: &str, at: Option<Timestamp>, id: &str) {
-        shell::files_read(command).iter().for_each(|path| self.read(path, at, id));
+        shell::files_read(command)
+            .iter()
+            .for_each(|path| self.read(path, at, id));
     }
 
     fn saw_listed<'a>(&mut self, names: impl Iterator<Item = &'a str>, at: Option<Timestamp>) {
@@ -129,14 +142,27 @@ impl Session {
 
     /// The names in a listing made of `<name>` elements.
     fn saw_listed_in_xml(&mut self, listing: &str, at: Option<Timestamp>) {
-        self.saw_listed(listing.split("<name>").skip(1).filter_map(|rest| Some(rest.split_once("</name>")?.0)), at);
+        self.saw_listed(
+            listing
+                .split("<name>")
+                .skip(1)
+                .filter_map(|rest| Some(rest.split_once("</name>")?.0)),
+            at,
+        );
     }
 
     /// Takes back the uses of a call that failed or was refused.
     fn failed(&mut self, id: &str) {
-        let kept = self.uses.iter().rposition(|earlier| earlier.id == id).map_or(0..0, |last| {
-            self.uses[..last].iter().rposition(|earlier| earlier.id != id).map_or(0, |at| at + 1)..last + 1
-        });
+        let kept = self
+            .uses
+            .iter()
+            .rposition(|earlier| earlier.id == id)
+            .map_or(0..0, |last| {
+                self.uses[..last]
+                    .iter()
+                    .rposition(|earlier| earlier.id != id)
+                    .map_or(0, |at| at + 1)..last + 1
+            });
         self.uses.drain(kept);
     }
 }
@@ -144,7 +170,7 @@ impl Session {
 impl History {
     /// Reads every host's transcripts. `start` gets their size in bytes, and `progress` that of each as it is done.
     pub fn read(
-        place: &Place,
+        environment: &Environment,
         hosts: &[&'static Host],
         start: impl FnOnce(u64),
         progress: impl Fn(u64) + Sync,
@@ -152,7 +178,7 @@ impl History {
         let mut files: Vec<_> = FORMATS
             .iter()
             .flat_map(|format| {
-                (format.folders)(place)
+                (format.folders)(environment)
                     .into_iter()
                     .flat_map(|folder| transcripts_in(&folder, format))
                     .map(move |file| (*format, file))
@@ -162,24 +188,45 @@ impl History {
         start(files.iter().map(|(_, (_, size))| size).sum());
 
         let history = std::sync::Mutex::new(Self::default());
-        files.iter().par_bridge().for_each(|(format, (path, size))| {
-            let session = lines::scan_file(format, path);
-            let mut history = history.lock().expect("no panic under the lock");
-            if session.is_not_understood() {
-                history.not_understood.entry(format.host).or_default().push(paths::from_native(path));
-            }
-            history.add(session);
-            progress(*size);
-        });
+        files
+            .iter()
+            .par_bridge()
+            .for_each(|(format, (path, size))| {
+                let session = lines::scan_file(format, path);
+                let mut history = history.lock().expect("no panic under the lock");
+                if session.is_not_understood() {
+                    history
+                        .not_understood
+                        .entry(format.host)
+                        .or_default()
+                        .push(paths::from_native(path));
+                }
+                history.add(session);
+                progress(*size);
+            });
         let mut history = history.into_inner().expect("no panic under the lock");
         // One odd file is no cause for doubt. Most of them mean that the host has changed its format.
         for (host, odd) in std::mem::take(&mut history.not_understood) {
-            let all = files.iter().filter(|(format, _)| format.host == host).count();
-            history.unread.extend(odd.iter().min().filter(|_| odd.len() * 2 > all).map(|first| (host, first.clone())));
+            let all = files
+                .iter()
+                .filter(|(format, _)| format.host == host)
+                .count();
+            history.unread.extend(
+                odd.iter()
+                    .min()
+                    .filter(|_| odd.len() * 2 > all)
+                    .map(|first| (host, first.clone())),
+            );
         }
         // Both versions keep their sessions in one database.
-        let opencode = hosts.iter().map(|host| host.id).find(|id| id.starts_with("opencode")).unwrap_or("opencode");
-        opencode::sessions(place, opencode).into_iter().for_each(|session| history.add(session));
+        let opencode = hosts
+            .iter()
+            .map(|host| host.id)
+            .find(|id| id.starts_with("opencode"))
+            .unwrap_or("opencode");
+        opencode::sessions(environment, opencode)
+            .into_iter()
+            .for_each(|session| history.add(session));
         history.drop_repeats();
         history
     }
@@ -187,11 +234,16 @@ impl History {
     /// When a host first listed `name`, and whether an earlier listing shows that it was new then.
     pub fn first_listing(&self, host: &str, name: &str) -> Option<(Timestamp, bool)> {
         let listed = self.first_listed.get(host)?;
-        listed.get(name).map(|first| (*first, listed.values().any(|other| other < first)))
+        listed
+            .get(name)
+            .map(|first| (*first, listed.values().any(|other| other < first)))
     }
 
     fn add(&mut self, mut session: Session) {
-        let (total, own) = (self.passed_over.entry(session.host).or_default(), session.passed_over);
+        let (total, own) = (
+            self.passed_over.entry(session.host).or_default(),
+            session.passed_over,
+        );
         *total = PassedOver {
             torn_lines: total.torn_lines + own.torn_lines,
             unknown_records: total.unknown_records + own.unknown_records,
@@ -199,7 +251,10 @@ impl History {
             compressed_files: total.compressed_files + own.compressed_files,
         };
         if let Some(path) = session.unread.take() {
-            let first = self.unread.entry(session.host).or_insert_with(|| path.clone());
+            let first = self
+                .unread
+                .entry(session.host)
+                .or_insert_with(|| path.clone());
             *first = path.min(first.clone());
         }
         for (name, at) in std::mem::take(&mut session.listed) {
@@ -217,16 +272,27 @@ impl History {
 
     /// Joins the files of one session, and counts a use that a fork repeats only where it first happened.
     fn drop_repeats(&mut self) {
-        self.sessions.sort_by(|a, b| (a.is_fork, a.last, &a.id).cmp(&(b.is_fork, b.last, &b.id)));
+        self.sessions
+            .sort_by(|a, b| (a.is_fork, a.last, &a.id).cmp(&(b.is_fork, b.last, &b.id)));
         let mut seen = FxHashSet::default();
         for session in &mut self.sessions {
             session.uses.retain(|record| {
-                let key = |at| (session.host, record.id.clone(), record.name.clone(), record.path.clone(), at);
+                let key = |at| {
+                    (
+                        session.host,
+                        record.id.clone(),
+                        record.name.clone(),
+                        record.path.clone(),
+                        at,
+                    )
+                };
                 let is_new_id = seen.insert(key(None)) || record.id.is_empty();
-                (record.at.is_none() || seen.insert(key(record.at))) && (is_new_id || !session.is_fork)
+                (record.at.is_none() || seen.insert(key(record.at)))
+                    && (is_new_id || !session.is_fork)
             });
         }
-        self.sessions.sort_by(|a, b| (a.host, &a.id, a.first).cmp(&(b.host, &b.id, b.first)));
+        self.sessions
+            .sort_by(|a, b| (a.host, &a.id, a.first).cmp(&(b.host, &b.id, b.first)));
         self.sessions.dedup_by(|later, earlier| {
             let is_same = later.host == earlier.host && later.id == earlier.id;
             if is_same {
@@ -243,10 +309,16 @@ fn transcripts_in(folder: &str, format: &Format) -> Vec<(PathBuf, u64)> {
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(folder).follow_links(true) {
         match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-            Ok((about, path)) if about.is_file() && is_json_lines(&path) && (format.is_transcript)(&path) => {
+            Ok((about, path))
+                if about.is_file() && is_json_lines(&path) && (format.is_transcript)(&path) =>
+            {
                 found.push((path, about.len()));
             }
-            Err(error) if error.io_error().is_some_and(|error| error.kind() == ErrorKind::PermissionDenied) => {
+            Err(error)
+                if error
+                    .io_error()
+                    .is_some_and(|error| error.kind() == ErrorKind::PermissionDenied) =>
+            {
                 found.extend(error.path().map(|path| (path.to_owned(), 0)));
             }
             _ => {}
@@ -262,7 +334,11 @@ fn is_json_lines(path: &Path) -> bool {
 
 /// Codex compresses old rollouts with Zstandard. The other endings are people's own doing, and cannot be read.
 fn is_compressed(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ["zst", "zstd", "gz", "xz", "bz2"].iter().any(|known| ending == *known))
+    path.extension().is_some_and(|ending| {
+        ["zst", "zstd", "gz", "xz", "bz2"]
+            .iter()
+            .any(|known| ending == *known)
+    })
 }
 
 fn time_of(record: &serde_json::Value) -> Option<Timestamp> {
@@ -275,7 +351,9 @@ fn text(value: &serde_json::Value) -> &str {
 
 /// A message's blocks; plain text counts as one.
 fn blocks(content: &serde_json::Value) -> &[serde_json::Value] {
-    content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice)
+    content
+        .as_array()
+        .map_or(std::slice::from_ref(content), Vec::as_slice)
 }
 
 fn text_of(block: &serde_json::Value) -> &str {
@@ -288,5 +366,12 @@ fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
 
 /// The `SKILL.md` of the folder that a loaded skill names.
 fn base_directory(text: &str) -> Option<String> {
-    Some(paths::join(text.split_once("Base directory for this skill: ")?.1.lines().next()?.trim(), SKILL_FILE))
+    Some(paths::join(
+        text.split_once("Base directory for this skill: ")?
+            .1
+            .lines()
+            .next()?
+            .trim(),
+        SKILL_FILE,
+    ))
 }

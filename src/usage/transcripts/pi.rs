@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use super::{Format, How, Session, between, blocks, text, text_of, time_of};
+use crate::files::Environment;
 use crate::paths;
-use crate::workspace::Place;
 
 static FINDER: OnceLock<regex::bytes::Regex> = OnceLock::new();
 
@@ -20,28 +20,38 @@ pub(super) static FORMAT: Format = Format {
     take,
 };
 
-fn folders(place: &Place) -> Vec<String> {
-    let Some(agent) = place.user_folder("PI_CODING_AGENT_DIR", ".pi/agent") else { return Vec::new() };
+fn folders(environment: &Environment) -> Vec<String> {
+    let Some(agent) = environment.user_folder("PI_CODING_AGENT_DIR", ".pi/agent") else {
+        return Vec::new();
+    };
     let settings = std::fs::read_to_string(paths::join(&agent, "settings.json"))
         .ok()
         .and_then(|text| crate::syntax::json::parse(&text).ok())
         .unwrap_or_default();
-    let moved = place
+    let moved = environment
         .variable("PI_CODING_AGENT_SESSION_DIR")
         .or(settings["sessionDir"].as_str())
-        .and_then(|folder| place.expand(folder, &place.cwd));
-    [paths::join(&agent, "sessions")].into_iter().chain(moved).collect()
+        .and_then(|folder| environment.expand(folder, &environment.cwd));
+    [paths::join(&agent, "sessions")]
+        .into_iter()
+        .chain(moved)
+        .collect()
 }
 
 fn take(record: &Value, session: &mut Session) -> bool {
     let (message, at) = (&record["message"], time_of(record));
     match (text(&record["type"]), text(&message["role"])) {
         ("session", _) => {
-            (session.id, session.cwd) = (text(&record["id"]).to_owned(), text(&record["cwd"]).replace('\\', "/"))
+            (session.id, session.cwd) = (
+                text(&record["id"]).to_owned(),
+                text(&record["cwd"]).replace('\\', "/"),
+            )
         }
         ("message", "user") => {
-            for typed in
-                blocks(&message["content"]).iter().map(text_of).filter(|text| text.starts_with("<skill name=\""))
+            for typed in blocks(&message["content"])
+                .iter()
+                .map(text_of)
+                .filter(|text| text.starts_with("<skill name=\""))
             {
                 session.used(
                     How::Typed,
@@ -53,16 +63,25 @@ fn take(record: &Value, session: &mut Session) -> bool {
             }
         }
         ("message", "assistant") => {
-            for call in blocks(&message["content"]).iter().filter(|block| block["type"] == "toolCall") {
+            for call in blocks(&message["content"])
+                .iter()
+                .filter(|block| block["type"] == "toolCall")
+            {
                 match text(&call["name"]) {
                     "read" => session.read(text(&call["arguments"]["path"]), at, text(&call["id"])),
-                    "bash" => session.ran(text(&call["arguments"]["command"]), at, text(&call["id"])),
+                    "bash" => {
+                        session.ran(text(&call["arguments"]["command"]), at, text(&call["id"]))
+                    }
                     _ => {}
                 }
             }
         }
-        ("message", "toolResult") if message["isError"] == true => session.failed(text(&message["toolCallId"])),
-        ("message", "system") => session.saw_listed_in_xml(text(&message["sections"]["skills"]), at),
+        ("message", "toolResult") if message["isError"] == true => {
+            session.failed(text(&message["toolCallId"]))
+        }
+        ("message", "system") => {
+            session.saw_listed_in_xml(text(&message["sections"]["skills"]), at)
+        }
         (kind, _) => {
             return [
                 "message",

@@ -54,7 +54,11 @@ impl Source for Disk {
     fn list(&self, folder: &str, visit: &mut dyn FnMut(&str, Kind)) -> io::Result<()> {
         use rustix::fs::{FileType, Mode, OFlags, RawDir};
 
-        let handle = rustix::fs::open(folder, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+        let handle = rustix::fs::open(
+            folder,
+            OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
         let mut buffer = [std::mem::MaybeUninit::uninit(); 16 << 10];
         let mut entries = RawDir::new(handle, &mut buffer);
         while let Some(entry) = entries.next().transpose()? {
@@ -81,7 +85,10 @@ impl Source for Disk {
     fn list(&self, folder: &str, visit: &mut dyn FnMut(&str, Kind)) -> io::Result<()> {
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
-            visit(&entry.file_name().to_string_lossy(), entry.file_type()?.into());
+            visit(
+                &entry.file_name().to_string_lossy(),
+                entry.file_type()?.into(),
+            );
         }
         Ok(())
     }
@@ -90,7 +97,9 @@ impl Source for Disk {
         let read = || -> io::Result<Document> {
             let handle = File::open(file)?;
             let size = handle.metadata()?.len();
-            if size > MAX_FILE_BYTES && !(file.ends_with(CLAUDE_STATE_FILE) && size <= MAX_STATE_BYTES) {
+            if size > MAX_FILE_BYTES
+                && !(file.ends_with(CLAUDE_STATE_FILE) && size <= MAX_STATE_BYTES)
+            {
                 return Ok(Document::too_large());
             }
             if file.ends_with(SKILL_FILE) {
@@ -100,11 +109,15 @@ impl Source for Disk {
             handle.take(size).read_to_end(&mut bytes)?;
             Ok(Document::new(bytes))
         };
-        Arc::new(read().unwrap_or_else(|error| Document::unreadable(format!("it cannot be read: {}", error.kind()))))
+        Arc::new(read().unwrap_or_else(|error| {
+            Document::unreadable(format!("it cannot be read: {}", error.kind()))
+        }))
     }
 
     fn link_target(&self, link: &str) -> Option<String> {
-        fs::read_link(link).ok().map(|target| paths::from_native(&target))
+        fs::read_link(link)
+            .ok()
+            .map(|target| paths::from_native(&target))
     }
 
     #[cfg(unix)]
@@ -120,6 +133,9 @@ impl Source for Disk {
     }
 
     fn locate(&self, path: &str) -> Option<(String, Kind)> {
-        Some((paths::canonical(path).ok()?, fs::metadata(path).ok()?.file_type().into()))
+        Some((
+            paths::canonical(path).ok()?,
+            fs::metadata(path).ok()?.file_type().into(),
+        ))
     }
 }

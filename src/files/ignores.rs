@@ -12,7 +12,9 @@ impl Ignores {
     pub fn with(&self, folder: &str, patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut builder = GitignoreBuilder::new(folder);
         for pattern in patterns {
-            builder.add_line(None, crate::text::without_bom(pattern.as_ref())).ok();
+            builder
+                .add_line(None, crate::text::without_bom(pattern.as_ref()))
+                .ok();
         }
         match builder.build() {
             Ok(rules) if !rules.is_empty() => Self(Some(Arc::new((rules, self.clone())))),
@@ -26,8 +28,11 @@ impl Ignores {
 
     /// Whether the nearest rule that speaks of `path` ignores it.
     pub(super) fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
-        let nearest_first = std::iter::successors(self.0.as_deref(), |(_, above)| above.0.as_deref());
+        let nearest_first =
+            std::iter::successors(self.0.as_deref(), |(_, above)| above.0.as_deref());
         let mut verdicts = nearest_first.map(|(rules, _)| rules.matched(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).map(|verdict| verdict.is_ignore())
+        verdicts
+            .find(|verdict| !verdict.is_none())
+            .map(|verdict| verdict.is_ignore())
     }
 }

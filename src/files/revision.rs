@@ -21,7 +21,11 @@ pub struct Revision<'a> {
 
 impl<'a> Revision<'a> {
     pub fn new(snapshot: &'a Snapshot, other: &'a Tree<'a>) -> Self {
-        Self { snapshot, other, failure: OnceLock::new() }
+        Self {
+            snapshot,
+            other,
+            failure: OnceLock::new(),
+        }
     }
 
     /// An error if git failed to hand over a file, since every result is then worthless.
@@ -33,7 +37,7 @@ impl<'a> Revision<'a> {
     }
 
     fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
-        paths::within(path, &self.other.place.root)
+        paths::within(path, &self.other.environment.root)
     }
 
     fn object(&self, path: &str) -> Option<(&'a Snapshot, &'a Object)> {
@@ -42,7 +46,9 @@ impl<'a> Revision<'a> {
     }
 
     fn is_unchanged(&self, path: &str) -> bool {
-        let owner = self.inside(path).and_then(|path| self.snapshot.owner_of(path));
+        let owner = self
+            .inside(path)
+            .and_then(|path| self.snapshot.owner_of(path));
         owner.is_some_and(|(snapshot, path)| snapshot.is_unchanged(path))
     }
 
@@ -60,8 +66,12 @@ impl<'a> Revision<'a> {
 
 impl Source for Revision<'_> {
     fn list(&self, folder: &str, visit: &mut dyn FnMut(&str, Kind)) -> io::Result<()> {
-        let Some(inside) = self.inside(folder) else { return self.other.source.list(folder, visit) };
-        let Some((snapshot, folder)) = self.snapshot.owner_of(inside) else { return Ok(()) };
+        let Some(inside) = self.inside(folder) else {
+            return self.other.source.list(folder, visit);
+        };
+        let Some((snapshot, folder)) = self.snapshot.owner_of(inside) else {
+            return Ok(());
+        };
         for (name, mode) in snapshot.objects_in(folder) {
             let kind = match mode {
                 Mode::File | Mode::Executable => Kind::File,

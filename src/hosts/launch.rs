@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use super::walk::{Found, Walk, misnamed};
 use super::{Entry, Host, Listing, Problem, ProblemKind, Reason, Scope, State};
+use crate::files::{Environment, Node, Tree};
 use crate::paths;
 use crate::skill::{Reading, SKILL_FILE};
 use crate::syntax::SyntaxError;
-use crate::workspace::{Node, Place, Tree};
 
-pub struct Scene<'t, 'a> {
+pub struct Launch<'t, 'a> {
     pub host: &'static Host,
     pub tree: &'t Tree<'t>,
     pub cwd: &'t Node,
@@ -37,7 +37,7 @@ pub struct Plugin<'t> {
     pub offer: Value,
 }
 
-impl<'t, 'a> Scene<'t, 'a> {
+impl<'t, 'a> Launch<'t, 'a> {
     pub fn new(
         host: &'static Host,
         tree: &'t Tree<'t>,
@@ -45,33 +45,50 @@ impl<'t, 'a> Scene<'t, 'a> {
         model: Option<&'a str>,
         install: Option<Install<'t, 'a>>,
     ) -> Self {
-        Self { host, tree, cwd, model, install, settings_read: RefCell::default() }
+        Self {
+            host,
+            tree,
+            cwd,
+            model,
+            install,
+            settings_read: RefCell::default(),
+        }
     }
 
     pub fn list(&self) -> Listing<'t> {
         let listing = (self.host.list)(self);
-        Listing { settings_files: self.settings_read.take(), ..listing }
+        Listing {
+            settings_files: self.settings_read.take(),
+            ..listing
+        }
     }
 
-    pub(super) fn place(&self) -> &'t Place {
-        self.tree.place
+    pub(super) fn environment(&self) -> &'t Environment {
+        self.tree.environment
     }
 
     /// The working folder and every folder above it that may be read, nearest first.
     pub(super) fn upward(&self) -> Vec<&'t str> {
-        let readable =
-            |folder: &&str| self.place().is_personal() || paths::within(folder, &self.place().root).is_some();
-        paths::ancestors(&self.cwd.path).take_while(readable).collect()
+        let readable = |folder: &&str| {
+            self.environment().is_personal()
+                || paths::within(folder, &self.environment().root).is_some()
+        };
+        paths::ancestors(&self.cwd.path)
+            .take_while(readable)
+            .collect()
     }
 
     /// Those folders as far as the nearest that holds one of `markers`. A stateless run always ends at its root.
     pub(super) fn up_to(&self, markers: &[&str]) -> Option<Vec<&'t str>> {
         let mut folders = self.upward();
-        let is_marked =
-            |folder: &&str| markers.iter().any(|marker| self.tree.get(&paths::join(folder, marker)).is_some());
+        let is_marked = |folder: &&str| {
+            markers
+                .iter()
+                .any(|marker| self.tree.get(&paths::join(folder, marker)).is_some())
+        };
         match folders.iter().position(is_marked) {
             Some(top) => folders.truncate(top + 1),
-            None if self.place().is_personal() => return None,
+            None if self.environment().is_personal() => return None,
             None => {}
         }
         Some(folders)
@@ -88,11 +105,17 @@ impl<'t, 'a> Scene<'t, 'a> {
 
     /// A collection's skills as if copied into the host's first root.
     pub(super) fn collection(&self) -> Option<Vec<Entry<'t>>> {
-        let Install::Collection(files) = self.install? else { return None };
+        let Install::Collection(files) = self.install? else {
+            return None;
+        };
         let root = paths::join(&self.cwd.path, self.host.roots[0]);
         let found = |file: &&'t Node| {
             let miss = (file.name() != SKILL_FILE).then(|| misnamed(file.name()).into());
-            Found { file, path: format!("{root}/{}/{}", paths::folder_name(&file.path), file.name()), miss }
+            Found {
+                file,
+                path: format!("{root}/{}/{}", paths::folder_name(&file.path), file.name()),
+                miss,
+            }
         };
         Some(self.entries(files.iter().map(found).collect(), Scope::Project))
     }
@@ -118,13 +141,19 @@ impl<'t, 'a> Scene<'t, 'a> {
         self.settings_read.borrow_mut().push(file);
         let document = self.tree.document(file);
         let parsed = match document.illegible() {
-            Some(cause) => Err(SyntaxError { message: cause.to_owned(), span: 0..0 }),
+            Some(cause) => Err(SyntaxError {
+                message: cause.to_owned(),
+                span: 0..0,
+            }),
             None if crate::text::js_trim(&document.text).is_empty() => return None,
             None => parse(&document.text),
         };
         let error = match parsed {
             Ok(value) if value.is_object() => return Some((file, value)),
-            Ok(_) => SyntaxError { message: "it does not hold an object".into(), span: 0..0 },
+            Ok(_) => SyntaxError {
+                message: "it does not hold an object".into(),
+                span: 0..0,
+            },
             Err(error) => error,
         };
         let mended = crate::syntax::json::without_trailing_commas(&document.text)
@@ -141,12 +170,17 @@ impl<'t, 'a> Scene<'t, 'a> {
 
     /// A JSON file that the host keeps for itself; null if it is missing or broken.
     pub(super) fn state_file(&self, path: Option<String>) -> Value {
-        path.and_then(|path| crate::syntax::json::parse(self.tree.text(&path)?).ok()).unwrap_or_default()
+        path.and_then(|path| crate::syntax::json::parse(self.tree.text(&path)?).ok())
+            .unwrap_or_default()
     }
 }
 
 /// An entry with what holds on every host applied. At first it is named for its folder.
-pub(super) fn entry<'t>(Found { file, path, miss }: Found<'t>, reading: &'t Reading, scope: Scope) -> Entry<'t> {
+pub(super) fn entry<'t>(
+    Found { file, path, miss }: Found<'t>,
+    reading: &'t Reading,
+    scope: Scope,
+) -> Entry<'t> {
     let mut entry = Entry::builtin(paths::folder_name(&path), 0);
     (entry.path, entry.file, entry.reading, entry.scope) = (path, Some(file), Some(reading), scope);
     entry.description = reading.description.as_deref().map(Cow::Borrowed);
@@ -162,7 +196,10 @@ pub(super) fn entry<'t>(Found { file, path, miss }: Found<'t>, reading: &'t Read
 /// Names each loaded entry as its frontmatter does, if it does.
 pub(super) fn use_declared_names(entries: &mut [Entry]) {
     for entry in entries {
-        if let Some(name) = entry.reading.and_then(|reading| reading.name.as_ref()).filter(|name| **name != entry.name)
+        if let Some(name) = entry
+            .reading
+            .and_then(|reading| reading.name.as_ref())
+            .filter(|name| **name != entry.name)
         {
             entry.rename(name.clone());
         }

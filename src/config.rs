@@ -118,7 +118,9 @@ pub struct Options {
 }
 
 /// The kinds of side effect, gravest last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
     Commit,
@@ -134,7 +136,9 @@ pub enum Effect {
 fn fraction<'de, D: de::Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     match f64::deserialize(deserializer)? {
         fraction if fraction > 0.0 && fraction <= 1.0 => Ok(Some(fraction)),
-        _ => Err(de::Error::custom("`fraction` must be above 0 and at most 1")),
+        _ => Err(de::Error::custom(
+            "`fraction` must be above 0 and at most 1",
+        )),
     }
 }
 
@@ -147,7 +151,11 @@ impl RuleSetting {
     }
 
     pub fn options(&self) -> Option<&Options> {
-        if let Self::Options(options) = self { Some(options) } else { None }
+        if let Self::Options(options) = self {
+            Some(options)
+        } else {
+            None
+        }
     }
 }
 
@@ -159,7 +167,8 @@ impl<'de> Deserialize<'de> for RuleSetting {
             type Value = RuleSetting;
 
             fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-                formatter.write_str("\"off\", \"note\", \"warning\", \"error\" or a table of options")
+                formatter
+                    .write_str("\"off\", \"note\", \"warning\", \"error\" or a table of options")
             }
 
             fn visit_str<E: de::Error>(self, word: &str) -> Result<RuleSetting, E> {
@@ -167,7 +176,8 @@ impl<'de> Deserialize<'de> for RuleSetting {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<RuleSetting, A::Error> {
-                Deserialize::deserialize(de::value::MapAccessDeserializer::new(map)).map(RuleSetting::Options)
+                Deserialize::deserialize(de::value::MapAccessDeserializer::new(map))
+                    .map(RuleSetting::Options)
             }
         }
         deserializer.deserialize_any(Either)
@@ -179,9 +189,18 @@ impl Config {
         syntax::toml::parse(source).map_err(|mut error| {
             // Serde words these as "unknown field `x`, expected one of `a`, `b`".
             let names: Vec<&str> = error.message.split('`').skip(1).step_by(2).collect();
-            if let (true, [unknown, known @ ..]) = (error.message.starts_with("unknown "), &names[..]) {
-                let what = if error.message.starts_with("unknown field") { "key" } else { "value" };
-                error.message = format!("unknown {what} `{unknown}`; {}", text::suggestion(unknown, known));
+            if let (true, [unknown, known @ ..]) =
+                (error.message.starts_with("unknown "), &names[..])
+            {
+                let what = if error.message.starts_with("unknown field") {
+                    "key"
+                } else {
+                    "value"
+                };
+                error.message = format!(
+                    "unknown {what} `{unknown}`; {}",
+                    text::suggestion(unknown, known)
+                );
             }
             error
         })
@@ -189,7 +208,10 @@ impl Config {
 }
 
 pub fn error_at(word: &Word, message: String) -> SyntaxError {
-    SyntaxError { message, span: word.span() }
+    SyntaxError {
+        message,
+        span: word.span(),
+    }
 }
 
 /// Globs over paths from the root. `*` stays within a folder, and a folder's glob covers what is in it.
@@ -200,12 +222,17 @@ impl Globs {
     pub fn new(patterns: &[Word]) -> Result<Self, SyntaxError> {
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
-            let glob = GlobBuilder::new(pattern.get_ref().trim_start_matches("./").trim_matches('/'))
-                .literal_separator(true)
-                .build();
-            set.add(glob.map_err(|error| error_at(pattern, format!("bad glob: {}", error.kind())))?);
+            let glob =
+                GlobBuilder::new(pattern.get_ref().trim_start_matches("./").trim_matches('/'))
+                    .literal_separator(true)
+                    .build();
+            set.add(
+                glob.map_err(|error| error_at(pattern, format!("bad glob: {}", error.kind())))?,
+            );
         }
-        set.build().map(Self).map_err(|error| error_at(&patterns[0], format!("bad globs: {error}")))
+        set.build()
+            .map(Self)
+            .map_err(|error| error_at(&patterns[0], format!("bad globs: {error}")))
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -217,6 +244,8 @@ impl Globs {
         if self.0.is_empty() {
             return Vec::new();
         }
-        crate::paths::ancestors(path).flat_map(|part| self.0.matches(part)).collect()
+        crate::paths::ancestors(path)
+            .flat_map(|part| self.0.matches(part))
+            .collect()
     }
 }

@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use elsa::sync::FrozenMap;
 
+use super::environment::Environment;
 use super::ignores::Ignores;
-use super::place::Place;
 use super::source::{Kind, Source};
 use crate::paths;
 use crate::skill::Document;
@@ -16,7 +16,7 @@ use crate::skill::Document;
 const MAX_LINK_HOPS: u32 = 40;
 
 pub struct Tree<'s> {
-    pub place: &'s Place,
+    pub environment: &'s Environment,
     pub source: &'s dyn Source,
     root: Node,
     outside: FrozenMap<String, Box<Node>>,
@@ -87,9 +87,19 @@ impl Node {
 }
 
 impl<'s> Tree<'s> {
-    pub fn new(place: &'s Place, source: &'s dyn Source) -> Self {
-        let root = Node::new(place.root.clone(), Kind::Folder, Ignored::No, Ignores::default());
-        Self { place, source, root, outside: FrozenMap::new() }
+    pub fn new(environment: &'s Environment, source: &'s dyn Source) -> Self {
+        let root = Node::new(
+            environment.root.clone(),
+            Kind::Folder,
+            Ignored::No,
+            Ignores::default(),
+        );
+        Self {
+            environment,
+            source,
+            root,
+            outside: FrozenMap::new(),
+        }
     }
 
     pub fn root(&self) -> &Node {
@@ -113,10 +123,15 @@ impl<'s> Tree<'s> {
     /// One entry of a folder, not yet followed.
     pub fn child<'t>(&'t self, parent: &'t Node, name: &str) -> Option<&'t Node> {
         let folder = self.folder(parent);
-        let among = |nodes: &'t [Node]| nodes.binary_search_by(|node| node.name().cmp(name)).ok().map(|at| &nodes[at]);
+        let among = |nodes: &'t [Node]| {
+            nodes
+                .binary_search_by(|node| node.name().cmp(name))
+                .ok()
+                .map(|at| &nodes[at])
+        };
         among(&folder.entries).or_else(|| {
-            let may_be_other =
-                !is_entry_name(name) && (folder.others.get().is_some() || folder.other_names.contains(name));
+            let may_be_other = !is_entry_name(name)
+                && (folder.others.get().is_some() || folder.other_names.contains(name));
             may_be_other.then(|| among(self.others(parent))).flatten()
         })
     }
@@ -129,7 +144,11 @@ impl<'s> Tree<'s> {
     /// The real file or folder at `path`, which may be absolute.
     pub fn reach<'t>(&'t self, from: &'t Node, path: &str) -> Result<&'t Node, Unreached> {
         let hops = &mut { MAX_LINK_HOPS };
-        if paths::is_absolute(path) { self.look_up(path, hops) } else { self.walk(from, path, hops) }
+        if paths::is_absolute(path) {
+            self.look_up(path, hops)
+        } else {
+            self.walk(from, path, hops)
+        }
     }
 
     pub fn join<'t>(&'t self, from: &'t Node, path: &str) -> Option<&'t Node> {
@@ -165,43 +184,62 @@ impl<'s> Tree<'s> {
         let nearest = paths::ancestors(paths::parent(path)).find_map(|folder| self.get(folder));
         nearest.is_some_and(|folder| {
             let ignores = &self.folder(folder).ignores;
-            let mut missing = paths::ancestors(path).take_while(|part| part.len() > folder.path.len());
-            folder.ignored == Ignored::Everywhere || missing.any(|part| ignores.matches(part, part != path))
+            let mut missing =
+                paths::ancestors(path).take_while(|part| part.len() > folder.path.len());
+            folder.ignored == Ignored::Everywhere
+                || missing.any(|part| ignores.matches(part, part != path))
         })
     }
 
     fn follow_within<'t>(&'t self, entry: &'t Node, hops: &mut u32) -> Result<&'t Node, Unreached> {
-        if entry.ignored != Ignored::No && !self.source.has_only_tracked_files() && !self.place.tracks(&entry.path) {
+        if entry.ignored != Ignored::No
+            && !self.source.has_only_tracked_files()
+            && !self.environment.tracks(&entry.path)
+        {
             return Err(Unreached::Ignored);
         }
         if entry.kind != Kind::Link {
             return Ok(entry);
         }
         *hops = hops.checked_sub(1).ok_or(Unreached::Loop)?;
-        let target = self.source.link_target(&entry.path).ok_or(Unreached::Missing)?;
+        let target = self
+            .source
+            .link_target(&entry.path)
+            .ok_or(Unreached::Missing)?;
         self.look_up(&paths::join(paths::parent(&entry.path), &target), hops)
     }
 
-    fn walk<'t>(&'t self, mut at: &'t Node, path: &str, hops: &mut u32) -> Result<&'t Node, Unreached> {
+    fn walk<'t>(
+        &'t self,
+        mut at: &'t Node,
+        path: &str,
+        hops: &mut u32,
+    ) -> Result<&'t Node, Unreached> {
         let mut rest = path;
         while !rest.is_empty() {
             let part;
             (part, rest) = rest.split_once('/').unwrap_or((rest, ""));
-            match (part, paths::within(paths::parent(&at.path), &self.place.root)) {
+            match (
+                part,
+                paths::within(paths::parent(&at.path), &self.environment.root),
+            ) {
                 ("" | ".", _) => {}
                 ("..", Some(above)) => at = self.walk(&self.root, above, hops)?,
                 ("..", None) => {
                     *hops = hops.checked_sub(1).ok_or(Unreached::Loop)?;
                     return self.leave(&format!("{}/../{rest}", at.path), hops);
                 }
-                _ => at = self.follow_within(self.child(at, part).ok_or(Unreached::Missing)?, hops)?,
+                _ => {
+                    at =
+                        self.follow_within(self.child(at, part).ok_or(Unreached::Missing)?, hops)?
+                }
             }
         }
         Ok(at)
     }
 
     fn look_up(&self, absolute: &str, hops: &mut u32) -> Result<&Node, Unreached> {
-        match paths::within(absolute, &self.place.root) {
+        match paths::within(absolute, &self.environment.root) {
             Some(inside) => self.walk(&self.root, inside, hops),
             None => self.leave(absolute, hops),
         }
@@ -209,15 +247,16 @@ impl<'s> Tree<'s> {
 
     /// Resolves a path that goes outside the repository, though it may come back.
     fn leave(&self, absolute: &str, hops: &mut u32) -> Result<&Node, Unreached> {
-        let (real, kind) = match self.place.is_personal() {
+        let (real, kind) = match self.environment.is_personal() {
             true => self.source.locate(absolute).ok_or(Unreached::Missing)?,
             false => (paths::normalize(absolute), Kind::Special),
         };
-        match paths::within(&real, &self.place.root) {
+        match paths::within(&real, &self.environment.root) {
             Some(inside) => self.walk(&self.root, inside, hops),
-            None if self.place.is_personal() => {
-                Ok(self.outside.insert(real.clone(), Box::new(Node::new(real, kind, Ignored::No, Ignores::default()))))
-            }
+            None if self.environment.is_personal() => Ok(self.outside.insert(
+                real.clone(),
+                Box::new(Node::new(real, kind, Ignored::No, Ignores::default())),
+            )),
             None => Err(Unreached::Outside),
         }
     }
@@ -238,10 +277,17 @@ impl<'s> Tree<'s> {
                 }
             });
             folder.error = listed.err().map(|error| error.kind().to_string());
-            folder.ignores = match has_gitignore && self.place.has_git && !self.place.is_personal() {
-                true => node
-                    .ignores
-                    .with(&node.path, self.source.document(&paths::join(&node.path, ".gitignore")).text.lines()),
+            folder.ignores = match has_gitignore
+                && self.environment.has_git
+                && !self.environment.is_personal()
+            {
+                true => node.ignores.with(
+                    &node.path,
+                    self.source
+                        .document(&paths::join(&node.path, ".gitignore"))
+                        .text
+                        .lines(),
+                ),
                 false => node.ignores.clone(),
             };
             folder.entries = self.nodes(node, entries.into_iter(), &folder.ignores);
@@ -251,18 +297,38 @@ impl<'s> Tree<'s> {
 
     fn others<'t>(&'t self, parent: &'t Node) -> &'t [Node] {
         let folder = self.folder(parent);
-        let files =
-            || folder.other_names.split_terminator('/').map(|name| (paths::join(&parent.path, name), Kind::File));
-        folder.others.get_or_init(|| self.nodes(parent, files(), &folder.ignores))
+        let files = || {
+            folder
+                .other_names
+                .split_terminator('/')
+                .map(|name| (paths::join(&parent.path, name), Kind::File))
+        };
+        folder
+            .others
+            .get_or_init(|| self.nodes(parent, files(), &folder.ignores))
     }
 
-    fn nodes(&self, parent: &Node, entries: impl Iterator<Item = (String, Kind)>, ignores: &Ignores) -> Vec<Node> {
+    fn nodes(
+        &self,
+        parent: &Node,
+        entries: impl Iterator<Item = (String, Kind)>,
+        ignores: &Ignores,
+    ) -> Vec<Node> {
         let mut entries: Vec<_> = entries.collect();
         entries.sort_unstable_by(|a, b| a.0[parent.path.len()..].cmp(&b.0[parent.path.len()..]));
         let node = |(path, kind): (String, Kind)| {
             let is_folder = kind == Kind::Folder;
             let ignored = parent.ignored.max(self.ignored(ignores, &path, is_folder));
-            Node::new(path, kind, ignored, if is_folder { ignores.clone() } else { Ignores::default() })
+            Node::new(
+                path,
+                kind,
+                ignored,
+                if is_folder {
+                    ignores.clone()
+                } else {
+                    Ignores::default()
+                },
+            )
         };
         entries.into_iter().map(node).collect()
     }
@@ -271,12 +337,16 @@ impl<'s> Tree<'s> {
     fn ignored(&self, ignores: &Ignores, path: &str, is_folder: bool) -> Ignored {
         match ignores.verdict(path, is_folder) {
             Some(true) => Ignored::Everywhere,
-            None if self.place.excludes.matches(path, is_folder) => Ignored::OnThisMachine,
+            None if self.environment.excludes.matches(path, is_folder) => Ignored::OnThisMachine,
             _ => Ignored::No,
         }
     }
 }
 
 fn is_entry_name(name: &str) -> bool {
-    name.starts_with('.') || name.as_bytes().last_chunk::<3>().is_some_and(|end| end.eq_ignore_ascii_case(b".md"))
+    name.starts_with('.')
+        || name
+            .as_bytes()
+            .last_chunk::<3>()
+            .is_some_and(|end| end.eq_ignore_ascii_case(b".md"))
 }

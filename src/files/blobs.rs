@@ -16,17 +16,30 @@ pub(super) struct Blobs {
 impl Blobs {
     pub fn start(repository: &Repository) -> Result<Self> {
         let mut command = repository.command();
-        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut git = command.spawn()?;
-        let output = BufReader::with_capacity(1 << 16, git.stdout.take().context("no pipe from git")?);
+        let output =
+            BufReader::with_capacity(1 << 16, git.stdout.take().context("no pipe from git")?);
         Ok(Self { git, output })
     }
 
     pub fn read(&mut self, id: &str) -> Result<Document> {
-        self.git.stdin.as_mut().context("no pipe to git")?.write_all(format!("{id}\n").as_bytes())?;
+        self.git
+            .stdin
+            .as_mut()
+            .context("no pipe to git")?
+            .write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();
         self.output.read_line(&mut header)?;
-        let size: u64 = header.split_whitespace().nth(2).with_context(|| format!("object {id} is missing"))?.parse()?;
+        let size: u64 = header
+            .split_whitespace()
+            .nth(2)
+            .with_context(|| format!("object {id} is missing"))?
+            .parse()?;
         // A line end follows the content.
         let mut content = (&mut self.output).take(size + 1);
         if size > MAX_FILE_BYTES {

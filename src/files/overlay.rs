@@ -30,7 +30,9 @@ impl Overlay<'_> {
     /// The drafts in and below `folder`, by their paths from there.
     fn below(&self, folder: &str) -> impl Iterator<Item = (&str, &Draft)> {
         let prefix = paths::join(folder, "");
-        self.drafts.range(prefix.clone()..).map_while(move |(path, draft)| Some((path.strip_prefix(&prefix)?, draft)))
+        self.drafts
+            .range(prefix.clone()..)
+            .map_while(move |(path, draft)| Some((path.strip_prefix(&prefix)?, draft)))
     }
 }
 
@@ -42,19 +44,37 @@ impl Source for Overlay<'_> {
                 None => (path, draft.content.as_ref().map(|_| Kind::File)),
             })
             .collect();
-        drafted.iter().filter_map(|(name, kind)| Some((name, (*kind)?))).for_each(|(name, kind)| visit(name, kind));
+        drafted
+            .iter()
+            .filter_map(|(name, kind)| Some((name, (*kind)?)))
+            .for_each(|(name, kind)| visit(name, kind));
         let listed = self.base.source.list(folder, &mut |name, kind| {
             if !drafted.contains_key(name) {
                 visit(name, kind);
             }
         });
-        listed.or_else(|error| if drafted.is_empty() { Err(error) } else { Ok(()) })
+        listed.or_else(|error| {
+            if drafted.is_empty() {
+                Err(error)
+            } else {
+                Ok(())
+            }
+        })
     }
 
     fn document(&self, file: &str) -> Arc<Document> {
-        let drafted = self.drafts.get(file).and_then(|draft| draft.content.clone());
-        let shared = || self.base.file(file).map(|file| Arc::clone(self.base.document(file)));
-        drafted.or_else(shared).unwrap_or_else(|| self.base.source.document(file))
+        let drafted = self
+            .drafts
+            .get(file)
+            .and_then(|draft| draft.content.clone());
+        let shared = || {
+            self.base
+                .file(file)
+                .map(|file| Arc::clone(self.base.document(file)))
+        };
+        drafted
+            .or_else(shared)
+            .unwrap_or_else(|| self.base.source.document(file))
     }
 
     fn link_target(&self, link: &str) -> Option<String> {
@@ -62,7 +82,10 @@ impl Source for Overlay<'_> {
     }
 
     fn is_executable(&self, file: &str) -> bool {
-        self.drafts.get(file).is_some_and(|draft| draft.made_executable) || self.base.source.is_executable(file)
+        self.drafts
+            .get(file)
+            .is_some_and(|draft| draft.made_executable)
+            || self.base.source.is_executable(file)
     }
 
     fn has_only_tracked_files(&self) -> bool {
@@ -71,7 +94,8 @@ impl Source for Overlay<'_> {
 
     fn locate(&self, path: &str) -> Option<(String, Kind)> {
         self.base.source.locate(path).or_else(|| {
-            let (folder, _) = self.locate(Some(paths::parent(path)).filter(|parent| !parent.is_empty())?)?;
+            let (folder, _) =
+                self.locate(Some(paths::parent(path)).filter(|parent| !parent.is_empty())?)?;
             let real = paths::join(&folder, paths::name(path));
             let kind = if self.drafts.contains_key(&real) {
                 Kind::File

@@ -10,8 +10,18 @@ use super::git;
 use crate::paths;
 
 /// A hook gets these from git. They describe the outer repository, so a submodule must not see them.
-const OUTER_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
-const FETCH_PROGRAM_KEYS: [&str; 4] = ["core.sshcommand", "core.askpass", "core.gitproxy", "core.alternaterefscommand"];
+const OUTER_VARIABLES: [&str; 4] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+];
+const FETCH_PROGRAM_KEYS: [&str; 4] = [
+    "core.sshcommand",
+    "core.askpass",
+    "core.gitproxy",
+    "core.alternaterefscommand",
+];
 
 #[derive(Clone)]
 pub struct Repository {
@@ -49,7 +59,13 @@ struct Config {
 
 impl Repository {
     pub fn open(root: &str, access: Access) -> Result<Self> {
-        Self { root: root.to_owned(), access, is_submodule: false, config: Config::default() }.with_config()
+        Self {
+            root: root.to_owned(),
+            access,
+            is_submodule: false,
+            config: Config::default(),
+        }
+        .with_config()
     }
 
     /// `None` unless a submodule is checked out at `path`.
@@ -58,12 +74,22 @@ impl Repository {
         if paths::canonical(&root).ok()? != root || super::git_root(&root) != Some(&root) {
             return None;
         }
-        Self { root, access: self.access.clone(), is_submodule: true, config: Config::default() }.with_config().ok()
+        Self {
+            root,
+            access: self.access.clone(),
+            is_submodule: true,
+            config: Config::default(),
+        }
+        .with_config()
+        .ok()
     }
 
     fn with_config(self) -> Result<Self> {
         let listing = self.run(&["config", "--list", "--show-scope", "-z"])?;
-        Ok(Self { config: Config::parse(&listing)?, ..self })
+        Ok(Self {
+            config: Config::parse(&listing)?,
+            ..self
+        })
     }
 
     pub(super) fn is_partial(&self) -> bool {
@@ -77,7 +103,9 @@ impl Repository {
     pub(super) fn command(&self) -> Command {
         let mut command = git::command(&self.root);
         if self.is_submodule {
-            OUTER_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+            OUTER_VARIABLES
+                .iter()
+                .for_each(|name| _ = command.env_remove(name));
         }
         command
     }
@@ -85,11 +113,19 @@ impl Repository {
     /// Runs git with every filter off. To tell whether a file has changed, it would otherwise run the file's filter.
     pub(super) fn run(&self, arguments: &[&str]) -> Result<String> {
         let switch_off = |filter: &String| {
-            [("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")]
-                .map(|(key, value)| (format!("filter.{filter}.{key}"), value.to_owned()))
+            [
+                ("clean", ""),
+                ("smudge", ""),
+                ("process", ""),
+                ("required", "false"),
+            ]
+            .map(|(key, value)| (format!("filter.{filter}.{key}"), value.to_owned()))
         };
         let mut command = self.command();
-        git::configure(&mut command, self.config.filters.iter().flat_map(switch_off));
+        git::configure(
+            &mut command,
+            self.config.filters.iter().flat_map(switch_off),
+        );
         git::run_with(command, arguments)
     }
 
@@ -115,9 +151,16 @@ impl Repository {
 
     /// Gets objects that a partial clone lacks, in one request.
     pub(super) fn fetch_missing<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        let remote = self.config.promisor.as_deref().context("an object is missing from the repository")?;
+        let remote = self
+            .config
+            .promisor
+            .as_deref()
+            .context("an object is missing from the repository")?;
         let wanted: String = ids.into_iter().flat_map(|id| [id, "\n"]).collect();
-        self.fetch(&["--filter=blob:none", "--stdin", "--end-of-options", remote], &wanted)
+        self.fetch(
+            &["--filter=blob:none", "--stdin", "--end-of-options", remote],
+            &wanted,
+        )
     }
 
     /// Gets commits from `origin`, with `depth` of their history if the clone is shallow. Only a CI job does this.
@@ -159,11 +202,27 @@ impl Repository {
             // Told which commits we have, the server would take their files for ours too.
             command.args(["-c", "fetch.negotiationAlgorithm=noop"]);
         }
-        command.args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"]);
-        command.args(["--no-auto-gc", "--upload-pack=git-upload-pack"]).args(arguments);
-        let mut git = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+        command.args([
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-recurse-submodules",
+            "--no-write-fetch-head",
+        ]);
+        command
+            .args(["--no-auto-gc", "--upload-pack=git-upload-pack"])
+            .args(arguments);
+        let mut git = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()?;
         // If git has given up already, its own message says more than the broken pipe.
-        git.stdin.take().context("no pipe to git")?.write_all(input.as_bytes()).ok();
+        git.stdin
+            .take()
+            .context("no pipe to git")?
+            .write_all(input.as_bytes())
+            .ok();
         git::printed(git.wait_with_output()?, "fetch").map(drop)
     }
 }
@@ -171,7 +230,10 @@ impl Repository {
 impl Login {
     fn header(&self) -> (String, String) {
         let secret = BASE64_STANDARD.encode(format!("x-access-token:{}", self.token));
-        (format!("http.{}/.extraheader", self.server), format!("AUTHORIZATION: basic {secret}"))
+        (
+            format!("http.{}/.extraheader", self.server),
+            format!("AUTHORIZATION: basic {secret}"),
+        )
     }
 }
 
@@ -183,10 +245,15 @@ impl Config {
         while let Some((scope, setting)) = parts.next().zip(parts.next()) {
             let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
             if key.starts_with("filter.") && key.contains(char::REPLACEMENT_CHARACTER) {
-                bail!("git's configuration has a filter whose name is not UTF-8, so it cannot be switched off");
+                bail!(
+                    "git's configuration has a filter whose name is not UTF-8, so it cannot be switched off"
+                );
             }
             config.take(key, value);
-            if matches!(scope, "local" | "worktree") && names_fetch_program(key) && !value.is_empty() {
+            if matches!(scope, "local" | "worktree")
+                && names_fetch_program(key)
+                && !value.is_empty()
+            {
                 config.fetch_program = Some(key.to_owned());
             }
         }
@@ -194,11 +261,19 @@ impl Config {
     }
 
     fn take(&mut self, key: &str, value: &str) {
-        let is_on = matches!(value.to_ascii_lowercase().as_str(), "true" | "yes" | "on" | "1");
-        if let Some((filter, _)) = key.strip_prefix("filter.").and_then(|rest| rest.rsplit_once('.')) {
+        let is_on = matches!(
+            value.to_ascii_lowercase().as_str(),
+            "true" | "yes" | "on" | "1"
+        );
+        if let Some((filter, _)) = key
+            .strip_prefix("filter.")
+            .and_then(|rest| rest.rsplit_once('.'))
+        {
             self.filters.push(filter.to_owned());
         }
-        if let Some(remote) = key.strip_prefix("remote.").and_then(|rest| rest.strip_suffix(".promisor"))
+        if let Some(remote) = key
+            .strip_prefix("remote.")
+            .and_then(|rest| rest.strip_suffix(".promisor"))
             && is_on
         {
             self.promisor = Some(remote.to_owned());
@@ -212,5 +287,6 @@ impl Config {
 }
 
 fn names_fetch_program(key: &str) -> bool {
-    FETCH_PROGRAM_KEYS.contains(&key) || (key.starts_with("credential.") && key.ends_with(".helper"))
+    FETCH_PROGRAM_KEYS.contains(&key)
+        || (key.starts_with("credential.") && key.ends_with(".helper"))
 }

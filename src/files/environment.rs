@@ -13,7 +13,7 @@ use crate::paths;
 const STAND_IN_HOME: &str = "/home/dev";
 const STAND_IN_ROOT: &str = "/home/dev/project";
 
-pub struct Place {
+pub struct Environment {
     pub root: String,
     pub cwd: String,
     pub has_git: bool,
@@ -36,18 +36,22 @@ impl Person {
         let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         Ok(Self {
             home: paths::canonical(&home).unwrap_or_else(|_| paths::from_native(&home)),
-            variables: std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value))).collect(),
+            variables: std::env::vars_os()
+                .map(|(name, value)| (lossy(name), lossy(value)))
+                .collect(),
         })
     }
 }
 
-impl Place {
+impl Environment {
     /// The repository around `cwd`, a real path; without git, that folder itself.
     pub fn around(cwd: &str, person: Option<Person>) -> Self {
         let git_root = git_root(cwd);
         let mut excludes = Ignores::default();
         if let Some(root) = git_root.filter(|_| person.is_none()) {
-            excludes::read(root).iter().for_each(|text| excludes = excludes.with(root, text.lines()));
+            excludes::read(root)
+                .iter()
+                .for_each(|text| excludes = excludes.with(root, text.lines()));
         }
         Self {
             root: git_root.unwrap_or(cwd).to_owned(),
@@ -73,13 +77,19 @@ impl Place {
 
     /// A variable of the environment that is set and not empty.
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.person.as_ref()?.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.person
+            .as_ref()?
+            .variables
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     /// The folder that `variable` names, else `default` in the home folder.
     pub fn user_folder(&self, variable: &str, default: &str) -> Option<String> {
-        let named =
-            self.variable(variable).map(|folder| paths::join(&self.cwd, &paths::from_native(Path::new(folder))));
+        let named = self
+            .variable(variable)
+            .map(|folder| paths::join(&self.cwd, &paths::from_native(Path::new(folder))));
         named.or_else(|| self.in_home(default))
     }
 
@@ -99,7 +109,9 @@ impl Place {
     /// The path as people write it.
     pub fn friendly(&self, path: &str) -> String {
         match self.home().and_then(|home| paths::within(path, home)) {
-            Some(rest) if self.home() == Some(&self.root) || paths::within(path, &self.root).is_none() => {
+            Some(rest)
+                if self.home() == Some(&self.root) || paths::within(path, &self.root).is_none() =>
+            {
                 format!("~/{rest}")
             }
             _ => self.relative(path).to_owned(),
@@ -108,8 +120,9 @@ impl Place {
 
     /// Whether `path`, which need not exist, is spelled as if in the repository while a link leads it outside.
     pub fn is_left_by_link(&self, path: &Path) -> std::io::Result<bool> {
-        let is_inside =
-            |part: &Path| paths::canonical(part).is_ok_and(|real| paths::within(&real, &self.root).is_some());
+        let is_inside = |part: &Path| {
+            paths::canonical(part).is_ok_and(|real| paths::within(&real, &self.root).is_some())
+        };
         let path = std::path::absolute(path)?;
         let mut links = path.ancestors().filter(|part| part.is_symlink());
         Ok(links.any(|link| link.parent().is_some_and(is_inside) && !is_inside(link)))
@@ -131,7 +144,8 @@ impl Place {
     pub fn tracks(&self, path: &str) -> bool {
         let tracked = self.tracked.get_or_init(|| git::tracked_files(&self.root));
         let path = self.relative(path);
-        let first_from = |start: &str| tracked.get(tracked.partition_point(|file| file.as_str() < start));
+        let first_from =
+            |start: &str| tracked.get(tracked.partition_point(|file| file.as_str() < start));
         let folder = format!("{path}/");
         first_from(path).is_some_and(|file| file == path)
             || first_from(&folder).is_some_and(|file| file.starts_with(&folder))

@@ -1,13 +1,13 @@
 //! The files of a run, from a work tree, a git revision or a draft of edits; and the configuration.
 
 mod blobs;
-pub mod config;
+
+mod environment;
 mod excludes;
 pub mod git;
 mod ignores;
 mod memory;
 mod overlay;
-mod place;
 mod repository;
 mod revision;
 mod slab;
@@ -16,11 +16,11 @@ mod source;
 mod survey;
 mod tree;
 
+pub use environment::{Environment, Person, git_root};
 pub use excludes::common_git_folder;
 pub use ignores::Ignores;
 pub use memory::Memory;
 pub use overlay::{Draft, Drafts, Overlay};
-pub use place::{Person, Place, git_root};
 pub use repository::{Access, Login, Repository};
 pub use revision::Revision;
 pub use snapshot::{Snapshot, Version};

@@ -73,7 +73,11 @@ impl Snapshot {
         Self::new(repository, String::new(), FxHashMap::default(), None)
     }
 
-    pub fn of_commit(repository: &Repository, commit: &str, compared_with: &Version) -> Result<Self> {
+    pub fn of_commit(
+        repository: &Repository,
+        commit: &str,
+        compared_with: &Version,
+    ) -> Result<Self> {
         if repository.is_partial() {
             fetch_folders(repository, commit)?;
         }
@@ -82,23 +86,41 @@ impl Snapshot {
             Version::Index => &["diff-index", "--cached", commit],
             Version::Commit(other) => &["diff-tree", "-r", commit, other],
         };
-        let (rows, changes) = list_and_compare(repository, &["ls-tree", "-r", "-z", commit], comparison)?;
+        let (rows, changes) =
+            list_and_compare(repository, &["ls-tree", "-r", "-z", commit], comparison)?;
         let left_out = outside_sparse_checkout(repository)?;
-        let folders = folders_of(&rows, commit_rows(&rows).filter(|row| !left_out.contains(row.path)));
-        Ok(Self::new(repository, rows, folders, Some(changes.into_keys().collect())))
+        let folders = folders_of(
+            &rows,
+            commit_rows(&rows).filter(|row| !left_out.contains(row.path)),
+        );
+        Ok(Self::new(
+            repository,
+            rows,
+            folders,
+            Some(changes.into_keys().collect()),
+        ))
     }
 
     /// What `git commit` would commit now, compared with the work tree.
     pub fn of_index(repository: &Repository) -> Result<Self> {
-        let (rows, mut changes) = list_and_compare(repository, &["ls-files", "--stage", "-v", "-z"], &["diff-files"])?;
+        let (rows, mut changes) = list_and_compare(
+            repository,
+            &["ls-files", "--stage", "-v", "-z"],
+            &["diff-files"],
+        )?;
         let mut staged = Vec::new();
         for (tag, row) in index_rows(&rows) {
             if tag.eq_ignore_ascii_case("M") {
-                bail!("{} has a merge conflict, so there is no staged version to check", row.path);
+                bail!(
+                    "{} has a merge conflict, so there is no staged version to check",
+                    row.path
+                );
             }
             // `git add -N` only announces a file: it is empty in the index, and added or deleted in the work tree.
             let is_announced = EMPTY_BLOBS.iter().any(|id| row.id.starts_with(id))
-                && changes.get(row.path).is_some_and(|status| status == "A" || status == "D");
+                && changes
+                    .get(row.path)
+                    .is_some_and(|status| status == "A" || status == "D");
             if is_announced || (tag.eq_ignore_ascii_case("S") && repository.is_sparse()) {
                 continue;
             }
@@ -109,7 +131,12 @@ impl Snapshot {
             staged.push(row);
         }
         let folders = folders_of(&rows, staged.into_iter());
-        Ok(Self::new(repository, rows, folders, Some(changes.into_keys().collect())))
+        Ok(Self::new(
+            repository,
+            rows,
+            folders,
+            Some(changes.into_keys().collect()),
+        ))
     }
 
     fn new(
@@ -120,11 +147,24 @@ impl Snapshot {
     ) -> Self {
         let mut submodules = FxHashMap::default();
         for (folder, objects) in &folders {
-            for object in objects.iter().filter(|object| object.mode == Mode::Submodule) {
-                submodules.insert(paths::join(folder, &rows[object.name.clone()]), OnceLock::new());
+            for object in objects
+                .iter()
+                .filter(|object| object.mode == Mode::Submodule)
+            {
+                submodules.insert(
+                    paths::join(folder, &rows[object.name.clone()]),
+                    OnceLock::new(),
+                );
             }
         }
-        Self { repository: repository.clone(), rows, folders, changed, submodules, blobs: Mutex::default() }
+        Self {
+            repository: repository.clone(),
+            rows,
+            folders,
+            changed,
+            submodules,
+            blobs: Mutex::default(),
+        }
     }
 
     /// The snapshot that holds `path`, which is a submodule's if the path lies in one, and the path within it.
@@ -132,7 +172,8 @@ impl Snapshot {
         if self.submodules.is_empty() {
             return Some((self, path));
         }
-        let Some((top, submodule)) = paths::ancestors(path).find_map(|top| Some((top, self.submodules.get(top)?)))
+        let Some((top, submodule)) =
+            paths::ancestors(path).find_map(|top| Some((top, self.submodules.get(top)?)))
         else {
             return Some((self, path));
         };
@@ -143,12 +184,15 @@ impl Snapshot {
     }
 
     fn read_submodule(&self, path: &str) -> Submodule {
-        let (Some(repository), Some(object)) = (self.repository.submodule(path), self.object(path)) else {
+        let (Some(repository), Some(object)) = (self.repository.submodule(path), self.object(path))
+        else {
             return Submodule::NotCheckedOut;
         };
         let commit = &self.rows[object.id.clone()];
         let list = || repository.run(&["ls-tree", "-r", "-z", commit]);
-        let Ok(rows) = list().or_else(|_| repository.fetch_commits(&[commit], 1).and_then(|()| list())) else {
+        let Ok(rows) =
+            list().or_else(|_| repository.fetch_commits(&[commit], 1).and_then(|()| list()))
+        else {
             return Submodule::Lacking;
         };
         let folders = folders_of(&rows, commit_rows(&rows));
@@ -162,7 +206,12 @@ impl Snapshot {
             match submodule.get() {
                 Some(Submodule::Lacking) => lacking.push(path.clone()),
                 Some(Submodule::Read(inner)) => {
-                    lacking.extend(inner.lacking_submodules().iter().map(|below| paths::join(path, below)));
+                    lacking.extend(
+                        inner
+                            .lacking_submodules()
+                            .iter()
+                            .map(|below| paths::join(path, below)),
+                    );
                 }
                 _ => {}
             }
@@ -172,12 +221,18 @@ impl Snapshot {
     }
 
     pub(super) fn objects_in(&self, folder: &str) -> impl Iterator<Item = (&str, Mode)> {
-        self.folders.get(folder).into_iter().flatten().map(|object| (self.name_of(object), object.mode))
+        self.folders
+            .get(folder)
+            .into_iter()
+            .flatten()
+            .map(|object| (self.name_of(object), object.mode))
     }
 
     pub(super) fn object(&self, path: &str) -> Option<&Object> {
         let objects = self.folders.get(paths::parent(path))?;
-        let at = objects.binary_search_by_key(&paths::name(path), |object| self.name_of(object)).ok()?;
+        let at = objects
+            .binary_search_by_key(&paths::name(path), |object| self.name_of(object))
+            .ok()?;
         Some(&objects[at])
     }
 
@@ -187,8 +242,13 @@ impl Snapshot {
 
     /// Whether the file is known to be the same in the version that this one was compared with.
     pub(super) fn is_unchanged(&self, path: &str) -> bool {
-        let was_compared = self.repository.is_partial() || COMPARED_ENDINGS.iter().any(|end| path.ends_with(end));
-        was_compared && self.changed.as_ref().is_some_and(|changed| !changed.contains(path))
+        let was_compared =
+            self.repository.is_partial() || COMPARED_ENDINGS.iter().any(|end| path.ends_with(end));
+        was_compared
+            && self
+                .changed
+                .as_ref()
+                .is_some_and(|changed| !changed.contains(path))
     }
 
     pub(super) fn read(&self, object: &Object) -> Result<Document> {
@@ -201,7 +261,8 @@ impl Snapshot {
         match running.read(id) {
             Err(_) if self.repository.is_partial() => {
                 // One request gets all that this run may need.
-                self.repository.fetch_missing(self.ids_that_may_be_read().chain([id]))?;
+                self.repository
+                    .fetch_missing(self.ids_that_may_be_read().chain([id]))?;
                 blobs.insert(Blobs::start(&self.repository)?).read(id)
             }
             read => read,
@@ -209,10 +270,15 @@ impl Snapshot {
     }
 
     fn ids_that_may_be_read(&self) -> impl Iterator<Item = &str> {
-        let objects = self.folders.iter().flat_map(|(folder, objects)| objects.iter().map(move |one| (folder, one)));
+        let objects = self
+            .folders
+            .iter()
+            .flat_map(|(folder, objects)| objects.iter().map(move |one| (folder, one)));
         objects
             .filter(|(_, object)| !matches!(object.mode, Mode::Folder | Mode::Submodule))
-            .filter(|(folder, object)| !self.is_unchanged(&paths::join(folder, self.name_of(object))))
+            .filter(|(folder, object)| {
+                !self.is_unchanged(&paths::join(folder, self.name_of(object)))
+            })
             .map(|(_, object)| &self.rows[object.id.clone()])
     }
 }
@@ -220,7 +286,10 @@ impl Snapshot {
 /// A clone without trees lacks even the list of a commit's files.
 fn fetch_folders(repository: &Repository, commit: &str) -> Result<()> {
     let object = repository.run(&["cat-file", "commit", commit])?;
-    let tree = object.lines().find_map(|line| line.strip_prefix("tree ")).context("a commit has no tree")?;
+    let tree = object
+        .lines()
+        .find_map(|line| line.strip_prefix("tree "))
+        .context("a commit has no tree")?;
     match repository.run(&["cat-file", "-e", tree]) {
         Ok(_) => Ok(()),
         Err(_) => repository.fetch_missing([tree]),
@@ -234,7 +303,11 @@ fn list_and_compare(
     comparison: &[&str],
 ) -> Result<(String, FxHashMap<String, String>)> {
     // In a partial clone, a file that is not compared would have to be fetched.
-    let endings = if repository.is_partial() { &[] } else { COMPARED_ENDINGS };
+    let endings = if repository.is_partial() {
+        &[]
+    } else {
+        COMPARED_ENDINGS
+    };
     let patterns: Vec<_> = endings.iter().map(|ending| format!("*{ending}")).collect();
     let mut arguments = [&comparison[..1], &DIFF_OPTIONS, &comparison[1..], &["--"]].concat();
     arguments.extend(patterns.iter().map(String::as_str));
@@ -245,7 +318,8 @@ fn list_and_compare(
     });
     let (rows, differences) = (rows?, differences?);
     let mut parts = differences.split_terminator('\0').map(str::to_owned);
-    let changes = std::iter::from_fn(|| parts.next().zip(parts.next())).map(|(status, path)| (path, status));
+    let changes =
+        std::iter::from_fn(|| parts.next().zip(parts.next())).map(|(status, path)| (path, status));
     Ok((rows, changes.collect()))
 }
 
@@ -255,14 +329,22 @@ fn outside_sparse_checkout(repository: &Repository) -> Result<FxHashSet<String>>
         return Ok(FxHashSet::default());
     }
     let rows = repository.run(&["ls-files", "-t", "-z"])?;
-    Ok(rows.split_terminator('\0').filter_map(|row| row.strip_prefix("S ")).map(str::to_owned).collect())
+    Ok(rows
+        .split_terminator('\0')
+        .filter_map(|row| row.strip_prefix("S "))
+        .map(str::to_owned)
+        .collect())
 }
 
 /// Each row is `MODE TYPE ID\tPATH`.
 fn commit_rows(rows: &str) -> impl Iterator<Item = Row<'_>> {
     rows.split_terminator('\0').filter_map(|row| {
         let (about, path) = row.split_once('\t')?;
-        Some(Row { mode: about.split_once(' ')?.0, id: about.rsplit_once(' ')?.1, path })
+        Some(Row {
+            mode: about.split_once(' ')?.0,
+            id: about.rsplit_once(' ')?.1,
+            path,
+        })
     })
 }
 
@@ -271,11 +353,21 @@ fn index_rows(rows: &str) -> impl Iterator<Item = (&str, Row<'_>)> {
     rows.split_terminator('\0').filter_map(|row| {
         let (about, path) = row.split_once('\t')?;
         let mut words = about.split(' ');
-        Some((words.next()?, Row { mode: words.next()?, id: words.next()?, path }))
+        Some((
+            words.next()?,
+            Row {
+                mode: words.next()?,
+                id: words.next()?,
+                path,
+            },
+        ))
     })
 }
 
-fn folders_of<'a>(text: &'a str, rows: impl Iterator<Item = Row<'a>>) -> FxHashMap<String, Vec<Object>> {
+fn folders_of<'a>(
+    text: &'a str,
+    rows: impl Iterator<Item = Row<'a>>,
+) -> FxHashMap<String, Vec<Object>> {
     let mut folders = FxHashMap::default();
     for Row { mode, id, path } in rows {
         let mode = match mode {
@@ -286,14 +378,26 @@ fn folders_of<'a>(text: &'a str, rows: impl Iterator<Item = Row<'a>>) -> FxHashM
         };
         add(&mut folders, text, path, mode, span_in(text, id));
     }
-    folders.values_mut().for_each(|objects| objects.sort_by_key(|object| &text[object.name.clone()]));
+    folders
+        .values_mut()
+        .for_each(|objects| objects.sort_by_key(|object| &text[object.name.clone()]));
     folders
 }
 
 /// Git lists only files, so each one also adds the folders above it that are not there yet.
-fn add(folders: &mut FxHashMap<String, Vec<Object>>, text: &str, path: &str, mut mode: Mode, id: Span) {
+fn add(
+    folders: &mut FxHashMap<String, Vec<Object>>,
+    text: &str,
+    path: &str,
+    mut mode: Mode,
+    id: Span,
+) {
     for path in paths::ancestors(path) {
-        let object = Object { mode, name: span_in(text, paths::name(path)), id: id.clone() };
+        let object = Object {
+            mode,
+            name: span_in(text, paths::name(path)),
+            id: id.clone(),
+        };
         if let Some(objects) = folders.get_mut(paths::parent(path)) {
             return objects.push(object);
         }

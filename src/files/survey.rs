@@ -9,10 +9,25 @@ use super::tree::{Node, Tree, Unreached};
 use crate::paths;
 use crate::skill::SKILL_FILE;
 
-const DEPENDENCIES: &[&str] =
-    &[".git", "node_modules", "bower_components", ".venv", "venv", "site-packages", "__pycache__", "third_party"];
-const FIXTURES: &[&str] =
-    &["fixtures", "__fixtures__", "test-fixtures", "test_fixtures", "testdata", "test-data", "__tests__"];
+const DEPENDENCIES: &[&str] = &[
+    ".git",
+    "node_modules",
+    "bower_components",
+    ".venv",
+    "venv",
+    "site-packages",
+    "__pycache__",
+    "third_party",
+];
+const FIXTURES: &[&str] = &[
+    "fixtures",
+    "__fixtures__",
+    "test-fixtures",
+    "test_fixtures",
+    "testdata",
+    "test-data",
+    "__tests__",
+];
 const TESTS: &[&str] = &["test", "tests"];
 /// Beside one of these, `vendor` is a package manager's.
 const VENDORING_MANIFESTS: &[&str] = &["go.mod", "composer.json", "Gemfile", "Cargo.toml"];
@@ -53,7 +68,11 @@ impl<'t> Survey<'t> {
         let found = Mutex::default();
         visit(tree, tree.root(), 0, &found);
         let mut survey: Self = found.into_inner().expect("no panic under the lock");
-        for nodes in [&mut survey.skill_files, &mut survey.sites, &mut survey.instructions] {
+        for nodes in [
+            &mut survey.skill_files,
+            &mut survey.sites,
+            &mut survey.instructions,
+        ] {
             nodes.sort_by_key(|node| &node.path);
         }
         survey.left_out.sort_by_key(|(node, _)| &node.path);
@@ -97,7 +116,9 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
             }
             Ok(real) if is_prompt(name) => {
                 survey().prompts.push(real);
-                survey().instructions.extend(INSTRUCTIONS.contains(&name).then_some(real));
+                survey()
+                    .instructions
+                    .extend(INSTRUCTIONS.contains(&name).then_some(real));
             }
             _ => {}
         }
@@ -114,7 +135,8 @@ fn visit<'t>(tree: &'t Tree, folder: &'t Node, depth: usize, found: &Mutex<Surve
 }
 
 pub fn is_prompt(name: &str) -> bool {
-    PROMPTS.iter().any(|known| known.eq_ignore_ascii_case(name)) || PROMPT_ENDINGS.iter().any(|end| name.ends_with(end))
+    PROMPTS.iter().any(|known| known.eq_ignore_ascii_case(name))
+        || PROMPT_ENDINGS.iter().any(|end| name.ends_with(end))
 }
 
 /// Whether a folder holds fixtures, dependencies or another repository, and not this one's own skills.
@@ -123,8 +145,16 @@ fn is_foreign(tree: &Tree, parent: &Node, folder: &Node) -> bool {
     let is_skill = || paths::name(&parent.path) == "skills" || holds(SKILL_FILE);
     match folder.name() {
         name if FIXTURES.contains(&name) => parent.name() != "skills",
-        name if TESTS.contains(&name) => !is_skill() && !holds(".claude-plugin") && !holds(".claude"),
-        "vendor" if VENDORING_MANIFESTS.iter().any(|name| tree.child(parent, name).is_some()) => true,
+        name if TESTS.contains(&name) => {
+            !is_skill() && !holds(".claude-plugin") && !holds(".claude")
+        }
+        "vendor"
+            if VENDORING_MANIFESTS
+                .iter()
+                .any(|name| tree.child(parent, name).is_some()) =>
+        {
+            true
+        }
         _ => holds(".git") && !is_skill(),
     }
 }

@@ -25,11 +25,13 @@ impl Memory {
     pub const ROOT: &str = "/memory";
 
     pub fn add_file(&mut self, path: &str, bytes: impl Into<Vec<u8>>) {
-        self.items.insert(paths::join(Self::ROOT, path), Item::File(bytes.into()));
+        self.items
+            .insert(paths::join(Self::ROOT, path), Item::File(bytes.into()));
     }
 
     pub fn add_link(&mut self, path: &str, target: &str) {
-        self.items.insert(paths::join(Self::ROOT, path), Item::Link(target.to_owned()));
+        self.items
+            .insert(paths::join(Self::ROOT, path), Item::Link(target.to_owned()));
     }
 }
 
@@ -38,7 +40,9 @@ impl Source for Memory {
         let prefix = paths::join(folder, "");
         let mut children = BTreeMap::new();
         for (path, item) in self.items.range(prefix.clone()..) {
-            let Some(inside) = path.strip_prefix(&prefix) else { break };
+            let Some(inside) = path.strip_prefix(&prefix) else {
+                break;
+            };
             match (inside.split_once('/'), item) {
                 (Some((subfolder, _)), _) => children.insert(subfolder, Kind::Folder),
                 (None, Item::File(_)) => children.insert(inside, Kind::File),
