@@ -2,7 +2,7 @@
 """Holds the recorded cases against the real hosts, each in a network namespace with a throwaway home.
 
     run.py verify [FILE...]    does each host still give the recorded listing? Default: all of tests/cases
-    run.py record FILE...      print the cases with `expect` from the real host; FILE may be -
+    run.py record FILE...      print the cases with what the real host lists; FILE may be -
     run.py transcripts         record the transcripts of tests/transcripts anew
 
 The hosts are installed first. It needs Linux on x86-64, npm, git, ripgrep and `unshare`.
@@ -23,17 +23,20 @@ from cases import Case, read_cases, unpacked
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 
 
-def listing(case: Case) -> list[hosts.Entry]:
+def listing(case: Case) -> hosts.Listing:
     with unpacked(case) as (cwd, env):
         return hosts.listing(case["host"], cwd, env)
 
 
 def difference(case: Case) -> str | None:
     try:
-        pairs = enumerate(itertools.zip_longest(case["expect"], listing(case)))
+        shown = listing(case)
     except (ChildProcessError, subprocess.TimeoutExpired) as error:
         return str(error)
-    return next((f"entry {at} was {old!a:.300}, and is {new!a:.300}" for at, (old, new) in pairs if old != new), None)
+    for at, (old, new) in enumerate(itertools.zip_longest(case["expect"], shown["expect"])):
+        if old != new:
+            return f"entry {at} was {old!a:.300}, and is {new!a:.300}"
+    return next((f"{key} was {case.get(key)}, and is {shown[key]}" for key in ("built_ins", "size") if case.get(key) != shown[key]), None)
 
 
 def verify(cases: list[Case]) -> bool:
@@ -65,7 +68,7 @@ def main() -> int:
     if args.action == "verify":
         return int(not verify(cases))
     for case in cases:
-        print(json.dumps(case | {"expect": listing(case)}), flush=True)
+        print(json.dumps(case | listing(case)), flush=True)
     return 0
 
 

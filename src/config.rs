@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use schemars::JsonSchema;
+use serde::Deserialize;
 use serde::de::{self, MapAccess, Visitor};
-use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use crate::syntax::{self, SyntaxError};
-use crate::text;
+use crate::{paths, text};
 
 pub const CONFIG_FILE: &str = "skillfit.toml";
 
+/// A string, with its place in the file for error messages.
 pub type Word = Spanned<String>;
 pub type RuleTable = BTreeMap<Word, RuleSetting>;
 
@@ -35,7 +36,7 @@ pub struct Config {
     /// Skills that `optimize` never hides.
     pub keep: Vec<String>,
     /// A severity, or a table of options, for each rule.
-    #[schemars(with = "BTreeMap<String, RuleSetting>")]
+    #[schemars(with = "serde_json::Value")]
     pub rules: RuleTable,
     /// Rule settings for some paths. Later overrides win.
     pub overrides: Vec<Override>,
@@ -50,7 +51,7 @@ pub struct Config {
 pub struct Override {
     #[schemars(with = "Vec<String>")]
     pub paths: Vec<Word>,
-    #[schemars(with = "BTreeMap<String, RuleSetting>")]
+    #[schemars(with = "serde_json::Value")]
     pub rules: RuleTable,
 }
 
@@ -88,73 +89,21 @@ pub enum Level {
     Error,
 }
 
-#[derive(JsonSchema)]
-#[serde(untagged)]
-pub enum RuleSetting {
-    Level(Level),
-    Options(Box<Options>),
+/// A bare severity, or a table that may have `severity` among its keys.
+#[derive(Default)]
+pub struct RuleSetting {
+    pub level: Option<Level>,
+    /// Only the rule knows which of these it takes, and of what type.
+    pub options: BTreeMap<Word, Spanned<toml::Value>>,
 }
 
-/// Every option of every rule. A rule lists the ones that are its own.
-#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Options {
-    #[serde(skip_serializing)]
-    pub severity: Option<Level>,
-    /// The most characters in a description or an instructions file.
-    pub max_chars: Option<std::num::NonZeroUsize>,
-    /// The most lines in a body or an instructions file.
-    pub max_lines: Option<std::num::NonZeroUsize>,
-    /// The share of the context window that the listing may take.
-    #[schemars(range(max = 1), extend("exclusiveMinimum" = 0))]
-    #[serde(default, deserialize_with = "fraction")]
-    pub fraction: Option<f64>,
-    /// Room to keep free for people's own skills, in the host's unit.
-    pub reserve: Option<usize>,
-    /// More commands that have a side effect, by its kind.
-    pub commands: Option<BTreeMap<Effect, Vec<String>>>,
-    /// More phrases that announce a side effect, by its kind.
-    pub phrases: Option<BTreeMap<Effect, Vec<String>>>,
-}
-
-/// The kinds of side effect, gravest last.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Effect {
-    Commit,
-    Push,
-    Pr,
-    Message,
-    Publish,
-    Deploy,
-    Destroy,
-    Pay,
-}
-
-fn fraction<'de, D: de::Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
-    match f64::deserialize(deserializer)? {
-        fraction if fraction > 0.0 && fraction <= 1.0 => Ok(Some(fraction)),
-        _ => Err(de::Error::custom(
-            "`fraction` must be above 0 and at most 1",
-        )),
-    }
-}
-
-impl RuleSetting {
-    pub fn level(&self) -> Option<Level> {
+impl Level {
+    pub fn as_str(self) -> &'static str {
         match self {
-            Self::Level(level) => Some(*level),
-            Self::Options(options) => options.severity,
-        }
-    }
-
-    pub fn options(&self) -> Option<&Options> {
-        if let Self::Options(options) = self {
-            Some(options)
-        } else {
-            None
+            Self::Off => "off",
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
         }
     }
 }
@@ -162,49 +111,73 @@ impl RuleSetting {
 /// By hand, because a derived untagged enum would not say which key or word is wrong.
 impl<'de> Deserialize<'de> for RuleSetting {
     fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
-        impl<'de> Visitor<'de> for Either {
-            type Value = RuleSetting;
+        deserializer.deserialize_any(WordOrTable)
+    }
+}
 
-            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-                formatter
-                    .write_str("\"off\", \"note\", \"warning\", \"error\" or a table of options")
-            }
+struct WordOrTable;
 
-            fn visit_str<E: de::Error>(self, word: &str) -> Result<RuleSetting, E> {
-                Level::deserialize(de::value::StrDeserializer::new(word)).map(RuleSetting::Level)
-            }
+impl<'de> Visitor<'de> for WordOrTable {
+    type Value = RuleSetting;
 
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<RuleSetting, A::Error> {
-                Deserialize::deserialize(de::value::MapAccessDeserializer::new(map))
-                    .map(RuleSetting::Options)
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(r#""off", "note", "warning", "error" or a table of options"#)
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<RuleSetting, E> {
+        let level = Level::deserialize(de::value::StrDeserializer::new(word))?;
+        Ok(RuleSetting {
+            level: Some(level),
+            ..RuleSetting::default()
+        })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut table: A) -> Result<RuleSetting, A::Error> {
+        let mut setting = RuleSetting::default();
+        while let Some(key) = table.next_key::<Word>()? {
+            if key.get_ref() == "severity" {
+                setting.level = Some(table.next_value()?);
+            } else {
+                setting.options.insert(key, table.next_value()?);
             }
         }
-        deserializer.deserialize_any(Either)
+        Ok(setting)
     }
 }
 
 impl Config {
     pub fn parse(source: &str) -> Result<Self, SyntaxError> {
-        syntax::toml::parse(source).map_err(|mut error| {
-            // Serde words these as "unknown field `x`, expected one of `a`, `b`".
-            let names: Vec<&str> = error.message.split('`').skip(1).step_by(2).collect();
-            if let (true, [unknown, known @ ..]) =
-                (error.message.starts_with("unknown "), &names[..])
-            {
-                let what = if error.message.starts_with("unknown field") {
-                    "key"
-                } else {
-                    "value"
-                };
-                error.message = format!(
-                    "unknown {what} `{unknown}`; {}",
-                    text::suggestion(unknown, known)
-                );
-            }
-            error
+        syntax::toml::parse(source).map_err(|error| SyntaxError {
+            message: with_suggestion(&error.message),
+            ..error
         })
     }
+}
+
+/// Serde says "unknown field `x`, expected one of `a`, `b`". This gives the unknown name and the known ones.
+pub fn unknown_name(message: &str) -> Option<(&str, Vec<&str>)> {
+    let mut names = message
+        .strip_prefix("unknown ")?
+        .split('`')
+        .skip(1)
+        .step_by(2);
+    Some((names.next()?, names.collect()))
+}
+
+/// Serde's message, but with the nearest known name in place of a list of them all.
+pub fn with_suggestion(message: &str) -> String {
+    let Some((unknown, known)) = unknown_name(message) else {
+        return message.to_owned();
+    };
+    let what = if message.starts_with("unknown field") {
+        "key"
+    } else {
+        "value"
+    };
+    format!(
+        "unknown {what} `{unknown}`; {}",
+        text::suggestion(unknown, &known)
+    )
 }
 
 pub fn error_at(word: &Word, message: String) -> SyntaxError {
@@ -236,7 +209,7 @@ impl Globs {
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        !self.0.is_empty() && crate::paths::ancestors(path).any(|part| self.0.is_match(part))
+        !self.0.is_empty() && paths::ancestors(path).any(|part| self.0.is_match(part))
     }
 
     /// The positions of the patterns that cover `path`.
@@ -244,7 +217,7 @@ impl Globs {
         if self.0.is_empty() {
             return Vec::new();
         }
-        crate::paths::ancestors(path)
+        paths::ancestors(path)
             .flat_map(|part| self.0.matches(part))
             .collect()
     }

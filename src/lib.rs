@@ -1,30 +1,53 @@
-//! skillfit predicts what each coding agent shows its model of a repository's skills, and lints against that.
+//! skillfit predicts what each coding agent shows its model of a repository's skills, and lints
+//! against that. The command line is the supported interface, and `docs/architecture.md` is the map.
 //!
-//! Data flows one way, and so do imports:
+//! A [`Workspace`] holds the files, and [`Workspace::check`] gives an [`Analysis`] that owns all
+//! that it says:
 //!
-//! ```text
-//! workspace → hosts → project → rules → report, fix → cli
-//! files       listings  skills    findings
 //! ```
+//! use skillfit::{Memory, Workspace};
 //!
-//! The command line is the supported interface. These modules are public for the tests and the fuzzer.
+//! let mut workspace = Workspace::in_memory(Memory::default());
+//! let path = "skills/notes/SKILL.md";
+//! workspace.set_buffer(path, "---\nname: notes\n---\nTake notes.\n".to_owned());
+//! let analysis = workspace.check()?;
+//! assert_eq!(&*analysis.findings[0].rule, "missing-description");
+//! assert_eq!(analysis.findings[0].location.path, path);
+//! # anyhow::Ok(())
+//! ```
 
-pub mod baseline;
-pub mod cli;
-pub mod config;
-pub mod edit;
-pub mod files;
-pub mod fix;
-pub mod github;
-pub mod hosts;
-pub mod paths;
-pub mod project;
-pub mod report;
-pub mod rules;
-pub mod setup;
-pub mod skill;
+mod analysis;
+mod baseline;
+mod change;
+mod cli;
+mod config;
+mod edit;
+mod engine;
+mod facts;
+mod files;
+mod fix;
+mod github;
+mod hosts;
+mod pass;
+mod paths;
+mod project;
+mod report;
+mod rules;
+mod setup;
+mod skill;
+mod syntax;
+mod text;
+mod tokens;
+mod usage;
+
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod fuzzing;
 #[cfg(test)]
-mod snapshots;
-pub mod syntax;
-pub mod text;
-pub mod usage;
+mod tests;
+
+pub use analysis::{Analysis, Edit, Finding, Location, Subject};
+pub use cli::main;
+pub use engine::Workspace;
+pub use files::Memory;
+pub use rules::{Fix, Safety, Severity};
+pub use text::Position;

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    skillfit::cli::main()
+    skillfit::main()
 }

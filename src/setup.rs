@@ -1,4 +1,4 @@
-//! The flags and `skillfit.toml`, resolved once into what the pipeline needs.
+//! The flags and `skillfit.toml`, resolved once into what a pass needs.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,18 +6,18 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::config::{CONFIG_FILE, Config, Globs, Word, error_at};
-use crate::files::{Disk, Kind, Node, Source, Tree};
-use crate::hosts::{self, Host};
+use crate::files::{Disk, Source, Tree};
+use crate::hosts::{self, HOSTS, HostRef};
 use crate::paths;
-use crate::project::{Project, Request};
-use crate::rules::{self, Finding, Policy, Run};
-use crate::skill::Document;
+use crate::project::Request;
+use crate::rules::{Policy, Run};
+use crate::skill::{Document, MAX_FILE_BYTES};
 use crate::syntax::SyntaxError;
-use crate::text::{self, Position};
 
+/// What was asked for on the command line. It beats the config.
 #[derive(Clone, Default)]
 pub struct Flags {
-    pub hosts: Vec<&'static Host>,
+    pub hosts: Vec<HostRef>,
     pub models: Vec<String>,
     pub config: Option<String>,
     pub select: Vec<String>,
@@ -29,11 +29,10 @@ pub struct Flags {
 pub struct Setup {
     pub request: Request,
     pub policy: Policy,
-    /// The skills that the config asks to keep listed, as patterns and by name.
+    /// Patterns for the skills that the config asks to keep listed.
     pub keep: Vec<String>,
-    pub triggered: Vec<String>,
+    pub flags: Flags,
     config: ConfigFile,
-    flags: Flags,
 }
 
 #[derive(Clone)]
@@ -42,158 +41,117 @@ struct ConfigFile {
     document: Arc<Document>,
 }
 
+impl Flags {
+    /// Whether some findings are left out of the report.
+    pub fn is_narrowed(&self) -> bool {
+        !(self.select.is_empty() && self.ignore.is_empty() && self.paths.is_empty())
+    }
+
+    /// The same flags, with nothing left out.
+    pub fn widened(&self) -> Self {
+        Self {
+            select: Vec::new(),
+            ignore: Vec::new(),
+            paths: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    /// Among several hosts, a model's name says whose it is. A name that none knows is for all.
+    fn models_for(&self, host: HostRef) -> Vec<String> {
+        let is_known = |model: &str| HOSTS.iter().any(|other| other.knows_model(model));
+        let is_for_host =
+            |model: &&String| self.hosts.len() == 1 || host.knows_model(model) || !is_known(model);
+        self.models.iter().filter(is_for_host).cloned().collect()
+    }
+}
+
 impl ConfigFile {
     fn find(tree: &Tree, flags: &Flags) -> Result<Self> {
+        let environment = &tree.environment;
         let Some(named) = &flags.config else {
-            return Ok(Self::at(
-                tree,
-                paths::join(&tree.environment.root, CONFIG_FILE),
-            ));
+            return Ok(Self::at(tree, paths::join(&environment.root, CONFIG_FILE)));
         };
         let path =
             paths::canonical(named).with_context(|| format!("cannot read the config {named}"))?;
-        if !tree.environment.is_personal() && tree.environment.is_left_by_link(Path::new(named))? {
+        if !environment.is_personal() && environment.is_left_by_link(Path::new(named))? {
             bail!(
                 "the config {named} leads out of the repository through a link, so it is not read"
             );
         }
-        match tree.file(&path) {
-            Some(_) => Ok(Self::at(tree, path)),
-            None => Ok(Self {
-                document: Disk.document(&path),
-                path,
-            }),
+        if tree.file(&path).is_some() {
+            return Ok(Self::at(tree, path));
         }
+        // A config that is named may lie outside the repository, where the tree does not reach.
+        let document = Disk::default().read(&path, MAX_FILE_BYTES);
+        Ok(Self { path, document })
     }
 
     /// A config that is not there is an empty one.
     fn at(tree: &Tree, path: String) -> Self {
-        Self {
-            document: tree
-                .file(&path)
-                .map(|file| Arc::clone(tree.document(file)))
-                .unwrap_or_default(),
-            path,
-        }
+        let document = tree
+            .file(&path)
+            .map(|file| Arc::clone(tree.document(file)))
+            .unwrap_or_default();
+        Self { path, document }
     }
 }
 
 impl Setup {
     pub fn load(tree: &Tree, flags: &Flags) -> Result<Self> {
-        Self::of(tree, ConfigFile::find(tree, flags)?, flags)
+        Self::of(tree, &ConfigFile::find(tree, flags)?, flags)
     }
 
-    fn of(tree: &Tree, config: ConfigFile, flags: &Flags) -> Result<Self> {
-        let (shown, document) = (
-            tree.environment.relative(&config.path).to_owned(),
-            Arc::clone(&config.document),
-        );
-        if let Some(cause) = document.illegible() {
-            bail!("{shown}: {cause}");
+    /// The same setup, made anew so that the caller may change it.
+    pub fn again(&self, tree: &Tree) -> Result<Self> {
+        Self::of(tree, &self.config, &self.flags)
+    }
+
+    /// The setup under the config that `base` has. `None` if that is the same as today's.
+    pub fn as_it_was_in(&self, base: &Tree, now: &Tree) -> Option<Self> {
+        let mut former = ConfigFile::at(base, self.config.path.clone());
+        let today = ConfigFile::at(now, self.config.path.clone());
+        if former.document.text == today.document.text {
+            return None;
+        }
+        if let Ok(setup) = Self::of(base, &former, &self.flags) {
+            return Some(setup);
+        }
+        // A config that was broken allowed nothing.
+        former.document = Arc::default();
+        Self::of(base, &former, &self.flags).ok()
+    }
+
+    fn of(tree: &Tree, config: &ConfigFile, flags: &Flags) -> Result<Self> {
+        let name = tree.environment.relative(&config.path);
+        if let Some(cause) = config.document.condition.illegible() {
+            bail!("{name}: {cause}");
         }
         let mut setup = Self::resolve(config, flags).map_err(|error| {
-            let Position { line, column } = Position::of(&document.text, error.span.start);
-            anyhow!("{shown}:{line}:{column}: {}", error.message)
+            let at = config.document.position(error.span.start);
+            anyhow!("{name}:{}:{}: {}", at.line, at.column, error.message)
         })?;
         setup.policy.narrow(&flags.select, &flags.ignore)?;
         if tree.environment.is_personal() {
             setup.policy.run = Run::OtherListings;
-        } else if setup.policy.run == Run::Plain && shown != CONFIG_FILE {
+        } else if setup.policy.run == Run::Plain && name != CONFIG_FILE {
             setup.policy.run = Run::OtherConfig;
         }
         Ok(setup)
     }
 
-    pub fn config_path(&self) -> &str {
-        &self.config.path
-    }
-
-    /// The same setup, made anew so that the caller may change it.
-    pub fn again(&self, tree: &Tree) -> Result<Self> {
-        Self::of(tree, self.config.clone(), &self.flags)
-    }
-
-    /// The setup under the config that `base` has. `None` if that is today's, or is no file of the repository.
-    pub fn as_it_was_in(&self, base: &Tree, now: &Tree) -> Option<Self> {
-        let former = ConfigFile::at(base, self.config.path.clone());
-        let today = ConfigFile::at(now, self.config.path.clone());
-        if former.document.text == today.document.text {
-            return None;
-        }
-        // A config that was broken allowed nothing.
-        let blank = ConfigFile {
-            document: Arc::default(),
-            ..former.clone()
-        };
-        Self::of(base, former, &self.flags)
-            .or_else(|_| Self::of(base, blank, &self.flags))
-            .ok()
-    }
-
-    fn resolve(file: ConfigFile, flags: &Flags) -> Result<Self, SyntaxError> {
+    fn resolve(file: &ConfigFile, flags: &Flags) -> Result<Self, SyntaxError> {
         let mut config = Config::parse(&file.document.text)?;
-        let host = |id: &Word| {
-            Host::by_id(id.get_ref()).ok_or_else(|| {
-                error_at(
-                    id,
-                    format!(
-                        "unknown host `{id}`; {}",
-                        text::suggestion(id.get_ref(), &hosts::ids())
-                    ),
-                )
-            })
-        };
-        let configured = config
+        let configured_hosts: Vec<_> = config
             .hosts
             .iter()
-            .map(host)
-            .collect::<Result<Vec<_>, _>>()?;
-        let (generated, exclude) = (Globs::new(&config.generated)?, Globs::new(&config.exclude)?);
-        let mut request = Request {
-            generated,
-            exclude,
-            ..Request::default()
-        };
-        for named in if flags.hosts.is_empty() {
-            &configured
-        } else {
-            &flags.hosts
-        } {
-            request
-                .hosts
-                .extend((!request.hosts.contains(named)).then_some(*named));
-        }
-        let chosen = |models: &mut dyn Iterator<Item = &String>| {
-            models
-                .map(|model| Some(model.clone()).filter(|model| model != "default"))
-                .collect::<Vec<_>>()
-        };
-        for (id, models) in &config.models {
-            request
-                .models
-                .insert(host(id)?.id, chosen(&mut models.iter()));
-        }
-        for host in hosts::HOSTS {
-            // Among several hosts, a model's name says whose it is; a name that none knows is for all.
-            let is_for = |model: &&String| {
-                flags.hosts.len() == 1
-                    || (host.knows_model)(model)
-                    || !hosts::HOSTS.iter().any(|other| (other.knows_model)(model))
-            };
-            let models = chosen(&mut flags.models.iter().filter(is_for));
-            request
-                .models
-                .extend((!models.is_empty()).then_some((host.id, models)));
-        }
+            .map(host_named)
+            .collect::<Result<_, _>>()?;
+        let request = request(&config, &configured_hosts, flags)?;
         let keep = std::mem::take(&mut config.keep);
-        let triggered = config
-            .triggers
-            .iter()
-            .map(|trigger| trigger.skill.to_string())
-            .collect();
         let mut policy = Policy::new(config, file.path.clone())?;
-        let has_other_hosts = !flags.hosts.is_empty()
-            && hosts::distinct(flags.hosts.clone()) != hosts::distinct(configured);
+        let has_other_hosts =
+            hosts::distinct(request.hosts.clone()) != hosts::distinct(configured_hosts);
         if has_other_hosts || !flags.models.is_empty() {
             policy.run = Run::OtherListings;
         }
@@ -201,53 +159,52 @@ impl Setup {
             request,
             policy,
             keep,
-            triggered,
-            config: file,
             flags: flags.clone(),
+            config: file.clone(),
         })
     }
+}
 
-    /// The findings that concern the chosen paths.
-    pub fn check<'t>(&self, project: &Project<'t>) -> Vec<Finding<'t>> {
-        let mut findings = rules::check(project, &self.policy);
-        findings.retain(|finding| {
-            let in_listing = finding
-                .overflow
-                .into_iter()
-                .flat_map(|overflow| project.views[overflow.view].listing.own_entries())
-                .filter_map(|entry| entry.file);
-            [finding.file]
-                .into_iter()
-                .chain(finding.copies.iter().copied())
-                .chain(in_listing)
-                .any(|file| self.covers(project, file))
-        });
-        findings
+fn request(
+    config: &Config,
+    configured_hosts: &[HostRef],
+    flags: &Flags,
+) -> Result<Request, SyntaxError> {
+    let mut request = Request {
+        generated: Globs::new(&config.generated)?,
+        exclude: Globs::new(&config.exclude)?,
+        ..Request::default()
+    };
+    let named_hosts = if flags.hosts.is_empty() {
+        configured_hosts
+    } else {
+        &flags.hosts
+    };
+    for host in named_hosts {
+        if !request.hosts.contains(host) {
+            request.hosts.push(*host);
+        }
     }
+    for (id, models) in &config.models {
+        request.models.insert(host_named(id)?.id, choices(models));
+    }
+    for host in HOSTS {
+        let models = flags.models_for(*host);
+        if !models.is_empty() {
+            request.models.insert(host.id, choices(&models));
+        }
+    }
+    Ok(request)
+}
 
-    /// The distinct real skill files under the chosen paths.
-    pub fn skill_count(&self, project: &Project) -> usize {
-        project
-            .skills
-            .iter()
-            .filter(|skill| skill.file.kind == Kind::File && self.covers(project, skill.file))
-            .count()
-    }
+fn host_named(id: &Word) -> Result<HostRef, SyntaxError> {
+    hosts::by_id(id.get_ref()).map_err(|message| error_at(id, message))
+}
 
-    /// Whether a file lies under one of the chosen paths, really or by a link.
-    pub fn covers(&self, project: &Project, file: &Node) -> bool {
-        let is_chosen = |path: &str| {
-            self.flags
-                .paths
-                .iter()
-                .any(|chosen| paths::within(path, chosen).is_some())
-        };
-        self.flags.paths.is_empty()
-            || is_chosen(&file.path)
-            || project.skill_at(file).is_some_and(|skill| {
-                project.appearances(skill).any(|appearance| {
-                    !appearance.target.is_collection() && is_chosen(&appearance.entry.path)
-                })
-            })
-    }
+/// `default` stands for the model that the host's settings choose.
+fn choices(models: &[String]) -> Vec<Option<String>> {
+    models
+        .iter()
+        .map(|model| (model != "default").then(|| model.clone()))
+        .collect()
 }

@@ -6,6 +6,9 @@ use std::ops::Range;
 /// A range of bytes in a file's text.
 pub type Span = Range<usize>;
 
+/// A span of a text, and what takes its place.
+pub type Replacement = (Span, String);
+
 pub const BOM: &str = "\u{feff}";
 
 pub fn without_bom(text: &str) -> &str {
@@ -125,18 +128,22 @@ pub fn thousands(number: usize) -> String {
 
 /// "1 skill", "2 skills".
 pub fn count(number: usize, noun: &str) -> String {
-    match noun
-        .strip_suffix('y')
-        .filter(|stem| !stem.ends_with(['a', 'e', 'o']))
-    {
-        _ if number == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{} {stem}ies", thousands(number)),
-        None => format!(
-            "{} {noun}{}",
-            thousands(number),
-            if noun.ends_with('x') { "es" } else { "s" }
-        ),
+    if number == 1 {
+        return format!("1 {noun}");
     }
+    format!("{} {}", thousands(number), plural(noun))
+}
+
+fn plural(noun: &str) -> String {
+    if let Some(stem) = noun.strip_suffix('y')
+        && !stem.ends_with(['a', 'e', 'o'])
+    {
+        return format!("{stem}ies");
+    }
+    if noun.ends_with('x') {
+        return format!("{noun}es");
+    }
+    format!("{noun}s")
 }
 
 /// "a", "a and b", "a, b and c"; past `most` items, "a, b and 7 more".
@@ -192,13 +199,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The candidate that `word` most likely misspells.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LEAST_LIKENESS: f64 = 0.85;
     let scored = candidates
         .into_iter()
         .map(|candidate| (strsim::jaro_winkler(word, candidate), candidate));
-    scored
-        .filter(|(score, _)| *score > 0.85)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
+    let (likeness, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (likeness > LEAST_LIKENESS).then_some(best)
 }
 
 /// "did you mean `x`?", or the valid values when none is near.
@@ -240,6 +246,38 @@ pub fn difference<'a>(old: &str, new: &'a str) -> (Span, &'a str) {
         .count();
     let end = old.ceil_char_boundary(old.len() - tail);
     (start..end, &new[start..new.len() - (old.len() - end)])
+}
+
+/// Tells texts apart without keeping them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Digest([u8; 16]);
+
+impl Digest {
+    pub fn of(text: &str) -> Self {
+        Self(twox_hash::XxHash3_128::oneshot(text.as_bytes()).to_le_bytes())
+    }
+}
+
+/// `text` with the replacements made. They must not overlap; those at one place keep their order.
+pub fn splice<T: AsRef<str>>(text: &str, mut replacements: Vec<(Span, T)>) -> String {
+    replacements.sort_by_key(|(span, _)| (span.start, span.end));
+    let (mut spliced, mut done) = (String::with_capacity(text.len()), 0);
+    for (span, new) in &replacements {
+        spliced.extend([&text[done..span.start.max(done)], new.as_ref()]);
+        done = done.max(span.end);
+    }
+    spliced + &text[done..]
+}
+
+/// Like `str::split` at ASCII characters, without the set-up that short texts would mostly pay for.
+pub fn split_at_bytes(text: &str, is_separator: impl Fn(u8) -> bool) -> impl Iterator<Item = &str> {
+    let separators = (0..text.len()).filter(move |at| is_separator(text.as_bytes()[*at]));
+    let mut next_start = 0;
+    separators.chain([text.len()]).map(move |end| {
+        let piece = &text[next_start..end];
+        next_start = end + 1;
+        piece
+    })
 }
 
 #[cfg(test)]

@@ -1,10 +1,3 @@
-//! Any bytes as each host's transcript.
 #![no_main]
 
-use skillfit::usage::transcripts::{FORMATS, Session, scan};
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    for format in FORMATS {
-        scan(format, bytes, &mut Session::default()).unwrap();
-    }
-});
+libfuzzer_sys::fuzz_target!(|input: &[u8]| skillfit::fuzzing::transcripts(input));

@@ -2,186 +2,181 @@
 
 mod listings;
 mod moves;
+mod overflow;
 mod silenced;
+mod weight;
 
-use std::sync::Arc;
+use rustc_hash::FxHashMap;
 
-use listings::{ListingId, Verdict};
-pub use listings::{OldEntry, OldListing, weight};
+pub use listings::{FormerListing, OldEntry};
+use listings::{ListingId, OldListing};
 use moves::Moves;
-use rustc_hash::{FxHashMap, FxHashSet};
-pub use silenced::{Silenced, Silencer, silenced};
+pub use silenced::{Silenced, silenced};
+use weight::Weight;
 
-use crate::files::Node;
-use crate::hosts::Host;
+use crate::paths::RealPath;
 use crate::project::Project;
-use crate::rules::{Finding, Harm, Occurrence, Severity};
-use crate::skill::Document;
+use crate::rules::{Finding, Occurrence};
+use crate::text::Digest;
 
 pub struct Baseline {
-    findings: FxHashMap<FindingId, Vec<Weight>>,
+    findings: Excuses,
     moves: Moves,
     listings: FxHashMap<ListingId, OldListing>,
-    /// The text of each skill and settings file, by path.
-    documents: FxHashMap<String, Arc<Document>>,
+    /// Of each skill and settings file.
+    digests: FxHashMap<RealPath, Digest>,
 }
 
-/// Rule, key and path.
-type FindingId = (String, String, String);
+/// Findings, told apart by whether the base had them. Without a base, all are new.
+#[derive(Default)]
+pub struct Blamed {
+    pub new: Vec<Finding>,
+    pub old: Vec<Finding>,
+}
 
-/// How bad a finding is in one file, in every way that can get worse.
-#[derive(Clone)]
-struct Weight {
-    severity: Severity,
-    hosts: Vec<&'static Host>,
-    /// The number of paths by which those hosts reach the file; none for a skill that is installed nowhere.
-    places: usize,
-    harm: Harm,
+/// The base's findings. Each excuses only one of today's.
+type Excuses = FxHashMap<FindingId, Vec<Weight>>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct FindingId {
+    rule: String,
+    key: String,
+    path: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Age {
+    Old,
+    New,
+}
+
+/// How one of today's occurrences stands to the base.
+enum Precedent {
+    Excused,
+    /// The base had it, but was milder in the way that this says.
+    Milder(String),
+    None,
+}
+
+impl FindingId {
+    fn of(finding: &Finding, path: &str) -> Self {
+        Self {
+            rule: finding.rule.to_string(),
+            key: finding.key.clone(),
+            path: path.to_owned(),
+        }
+    }
+}
+
+impl Blamed {
+    pub fn against(baseline: Option<&Baseline>, project: &Project, findings: Vec<Finding>) -> Self {
+        match baseline {
+            Some(baseline) => baseline.blame(project, findings),
+            None => Self {
+                new: findings,
+                old: Vec::new(),
+            },
+        }
+    }
 }
 
 impl Baseline {
     pub fn new(base: &Project, old_findings: &[Finding], now: &Project) -> Self {
-        let mut findings = FxHashMap::<_, Vec<_>>::default();
+        let mut findings = Excuses::default();
         for finding in old_findings {
             for occurrence in &finding.occurrences {
-                let id = (
-                    finding.rule.to_string(),
-                    finding.key.clone(),
-                    occurrence.file.path.to_string(),
-                );
                 findings
-                    .entry(id)
+                    .entry(FindingId::of(finding, &occurrence.file))
                     .or_default()
                     .push(Weight::of(base, occurrence));
             }
         }
-        let settings = base
+        let settings_files = base
             .views
             .iter()
-            .flat_map(|view| view.listing.settings_files.iter().copied());
-        let files = base.skills.iter().map(|skill| skill.file).chain(settings);
+            .flat_map(|view| &view.listing.settings_files);
+        let files = base
+            .skills
+            .iter()
+            .map(|skill| &skill.file.path)
+            .chain(settings_files);
+        let digests = files
+            .filter_map(|file| Some((RealPath::clone(file), digest(base, file)?)))
+            .collect();
         Self {
             findings,
             moves: Moves::between(base, old_findings, now),
             listings: listings::of(base, old_findings),
-            documents: files
-                .map(|file| (file.path.to_string(), Arc::clone(base.tree.document(file))))
-                .collect(),
+            digests,
         }
     }
 
-    /// Splits findings into the new and the old. A new overflow moves to the file that caused it.
-    pub fn split<'t>(
-        &self,
-        project: &Project<'t>,
-        findings: Vec<Finding<'t>>,
-    ) -> (Vec<Finding<'t>>, Vec<Finding<'t>>) {
-        let (mut new, mut old) = (Vec::new(), Vec::new());
-        let mut unmatched = self.findings.clone();
+    /// A new overflow also moves to the file that caused it.
+    fn blame(&self, project: &Project, findings: Vec<Finding>) -> Blamed {
+        let mut blamed = Blamed::default();
+        let mut excuses = self.findings.clone();
         for mut finding in findings {
-            let verdict = match finding.overflow {
+            let age = match finding.overflow {
                 Some(overflow) => self.judge_overflow(project, overflow, &mut finding),
-                None => self.judge(project, &mut finding, &mut unmatched),
+                None => self.judge(project, &mut finding, &mut excuses),
             };
-            match verdict {
-                Verdict::New => new.push(finding),
-                Verdict::Old => old.push(finding),
+            match age {
+                Age::New => blamed.new.push(finding),
+                Age::Old => blamed.old.push(finding),
             }
         }
-        (new, old)
+        blamed
     }
 
-    /// A finding is old if each of its files had it already, and no milder. An old one excuses only one of today's.
-    fn judge(
+    /// A finding is old if each of its files had it already, and no milder.
+    fn judge(&self, project: &Project, finding: &mut Finding, excuses: &mut Excuses) -> Age {
+        let mut age = Age::Old;
+        let mut how_milder = None;
+        for occurrence in &finding.occurrences {
+            match self.take_excuse(project, finding, occurrence, excuses) {
+                Precedent::Excused => continue,
+                Precedent::Milder(how) => how_milder = how_milder.or(Some(how)),
+                Precedent::None => {}
+            }
+            age = Age::New;
+        }
+        if let Some(how) = how_milder {
+            finding
+                .details
+                .push(format!("The base had this too, but {how}."));
+        }
+        age
+    }
+
+    fn take_excuse(
         &self,
         project: &Project,
-        finding: &mut Finding,
-        unmatched: &mut FxHashMap<FindingId, Vec<Weight>>,
-    ) -> Verdict {
-        let mut verdict = Verdict::Old;
-        let mut what_is_worse = None;
-        for occurrence in &finding.occurrences {
-            let id = |path| (finding.rule.to_string(), finding.key.clone(), path);
-            let former_path = self.moves.former_path(project, occurrence.file);
-            let Some(before) = former_path.and_then(|path| unmatched.get_mut(&id(path))) else {
-                verdict = Verdict::New;
-                continue;
-            };
-            let now = Weight::of(project, occurrence);
-            match before.iter().position(|old| now.worse_than(old).is_none()) {
-                Some(at) => _ = before.swap_remove(at),
-                None => {
-                    verdict = Verdict::New;
-                    what_is_worse = what_is_worse.or_else(|| now.worse_than(before.first()?));
-                }
-            }
+        finding: &Finding,
+        occurrence: &Occurrence,
+        excuses: &mut Excuses,
+    ) -> Precedent {
+        let Some(former_path) = self.moves.former_path(project, &occurrence.file) else {
+            return Precedent::None;
+        };
+        let Some(before) = excuses.get_mut(&FindingId::of(finding, &former_path)) else {
+            return Precedent::None;
+        };
+        let now = Weight::of(project, occurrence);
+        if let Some(at) = before.iter().position(|old| now.worse_than(old).is_none()) {
+            before.swap_remove(at);
+            return Precedent::Excused;
         }
-        finding
-            .details
-            .extend(what_is_worse.map(|how| format!("The base had this too, but {how}.")));
-        verdict
+        before
+            .first()
+            .and_then(|old| now.worse_than(old))
+            .map_or(Precedent::None, Precedent::Milder)
     }
 
-    fn is_changed(&self, project: &Project, file: &Node) -> bool {
-        let now = project.tree.document(file);
-        self.documents
-            .get(&*file.path)
-            .is_none_or(|before| !Arc::ptr_eq(before, now) && before.text != now.text)
+    fn is_changed(&self, project: &Project, file: &str) -> bool {
+        self.digests.get(file).copied() != digest(project, file)
     }
 }
 
-impl Weight {
-    fn of(project: &Project, occurrence: &Occurrence) -> Self {
-        let Occurrence {
-            file,
-            severity,
-            hosts,
-            harm,
-        } = occurrence;
-        let appearances = project
-            .skill_at(file)
-            .into_iter()
-            .flat_map(|skill| project.appearances(skill));
-        let on_those_hosts = appearances.filter(|appearance| {
-            hosts.contains(&appearance.listing.host) && !appearance.target.is_collection()
-        });
-        let places: FxHashSet<_> = on_those_hosts
-            .map(|appearance| &appearance.entry.path)
-            .collect();
-        Self {
-            severity: *severity,
-            hosts: hosts.clone(),
-            places: places.len(),
-            harm: harm.clone(),
-        }
-    }
-
-    /// How `old` was milder, if it was.
-    fn worse_than(&self, old: &Self) -> Option<String> {
-        if let Some(host) = self.hosts.iter().find(|host| !old.hosts.contains(host)) {
-            return Some(format!("not on {}", host.name));
-        }
-        if self
-            .harm
-            .effects
-            .iter()
-            .any(|effect| !old.harm.effects.contains(effect))
-        {
-            return Some("with a lesser effect".to_owned());
-        }
-        if self.severity > old.severity {
-            return Some(format!("only as a {}", old.severity.as_str()));
-        }
-        if self.places > old.places || self.harm.repeats > old.harm.repeats {
-            return Some("in fewer places".to_owned());
-        }
-        let (now, before) = self.harm.size.zip(old.harm.size)?;
-        is_clearly_more(now.excess(), before.excess(), now.limit)
-            .then(|| "it was clearly smaller".to_owned())
-    }
-}
-
-/// Something that was past its limit already may grow by a tenth of that limit in one change.
-fn is_clearly_more(now: usize, before: usize, limit: usize) -> bool {
-    now > before + limit / 10
+fn digest(project: &Project, file: &str) -> Option<Digest> {
+    Some(project.tree.summary(project.file_at(file)?).digest)
 }

@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 
-use super::check::{self, FailOn, Format};
-use super::{Common, Outcome, print};
-use crate::files::{Access, Login, Repository};
+use super::check::{FailOn, write_report};
+use super::{Common, Outcome, ensure_stays_inside, print};
+use crate::analysis::{Analysis, Edits};
+use crate::engine::{CheckOptions, Fixing, Workspace};
+use crate::files::{Access, Environment, Login, Repository, Version};
 use crate::github::{self, Api, Refused, Run, change, variable};
-use crate::hosts::{self, Host};
-use crate::report::{self, Report};
-use crate::rules::Severity;
-use crate::text::{printable, suggestion};
+use crate::rules::{Safety, Severity};
+use crate::text::printable;
+use crate::{hosts, report};
 
 /// `action.yml` passes each input as `SKILLFIT_` and its name, and an empty one means the default.
 #[derive(Args)]
@@ -49,160 +50,208 @@ pub(super) fn run(_: &Arguments) -> Result<Outcome> {
         .tempdir_in(temporary)
         .context("cannot make a folder for the reports")?
         .keep();
-    let files = [
-        (Format::Sarif, folder.join("skillfit.sarif")),
-        (Format::Patch, folder.join("skillfit.patch")),
-    ];
-    let mut counts = [0, 0];
-    let outcome = check_and_publish(&files, &mut counts);
-    let [(_, sarif), (_, patch)] = &files;
-    append(
-        "GITHUB_OUTPUT",
-        &format!(
-            "errors={}\nwarnings={}\nsarif-file={}\npatch-file={}\n",
-            counts[0],
-            counts[1],
-            sarif.display(),
-            patch.display()
-        ),
-    )?;
+    let mut outputs = Outputs {
+        errors: 0,
+        warnings: 0,
+        sarif: folder.join("skillfit.sarif"),
+        patch: folder.join("skillfit.patch"),
+    };
+    let outcome = check_and_publish(&mut outputs);
+    append("GITHUB_OUTPUT", &outputs.lines())?;
     outcome.inspect_err(|error| annotate("error", &format!("{error:#}")))
 }
 
-fn check_and_publish(files: &[(Format, PathBuf)], counts: &mut [usize; 2]) -> Result<Outcome> {
-    let (run, token) = (Run::current(), input("token"));
-    let mut arguments = arguments()?;
-    arguments.outputs = files.to_vec();
-    enter_checkout(&mut arguments)?;
-    let (environment, _) = arguments.common.resolve(&arguments.paths)?;
-    let login = variable("GITHUB_SERVER_URL")
-        .zip(token.clone())
-        .map(|(server, token)| Login { server, token });
-    arguments.access = Access::Job(login);
-    if environment.has_git {
-        choose_commits(&run, &environment.root, &mut arguments)?;
-    } else if run.event_name == "pull_request_target" {
-        bail!("without git, there is no telling whether the workspace holds the pull request");
-    }
+/// What later steps of the job can read. They are set even if the check could not run.
+struct Outputs {
+    errors: usize,
+    warnings: usize,
+    sarif: PathBuf,
+    patch: PathBuf,
+}
 
-    check::with_report(&arguments, Format::Github, |report| {
-        if !environment.has_git && report.project.skills.is_empty() {
-            bail!("the workspace has no checkout and no skills; run actions/checkout first");
-        }
-        *counts = [
-            report.count(Severity::Error),
-            report.count(Severity::Warning),
-        ];
-        print(&report::github::render(report))?;
-        let markdown = report::markdown::render(report);
-        append("GITHUB_STEP_SUMMARY", &markdown)?;
-        publish(&run, token.as_deref(), report, &markdown, arguments.head());
-        Ok(())
+impl Outputs {
+    fn lines(&self) -> String {
+        let Self {
+            errors, warnings, ..
+        } = self;
+        let (sarif, patch) = (self.sarif.display(), self.patch.display());
+        format!("errors={errors}\nwarnings={warnings}\nsarif-file={sarif}\npatch-file={patch}\n")
+    }
+}
+
+/// What can be sent to GitHub.
+struct Results<'a> {
+    analysis: &'a Analysis,
+    sarif: &'a str,
+    markdown: &'a str,
+    root: &'a str,
+    /// The one that was checked.
+    commit: &'a str,
+}
+
+fn check_and_publish(outputs: &mut Outputs) -> Result<Outcome> {
+    let run = Run::current();
+    let fail_on = fail_on()?;
+    let (mut common, mut paths) = (common()?, paths());
+    enter_checkout(&mut paths, &mut common.config)?;
+    let (environment, flags) = common.resolve(&paths)?;
+    ensure_stays_inside(&environment, &outputs.sarif)?;
+    let options = options(&run, &environment)?;
+    let workspace = Workspace::on_disk(environment, flags);
+    let analysis = &workspace.check_with(&options)?.analysis;
+
+    let sarif = &report::sarif::render(analysis, input("category").as_deref());
+    write_report(&outputs.sarif, sarif)?;
+    write_report(&outputs.patch, &analysis.patch)?;
+    let Environment { root, has_git, .. } = workspace.environment();
+    let has_skills = analysis
+        .views
+        .iter()
+        .any(|view| view.listing.own_entries().next().is_some());
+    if !has_git && !has_skills {
+        bail!("the workspace has no checkout and no skills; run actions/checkout first");
+    }
+    outputs.errors = analysis.count(Severity::Error);
+    outputs.warnings = analysis.count(Severity::Warning);
+    print(&report::github::render(analysis))?;
+    let markdown = &report::markdown::render(analysis);
+    append("GITHUB_STEP_SUMMARY", markdown)?;
+    publish(
+        &run,
+        &Results {
+            analysis,
+            sarif,
+            markdown,
+            root,
+            commit: options.head(),
+        },
+    );
+    Ok(fail_on.outcome(analysis))
+}
+
+fn fail_on() -> Result<FailOn> {
+    let Some(word) = input("fail-on") else {
+        return Ok(FailOn::default());
+    };
+    FailOn::from_str(&word, true).map_err(|_| anyhow!("`fail-on` must be error, warning or never"))
+}
+
+fn common() -> Result<Common> {
+    let hosts: Result<_, _> = words("hosts").iter().map(|id| hosts::by_id(id)).collect();
+    Ok(Common {
+        hosts: hosts.map_err(anyhow::Error::msg)?,
+        models: words("model"),
+        config: input("config"),
+        ..Common::default()
     })
 }
 
+/// A line that names something is one path, spaces and all. Any other is split as a shell would.
+fn paths() -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for line in input("paths").unwrap_or_default().lines().map(str::trim) {
+        match shlex::split(line) {
+            Some(words) if !Path::new(line).exists() => {
+                paths.extend(words.into_iter().map(PathBuf::from))
+            }
+            _ => paths.push(line.into()),
+        }
+    }
+    paths
+}
+
 /// `paths` and `config` count from the workspace, as in any step, or else from the checkout.
-fn enter_checkout(arguments: &mut check::Arguments) -> Result<()> {
+fn enter_checkout(paths: &mut Vec<PathBuf>, config: &mut Option<String>) -> Result<()> {
     let workspace = std::env::current_dir()?;
-    let Some(checkout) =
-        github::checkout::below(&workspace, arguments.paths.first().map(PathBuf::as_path))?
-    else {
+    let first = paths.first().map(PathBuf::as_path);
+    let Some(checkout) = github::checkout::below(&workspace, first)? else {
         return Ok(());
     };
     let anchored = |path: &Path| {
-        Some(workspace.join(path))
-            .filter(|path| path.exists())
-            .unwrap_or_else(|| checkout.join(path))
+        let in_workspace = workspace.join(path);
+        if in_workspace.exists() {
+            in_workspace
+        } else {
+            checkout.join(path)
+        }
     };
-    arguments.paths = arguments.paths.iter().map(|path| anchored(path)).collect();
+    *paths = paths.iter().map(|path| anchored(path)).collect();
     // The workspace as a whole means all of the checkout.
-    arguments.paths.retain(|path| !checkout.starts_with(path));
-    let config = &mut arguments.common.config;
-    *config = config
-        .as_ref()
-        .map(|path| anchored(Path::new(path)).to_string_lossy().into_owned());
+    paths.retain(|path| !checkout.starts_with(path));
+    if let Some(path) = config {
+        *path = anchored(Path::new(path)).to_string_lossy().into_owned();
+    }
     std::env::set_current_dir(&checkout)
         .with_context(|| format!("cannot enter {}", checkout.display()))
 }
 
-fn choose_commits(run: &Run, root: &str, arguments: &mut check::Arguments) -> Result<()> {
-    let repository = Repository::open(root, arguments.access.clone())?;
-    arguments.commit = change::commit_to_check(run, &repository)?;
-    match change::base(run, &repository, arguments.head()) {
-        Ok(base) => arguments.base = base,
+/// The event says which commit is checked, and against which base.
+fn options(run: &Run, environment: &Environment) -> Result<CheckOptions> {
+    let login = variable("GITHUB_SERVER_URL")
+        .zip(input("token"))
+        .map(|(server, token)| Login { server, token });
+    let mut options = CheckOptions {
+        access: Access::Job(login),
+        fixing: Some(Fixing {
+            safety: Safety::when(!is_on("unsafe-fixes")),
+            wants_patch: true,
+            will_write: false,
+        }),
+        edits: Edits::Included,
+        ..CheckOptions::default()
+    };
+    if !environment.has_git {
+        if run.event_name == "pull_request_target" {
+            bail!("without git, there is no telling whether the workspace holds the pull request");
+        }
+        return Ok(options);
+    }
+    let repository = Repository::open(&environment.root, options.access.clone())?;
+    if let Some(commit) = change::commit_to_check(run, &repository)? {
+        options.version = Version::Commit(commit);
+    }
+    match change::base(run, &repository, options.head()) {
+        Ok(base) => options.base = base,
         Err(error) => annotate(
             "warning",
             &format!("Every finding counts, as the base commit is not to be had: {error:#}"),
         ),
     }
-    Ok(())
-}
-
-fn arguments() -> Result<check::Arguments> {
-    // A line that names something is one path, spaces and all; any other is split as a shell would.
-    let paths_in = |line: &str| {
-        if Path::new(line).exists() {
-            vec![line.to_owned()]
-        } else {
-            shlex::split(line).unwrap_or_else(|| vec![line.to_owned()])
-        }
-    };
-    let host = |id: &String| {
-        Host::by_id(id)
-            .ok_or_else(|| anyhow!("unknown host `{id}`; {}", suggestion(id, &hosts::ids())))
-    };
-    let fail_on = input("fail-on").map(|word| {
-        FailOn::from_str(&word, true)
-            .map_err(|_| anyhow!("`fail-on` must be error, warning or never"))
-    });
-    Ok(check::Arguments {
-        paths: input("paths")
-            .unwrap_or_default()
-            .lines()
-            .map(str::trim)
-            .flat_map(paths_in)
-            .map(PathBuf::from)
-            .collect(),
-        fail_on: fail_on.transpose()?.unwrap_or_default(),
-        unsafe_fixes: is_on("unsafe-fixes"),
-        category: input("category"),
-        common: Common {
-            hosts: words("hosts").iter().map(host).collect::<Result<_>>()?,
-            models: words("model"),
-            config: input("config"),
-            ..Common::default()
-        },
-        ..check::Arguments::default()
-    })
+    Ok(options)
 }
 
 /// What was opted into. None of it decides the job's status, since the annotations say the same.
-fn publish(run: &Run, token: Option<&str>, report: &Report, markdown: &str, checked: &str) {
-    let attempt = |input: &str, what: &str, permission: &str, post: &dyn Fn(&Api) -> Result<()>| {
-        if !is_on(input) {
-            return;
-        }
-        if let Err(error) = Api::new(token).and_then(|api| github::until_certain(|| post(&api))) {
-            let hint = hint(run, &error, permission)
-                .map(|hint| format!(" {hint}"))
-                .unwrap_or_default();
-            let message = format!(
-                "Could not {what} ({error:#}).{hint} The annotations and the job summary have the findings."
-            );
-            annotate("warning", &message);
-        }
-    };
-    attempt("sarif", "upload the SARIF", "security-events", &|api| {
-        github::upload_sarif(api, run, report, checked)
-    });
-    if let Some((number, head)) = run.pull_request().zip(run.head()) {
-        attempt("comment", "comment", "pull-requests", &|api| {
-            github::post_comment(api, number, markdown, report::markdown::has_news(report))
-        });
-        attempt("suggestions", "suggest fixes", "pull-requests", &|api| {
-            github::post_suggestions(api, number, head, report)
+fn publish(run: &Run, results: &Results) {
+    if is_on("sarif") {
+        attempt(run, "upload the SARIF", "security-events", |api| {
+            github::upload_sarif(api, run, results.sarif, results.root, results.commit)
         });
     }
+    let Some((number, head)) = run.pull_request().zip(run.head()) else {
+        return;
+    };
+    if is_on("comment") {
+        let has_news = report::markdown::has_news(results.analysis);
+        attempt(run, "comment", "pull-requests", |api| {
+            github::post_comment(api, number, results.markdown, has_news)
+        });
+    }
+    if is_on("suggestions") {
+        attempt(run, "suggest fixes", "pull-requests", |api| {
+            github::post_suggestions(api, number, head, results.analysis)
+        });
+    }
+}
+
+/// A failure becomes a warning, which says what could not be done and what may help.
+fn attempt(run: &Run, what: &str, permission: &str, post: impl Fn(&Api) -> Result<()>) {
+    let outcome =
+        Api::new(input("token").as_deref()).and_then(|api| github::until_certain(|| post(&api)));
+    let Err(error) = outcome else { return };
+    let mut sentences = vec![format!("Could not {what} ({error:#}).")];
+    sentences.extend(hint(run, &error, permission));
+    sentences.push("The annotations and the job summary have the findings.".to_owned());
+    annotate("warning", &sentences.join(" "));
 }
 
 /// What to do about a refusal, where GitHub's own message does not say.

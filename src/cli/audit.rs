@@ -5,18 +5,9 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Common, Outcome, Plain, print};
-use crate::files::{Disk, Node, Tree};
-use crate::hosts::{self, HOSTS, Host};
-use crate::paths;
-use crate::project::{Project, Request};
-use crate::report::audit::Audit;
-use crate::report::tokens;
-use crate::setup::Setup;
-use crate::usage::evidence::Evidence;
-use crate::usage::transcripts::History;
-use crate::usage::verdict::{self, Criteria};
-
-const KEEP_FILE: &str = "skillfit/keep";
+use crate::engine::{AuditOptions, Workspace};
+use crate::report;
+use crate::usage::history::Progress;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -41,104 +32,47 @@ pub(super) struct Judging {
     common: Common,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
-    with_audit(&arguments.judging, |audit, _| {
-        print(&if arguments.judging.plain.is_json() {
-            audit.json()
-        } else {
-            audit.human(arguments.all)
-        })
-    })?;
+pub(super) fn run(Arguments { all, judging }: &Arguments) -> Result<Outcome> {
+    let audit = judging.with_progress(|options| judging.workspace()?.audit(options))?;
+    if judging.plain.is_json() {
+        print(&report::to_json(&audit))?;
+    } else {
+        print(&report::audit::render(&audit, *all))?;
+    }
     Ok(Outcome::Clean)
 }
 
-pub(super) fn with_audit(
-    judging: &Judging,
-    then: impl FnOnce(&Audit, &Request) -> Result<()>,
-) -> Result<()> {
-    tokens::warm_up();
-    let (environment, flags) = Common {
-        user: true,
-        ..judging.common.clone()
+impl Judging {
+    /// It always has the personal layers.
+    pub fn workspace(&self) -> Result<Workspace> {
+        Common {
+            user: true,
+            ..self.common.clone()
+        }
+        .workspace(&[])
     }
-    .resolve(&[])?;
-    let tree = Tree::new(&environment, &Disk);
-    let setup = Setup::load(&tree, &flags)?;
-    let hosts = if flags.hosts.is_empty() {
-        installed_hosts(&tree)
-    } else {
-        flags.hosts.clone()
-    };
-    let project = Project::at_cwd(&tree, hosts, instructions(&tree), &setup.request);
 
-    // A use counts on whichever host it happened, also when only some hosts are looked at.
-    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(
-        "Reading transcripts {wide_bar} {bytes}/{total_bytes}",
-    )?);
-    let history = History::read(
-        &environment,
-        &project.hosts,
-        |total| bar.set_length(total),
-        |done| bar.inc(done),
-    );
-    bar.finish_and_clear();
-
-    let keep_file = environment
-        .user_folder("XDG_CONFIG_HOME", ".config")
-        .and_then(|config| tree.text(&paths::join(&config, KEEP_FILE)));
-    let lasting = crate::text::without_bom(keep_file.unwrap_or_default())
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let keep: Vec<_> = lasting
-        .map(str::to_owned)
-        .chain(setup.keep.iter().cloned())
-        .chain(judging.keep.iter().cloned())
-        .collect();
-    let criteria = Criteria {
-        now: jiff::Timestamp::now(),
-        stale_days: judging.stale_days,
-        keep: &keep,
-        triggered: &setup.triggered,
-    };
-    let evidence = Evidence::new(&project, &history);
-    let skills = verdict::judge(&project, &history, &evidence, &criteria);
-    then(
-        &Audit::new(&project, &history, &evidence, &criteria, skills),
-        &setup.request,
-    )
-}
-
-fn installed_hosts(tree: &Tree) -> Vec<&'static Host> {
-    let is_installed = |host: &&Host| {
-        host.user_folders(tree.environment)
-            .chain(host.markers.iter().map(|marker| marker.to_string()))
-            .any(|path| tree.get(&path).is_some())
-    };
-    let found: Vec<_> = HOSTS.iter().copied().filter(is_installed).collect();
-    if found.is_empty() {
-        vec![&hosts::claude_code::HOST, &hosts::codex::HOST]
-    } else {
-        found
+    /// Shows a bar for as long as `work` runs.
+    pub fn with_progress<T>(&self, work: impl FnOnce(&AuditOptions) -> Result<T>) -> Result<T> {
+        let style =
+            ProgressStyle::with_template("Reading transcripts {wide_bar} {bytes}/{total_bytes}")?;
+        let bar = ProgressBar::no_length().with_style(style);
+        let outcome = work(&AuditOptions {
+            stale_days: self.stale_days,
+            keep: &self.keep,
+            progress: &bar,
+        });
+        bar.finish_and_clear();
+        outcome
     }
 }
 
-/// The person's own instructions, and the project's from the working folder upward.
-fn instructions<'t>(tree: &'t Tree) -> Vec<&'t Node> {
-    let homes = HOSTS
-        .iter()
-        .flat_map(|host| host.user_folders(tree.environment));
-    let folders = homes.chain(paths::ancestors(&tree.environment.cwd).map(str::to_owned));
-    let names = [
-        "CLAUDE.md",
-        "CLAUDE.local.md",
-        ".claude/CLAUDE.md",
-        "AGENTS.md",
-        "copilot-instructions.md",
-        ".github/copilot-instructions.md",
-    ];
-    folders
-        .flat_map(|folder| names.map(|name| tree.file(&paths::join(&folder, name))))
-        .flatten()
-        .collect()
+impl Progress for ProgressBar {
+    fn start(&self, bytes: u64) {
+        self.set_length(bytes);
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.inc(bytes);
+    }
 }

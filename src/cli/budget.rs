@@ -6,11 +6,8 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Common, Outcome, Plain, print};
-use crate::files::{Disk, Tree};
-use crate::project::{Project, View};
-use crate::report::budget::Ledger;
-use crate::report::{self, tokens};
-use crate::setup::Setup;
+use crate::report;
+use crate::report::budget::Detail;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -30,24 +27,18 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
-    tokens::warm_up();
-    let (environment, flags) = arguments.common.resolve(&arguments.paths)?;
-    let tree = Tree::new(&environment, &Disk);
-    let setup = Setup::load(&tree, &flags)?;
-    let project = Project::load(&tree, &setup.request);
-    let is_chosen = |view: &&View| {
-        flags.paths.is_empty()
-            || view
-                .listing
-                .entries
-                .iter()
-                .any(|entry| entry.file.is_some_and(|file| setup.covers(&project, file)))
-    };
-    let ledger = Ledger::new(&project, project.views.iter().filter(is_chosen).collect());
-    print(&if arguments.plain.is_json() {
-        report::budget_json::render(&ledger)
+    let ledger = arguments.common.workspace(&arguments.paths)?.ledger()?;
+    let detail = if arguments.show {
+        Detail::Text
+    } else if arguments.all {
+        Detail::EverySkill
     } else {
-        report::budget::render(&ledger, arguments.show, arguments.all)
-    })?;
+        Detail::Heaviest
+    };
+    if arguments.plain.is_json() {
+        print(&report::budget_json::render(&ledger))?;
+    } else {
+        print(&report::budget::render(&ledger, detail))?;
+    }
     Ok(Outcome::Clean)
 }

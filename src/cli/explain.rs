@@ -1,15 +1,15 @@
 //! `skillfit explain` and `skillfit schema`.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use serde_json::{Value, json};
+use schemars::generate::SchemaSettings;
+use serde_json::json;
 
 use super::{Outcome, print};
 use crate::config::Config;
 use crate::hosts;
 use crate::report::{table, to_json};
-use crate::rules::{RULES, Rule};
-use crate::text;
+use crate::rules::{self, RULES, Rule};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -18,46 +18,35 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(Arguments { rule }: &Arguments) -> Result<Outcome> {
-    let page = match rule {
-        Some(id) => {
-            let hint = text::nearest(id, RULES.iter().map(|rule| rule.id))
-                .map_or("`skillfit explain` lists them".to_owned(), |near| {
-                    format!("did you mean `{near}`?")
-                });
-            Rule::by_id(id)
-                .with_context(|| format!("unknown rule `{id}`; {hint}"))?
-                .page
-                .to_owned()
-        }
-        None => table(
+    match rule {
+        Some(id) => print(Rule::by_id(id).map_err(anyhow::Error::msg)?.page)?,
+        None => print(&table(
             &["rule", "default", "finds"],
-            RULES.iter().map(|rule| {
-                vec![
-                    rule.id.to_owned(),
-                    format!("{:?}", rule.level).to_lowercase(),
-                    rule.summary(),
-                ]
-            }),
-        ),
-    };
-    print(&page).map(|()| Outcome::Clean)
+            RULES.iter().map(|rule| row(rule)),
+        ))?,
+    }
+    Ok(Outcome::Clean)
 }
 
-/// The schema of the config's types, with the names of today's hosts and rules filled in.
+fn row(rule: &Rule) -> Vec<String> {
+    vec![
+        rule.id.to_owned(),
+        rule.level.as_str().to_owned(),
+        rule.summary(),
+    ]
+}
+
+/// The schema of the config's types, with today's hosts and rules filled in.
 pub(super) fn schema() -> String {
-    let mut schema = schemars::generate::SchemaSettings::draft07()
-        .into_generator()
-        .into_root_schema_for::<Config>()
-        .to_value();
-    let described = |rule: &&Rule| {
-        (
-            rule.id.to_owned(),
-            json!({"description": rule.summary(), "allOf": [{"$ref": "#/definitions/RuleSetting"}]}),
-        )
-    };
+    let mut generator = SchemaSettings::draft07().into_generator();
+    let rules = rules::schema_of_rules(&mut generator);
+    let mut schema = generator.into_root_schema_for::<Config>().to_value();
+    schema["definitions"]["Rules"] = rules;
+    let to_rules = json!([{"$ref": "#/definitions/Rules"}]);
+    schema["definitions"]["Override"]["properties"]["rules"] = json!({"allOf": to_rules});
     let properties = &mut schema["properties"];
+    properties["rules"]["allOf"] = to_rules;
     properties["hosts"]["items"]["enum"] = hosts::ids().into();
     properties["models"]["propertyNames"] = json!({"enum": hosts::ids()});
-    properties["rules"]["properties"] = Value::Object(RULES.iter().map(described).collect());
     to_json(&schema)
 }

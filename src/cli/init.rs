@@ -7,14 +7,15 @@ use clap::Args;
 
 use super::{Common, Outcome, ensure_stays_inside, print};
 use crate::config::CONFIG_FILE;
-use crate::files::{Disk, Tree, git};
+use crate::engine::Workspace;
+use crate::files::git;
 use crate::fix::file::{self, Expected};
-use crate::project::Project;
+use crate::hosts::HostRef;
 use crate::rules::Severity;
-use crate::setup::Setup;
 use crate::text::count;
 
 const HOOKS_FILE: &str = ".pre-commit-config.yaml";
+const WORKFLOW_FILE: &str = ".github/workflows/skillfit.yml";
 const UNKNOWN_REPOSITORY: &str = "OWNER/skillfit";
 
 #[derive(Args)]
@@ -40,80 +41,66 @@ fn parse_repository(text: &str) -> Result<String, &'static str> {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
-    let (environment, flags) = arguments.common.resolve(&[])?;
-    let tree = Tree::new(&environment, &Disk);
-    let setup = Setup::load(&tree, &flags)?;
-    let project = Project::load(&tree, &setup.request);
-    let errors = setup
-        .check(&project)
-        .iter()
-        .filter(|finding| finding.severity == Severity::Error)
-        .count();
-    let repository = arguments
-        .action
-        .as_deref()
-        .or(option_env!("SKILLFIT_REPOSITORY"));
+    let workspace = arguments.common.workspace(&[])?;
+    let analysis = workspace.check()?;
+    let errors = analysis.count(Severity::Error);
+    let hook_arguments = if errors > 0 { " --base HEAD" } else { "" };
+    let hook = include_str!("templates/hook.yml").replace("ARGUMENTS", hook_arguments);
+    let workflow = workflow(arguments, &workspace.environment().root);
 
-    let hosts: Vec<_> = project
-        .hosts
+    let mut said = write(&workspace, CONFIG_FILE, &config(&analysis.hosts.all))?;
+    said += &write(&workspace, WORKFLOW_FILE, &workflow)?;
+    said += &match workspace.saved_text(HOOKS_FILE) {
+        Some(hooks) if !hooks.contains("skillfit") => {
+            format!("Kept {HOOKS_FILE}. Add this under `repos:`\n\n{hook}\n")
+        }
+        _ => write(&workspace, HOOKS_FILE, &format!("repos:\n{hook}"))?,
+    };
+    if errors > 0 {
+        said += &format!("This repository has {} today. ", count(errors, "error"));
+        said += "The workflow and the hook fail only on new ones.\n";
+    }
+    print(&said)?;
+    Ok(Outcome::Clean)
+}
+
+fn config(hosts: &[HostRef]) -> String {
+    let ids: Vec<_> = hosts
         .iter()
         .map(|host| format!("\"{}\"", host.id))
         .collect();
-    let config = include_str!("templates/skillfit.toml").replace("HOSTS", &hosts.join(", "));
-    let action = format!(
-        "{}@v{}",
-        repository.unwrap_or(UNKNOWN_REPOSITORY),
-        env!("CARGO_PKG_VERSION")
-    );
-    let workflow = include_str!("templates/workflow.yml")
-        .replace("ACTION", &action)
-        .replace(
-            "BRANCH",
-            &serde_json::Value::from(default_branch(&environment.root)).to_string(),
-        );
-    let hook = include_str!("templates/hook.yml")
-        .replace("ARGUMENTS", if errors > 0 { " --base HEAD" } else { "" });
+    include_str!("templates/skillfit.toml").replace("HOSTS", &ids.join(", "))
+}
 
-    let mut said = String::new();
-    for (name, text) in [
-        (CONFIG_FILE, config),
-        (".github/workflows/skillfit.yml", workflow),
-        (HOOKS_FILE, format!("repos:\n{hook}")),
-    ] {
-        let path = Path::new(&environment.root).join(name);
-        if path.symlink_metadata().is_ok() {
-            let lacks_hook = name == HOOKS_FILE
-                && tree
-                    .text(name)
-                    .is_some_and(|hooks| !hooks.contains("skillfit"));
-            said += &if lacks_hook {
-                format!("Kept {name}. Add this under `repos:`\n\n{hook}\n")
-            } else {
-                format!("Kept {name}.\n")
-            };
-            continue;
-        }
-        ensure_stays_inside(&environment, &path)?;
-        file::make_folders_for(&path)
-            .and_then(|()| file::put(&path, Expected::Nothing, text.as_bytes()))
-            .with_context(|| format!("cannot write {name}"))?;
-        said += &format!("Wrote {name}.\n");
-        if name == HOOKS_FILE {
-            said += "  `pre-commit install` switches it on.\n";
-        }
-        if text.contains(UNKNOWN_REPOSITORY) {
-            said += &format!(
-                "  Replace {UNKNOWN_REPOSITORY} in it with the repository that you got skillfit from.\n"
-            );
-        }
+fn workflow(arguments: &Arguments, root: &str) -> String {
+    let built_from = option_env!("SKILLFIT_REPOSITORY").unwrap_or(UNKNOWN_REPOSITORY);
+    let repository = arguments.action.as_deref().unwrap_or(built_from);
+    let action = format!("{repository}@v{}", env!("CARGO_PKG_VERSION"));
+    let quoted_branch = serde_json::Value::from(default_branch(root)).to_string();
+    include_str!("templates/workflow.yml")
+        .replace("ACTION", &action)
+        .replace("BRANCH", &quoted_branch)
+}
+
+/// Writes a file unless it is there, and says what it did.
+fn write(workspace: &Workspace, name: &str, text: &str) -> Result<String> {
+    let path = Path::new(&workspace.environment().root).join(name);
+    if path.symlink_metadata().is_ok() {
+        return Ok(format!("Kept {name}.\n"));
     }
-    if errors > 0 {
-        said += &format!(
-            "This repository has {} today. The workflow and the hook fail only on new ones.\n",
-            count(errors, "error")
-        );
+    ensure_stays_inside(workspace.environment(), &path)?;
+    file::make_folders_for(&path)
+        .and_then(|()| file::put(&path, Expected::Nothing, text.as_bytes()))
+        .with_context(|| format!("cannot write {name}"))?;
+    let mut said = format!("Wrote {name}.\n");
+    if name == HOOKS_FILE {
+        said += "  `pre-commit install` switches it on.\n";
     }
-    print(&said).map(|()| Outcome::Clean)
+    if text.contains(UNKNOWN_REPOSITORY) {
+        said += &format!("  Replace {UNKNOWN_REPOSITORY} in it ");
+        said += "with the repository that you got skillfit from.\n";
+    }
+    Ok(said)
 }
 
 fn default_branch(root: &str) -> String {

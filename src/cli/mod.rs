@@ -7,6 +7,7 @@ mod check;
 mod explain;
 mod init;
 mod optimize;
+mod place;
 mod undo;
 
 use std::io::{IsTerminal, Write};
@@ -17,10 +18,10 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand};
 
-use crate::files::{Environment, Person, git_root};
+use crate::engine::Workspace;
+use crate::files::{Environment, Person};
 use crate::fix::write::Interrupted;
-use crate::hosts::{self, Host};
-use crate::paths;
+use crate::hosts::{self, HostRef};
 use crate::report::human::Look;
 use crate::setup::Flags;
 use crate::text::printable;
@@ -73,8 +74,8 @@ enum Command {
 #[derive(Args, Clone, Default)]
 struct Common {
     /// A host to predict; repeatable [default: those that the repository shows signs of]
-    #[arg(long = "host", value_name = "ID", value_delimiter = ',', value_parser = PossibleValuesParser::new(hosts::ids()).try_map(|id| Host::by_id(&id).ok_or("unknown host")))]
-    hosts: Vec<&'static Host>,
+    #[arg(long = "host", value_name = "ID", value_delimiter = ',', value_parser = host_parser())]
+    hosts: Vec<HostRef>,
     /// A model to take the budget from; repeatable [default: the one that the settings choose]
     #[arg(long = "model", value_name = "NAME")]
     models: Vec<String>,
@@ -87,6 +88,10 @@ struct Common {
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
+}
+
+fn host_parser() -> impl TypedValueParser<Value = HostRef> {
+    PossibleValuesParser::new(hosts::ids()).try_map(|id| hosts::by_id(&id))
 }
 
 /// The choice of commands that print either for people or for programs.
@@ -189,92 +194,23 @@ impl Common {
         }
     }
 
-    /// The place of the run, and its flags. A path in another repository takes the run there.
-    fn resolve(&self, paths: &[PathBuf]) -> Result<(Environment, Flags)> {
-        let real = |path: &PathBuf| {
-            // A link that leads nowhere is still something to report on.
-            let as_link = |error| {
-                path.symlink_metadata()
-                    .map_err(|_| error)
-                    .and_then(|_| unresolved(path))
-            };
-            paths::canonical(path)
-                .or_else(as_link)
-                .with_context(|| format!("cannot find {}", path.display()))
-        };
-        let mut chosen = paths.iter().map(real).collect::<Result<Vec<_>>>()?;
-        let person = self.user.then(Person::current).transpose()?;
-        let mut environment = Environment::around(
-            &paths::canonical(".").context("the working folder is gone")?,
-            person.clone(),
-        );
-        let as_typed: Vec<_> = paths
-            .iter()
-            .filter_map(|path| unresolved(path).ok())
-            .collect();
-        let is_here = |path: &String| {
-            paths::within(path, &environment.root).is_some()
-                && git_root(path).is_none_or(|root| root == environment.root)
-        };
-        if let Some(first) = chosen.first().filter(|first| {
-            !is_here(first)
-                && (paths::within(first, &environment.root).is_some()
-                    || as_typed
-                        .first()
-                        .is_none_or(|typed| paths::within(typed, &environment.root).is_none()))
-        }) {
-            environment =
-                Environment::around(git_root(first).unwrap_or_else(|| project_of(first)), person);
-        }
-        if let Some(stray) = chosen.iter().zip(&as_typed).find(|(real, typed)| {
-            !self.user
-                && [real, typed]
-                    .iter()
-                    .all(|path| paths::within(path, &environment.root).is_none())
-        }) {
-            anyhow::bail!(
-                "{} is outside {}; check one repository at a time",
-                stray.0,
-                environment.root
-            );
-        }
-        chosen.extend(as_typed);
-        Ok((
-            environment,
-            Flags {
-                hosts: self.hosts.clone(),
-                models: self.models.clone(),
-                config: self.config.clone(),
-                paths: chosen,
-                ..Flags::default()
-            },
-        ))
+    fn workspace(&self, paths: &[PathBuf]) -> Result<Workspace> {
+        let (environment, flags) = self.resolve(paths)?;
+        Ok(Workspace::on_disk(environment, flags))
     }
-}
 
-/// The absolute path, with no link followed.
-fn unresolved(path: &Path) -> std::io::Result<String> {
-    Ok(paths::normalize(&paths::from_native(&std::path::absolute(
-        path,
-    )?)))
-}
-
-/// Without git: the folder above a host's folder in `path`, else the folder that `path` names.
-fn project_of(path: &str) -> &str {
-    let is_hosts_folder = |folder: &&str| {
-        hosts::HOSTS
-            .iter()
-            .flat_map(|host| host.roots)
-            .any(|root| paths::parent(root) == paths::name(folder))
-    };
-    paths::ancestors(path).find(is_hosts_folder).map_or(
-        if Path::new(path).is_dir() {
-            path
-        } else {
-            paths::parent(path)
-        },
-        paths::parent,
-    )
+    fn resolve(&self, paths: &[PathBuf]) -> Result<(Environment, Flags)> {
+        let person = self.user.then(Person::current).transpose()?;
+        let (environment, paths) = place::of_run(paths, person)?;
+        let flags = Flags {
+            hosts: self.hosts.clone(),
+            models: self.models.clone(),
+            config: self.config.clone(),
+            paths,
+            ..Flags::default()
+        };
+        Ok((environment, flags))
+    }
 }
 
 /// Refuses a path in the repository that a link would lead out of it.

@@ -5,7 +5,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Outcome, Plain, print, warn};
-use crate::files::{Environment, Person};
+use crate::files::Environment;
 use crate::report::{table, to_json};
 use crate::text::{count, printable};
 use crate::usage::journal::{Journal, Run, State};
@@ -23,10 +23,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
-    let journal = Journal::of(&Environment::around(
-        &crate::paths::canonical(".")?,
-        Some(Person::current()?),
-    ))?;
+    let journal = Journal::of(&Environment::personal()?)?;
     if arguments.list {
         return list(&journal, arguments.plain.is_json()).map(|()| Outcome::Clean);
     }

@@ -50,7 +50,7 @@ pub(super) fn by(written: &str, key: &str) -> Meant {
     let header = lines
         .first()
         .copied()
-        .filter(|line| line.len() <= 3 && line.starts_with(['|', '>']));
+        .filter(|line| yaml::is_block_header(line));
     lines.drain(..usize::from(header.is_some()));
     let words = lines.join(" ");
     let is_text_key = TEXT_KEYS.contains(&key);
@@ -126,11 +126,11 @@ fn flow_items(words: &str) -> Option<Vec<String>> {
 fn text_of(words: String) -> (String, bool) {
     let has_lone_quote =
         !(words.matches('"').count() - words.matches("\\\"").count()).is_multiple_of(2);
-    if let Some(inner) = within_quotes(&words, '"') {
+    if let Some(inner) = yaml::within_quotes(&words, '"') {
         let (text, is_plain) = unescaped(inner);
         return (text, is_plain && !has_lone_quote);
     }
-    if let Some(inner) = within_quotes(&words, '\'') {
+    if let Some(inner) = yaml::within_quotes(&words, '\'') {
         return (inner.replace("''", "'"), true);
     }
     let is_partly_quoted = words.starts_with(['"', '\'']);
@@ -140,15 +140,6 @@ fn text_of(words: String) -> (String, bool) {
     let may_have_escapes = is_partly_quoted && (words.contains('\\') || words.contains("''"));
     let is_plain = !(has_lone_quote || is_left_open || may_have_escapes);
     (words, is_plain)
-}
-
-/// In `"a" or "b"` the outer quotes belong to the text; in `"say "hi" now"` they do not.
-fn within_quotes(words: &str, quote: char) -> Option<&str> {
-    let inner = words.strip_prefix(quote)?.strip_suffix(quote)?;
-    let closes_early = inner.split_once(quote).is_some_and(|(before, after)| {
-        !before.ends_with([' ', '\\']) && after.starts_with([' ', ',', ':'])
-    });
-    (!closes_early).then_some(inner)
 }
 
 /// The text between double quotes that has bare quotes in it, or backslashes that escape nothing.

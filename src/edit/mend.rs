@@ -2,77 +2,76 @@
 
 use rustc_hash::FxHashMap;
 
-use super::frontmatter::{Replacement, whole_lines};
 use super::meant::{self, FLAG_KEYS, PROSE_KEYS, TEXT_KEYS};
-use super::splice;
-use crate::hosts::Host;
+use crate::change::frontmatter::whole_lines;
+use crate::hosts::HostRef;
 use crate::skill::{Document, FaultKind, Field, HOST_KEYS};
 use crate::syntax::yaml::{self, Data, Style, Value};
-use crate::text::{self, Span};
+use crate::text::{self, Replacement, Span, splice};
 
 /// Each costs a reading by every host, so a frontmatter with more of them gets no fix.
 const MAX_RETYPED_FIELDS: usize = 12;
 
 /// The new text. `None` unless all of `hosts` then read the file without fault or repair.
-pub fn mend(document: &Document, name: &str, hosts: &[&Host]) -> Option<String> {
+pub fn mend(document: &Document, name: &str, hosts: &[HostRef]) -> Option<String> {
     let plain = with_plain_punctuation(document);
     let fenced = Document::from_text(mend_fences(plain.as_ref().unwrap_or(document))?);
+    // Look-alikes are found only between fences, which there may not have been before.
     let fenced = with_plain_punctuation(&fenced).unwrap_or(fenced);
     let valid = Document::from_text(splice(&fenced.text, mend_syntax(&fenced)?));
+    let mended = splice(&valid.text, demanded_by_hosts(&valid, name, hosts)?);
+    (mended != document.text).then_some(mended)
+}
 
-    // These are valid YAML already, so each is changed only if a host objects to it.
+/// The file is valid YAML already, so each of these edits is made only if a host fails without it.
+fn demanded_by_hosts(valid: &Document, name: &str, hosts: &[HostRef]) -> Option<Vec<Replacement>> {
+    if is_sound(valid, hosts) {
+        return Some(Vec::new());
+    }
     let mut edits: Vec<_> = valid
         .frontmatter()
         .fields
         .iter()
-        .filter_map(|field| retype(&valid, field))
+        .filter_map(|field| retype(valid, field))
         .collect();
-    edits.extend(
-        valid
-            .text
-            .starts_with(text::BOM)
-            .then(|| (0..text::BOM.len(), String::new())),
-    );
-    edits.extend(missing_name(&valid, name));
-    let suffices = |edits: &[Replacement]| {
+    if valid.text.starts_with(text::BOM) {
+        edits.push((0..text::BOM.len(), String::new()));
+    }
+    edits.extend(missing_name(valid, name));
+    let suffice = |edits: &[Replacement]| {
         is_sound(
             &Document::from_text(splice(&valid.text, edits.to_vec())),
             hosts,
         )
     };
-    if is_sound(&valid, hosts) {
-        edits.clear();
-    } else if edits.len() > MAX_RETYPED_FIELDS || !suffices(&edits) {
+    if edits.len() > MAX_RETYPED_FIELDS || !suffice(&edits) {
         return None;
     }
     for at in (0..edits.len()).rev() {
         let left_out = edits.remove(at);
-        if !suffices(&edits) {
+        if !suffice(&edits) {
             edits.insert(at, left_out);
         }
     }
-    Some(splice(&valid.text, edits)).filter(|mended| *mended != document.text)
+    Some(edits)
 }
 
-fn is_sound(document: &Document, hosts: &[&Host]) -> bool {
-    let is_read = |host: &&Host| {
-        let reading = host.read(document);
-        let has_fault = reading
-            .fault
-            .as_ref()
-            .is_some_and(|fault| fault.kind == FaultKind::Frontmatter);
-        let skips_description = reading.from_body
-            && document
-                .value("description")
-                .is_some_and(Value::is_collection);
-        !reading.repaired && !has_fault && !skips_description
-    };
-    document
+fn is_sound(document: &Document, hosts: &[HostRef]) -> bool {
+    let is_valid = document
         .frontmatter()
         .yaml
         .as_ref()
-        .is_ok_and(|yaml| yaml.repeated_key.is_none())
-        && hosts.iter().all(is_read)
+        .is_ok_and(|yaml| yaml.repeated_key.is_none());
+    is_valid && hosts.iter().all(|host| is_read_as_written(document, *host))
+}
+
+fn is_read_as_written(document: &Document, host: HostRef) -> bool {
+    let reading = host.read(document);
+    let skips_description = reading.from_body
+        && document
+            .value("description")
+            .is_some_and(Value::is_collection);
+    !reading.repaired && !reading.has_fault(FaultKind::Frontmatter) && !skips_description
 }
 
 /// The text with line ends for bare carriage returns, and YAML's punctuation for its look-alikes, if it has any.
@@ -84,6 +83,7 @@ pub(super) fn with_plain_punctuation(document: &Document) -> Option<Document> {
         ));
     }
     let meant: Vec<_> = document
+        .frontmatter()
         .look_alikes()
         .map(|odd| (odd.span, odd.meant))
         .collect();
@@ -109,50 +109,54 @@ fn missing_name(document: &Document, name: &str) -> Option<Replacement> {
 
 /// Puts an exact `---` at the very start and after the last field. A comment from above moves into the body.
 fn mend_fences(document: &Document) -> Option<String> {
-    let (text, frontmatter) = (&document.text, document.frontmatter());
-    let opening = Some(frontmatter.opening.clone()).filter(|opening| !opening.is_empty())?;
-    let newline = text::newline_of(text);
+    let (text, opening) = (&document.text, &document.frontmatter().opening);
+    if opening.is_empty() || !is_meant_as_fence(&text[opening.clone()]) {
+        return None;
+    }
+    let newline = document.frontmatter().newline;
     let above = text::js_trim(&text[..opening.start]);
-    let moved = if above.is_empty() {
-        String::new()
+    let mut closing_text = "---".to_owned();
+    if !above.is_empty() {
+        closing_text.extend([newline, above]);
+    }
+    let closing = place_of_closing_fence(document)?;
+    if closing.is_empty() {
+        closing_text += newline;
+    }
+    let top = text.len() - text::without_bom(text).len();
+    Some(splice(
+        text,
+        vec![
+            (top..opening.end, "---".to_owned()),
+            (closing, closing_text),
+        ],
+    ))
+}
+
+/// The line that was meant as one; or an empty span before the first line that cannot be a field.
+fn place_of_closing_fence(document: &Document) -> Option<Span> {
+    let (text, frontmatter) = (&document.text, document.frontmatter());
+    if let Some(block) = &frontmatter.span {
+        let line = text::line_at(text, block.end);
+        return is_meant_as_fence(&text[line.clone()]).then_some(line);
+    }
+    let mut lines = text::lines_with_ends(&text[text::next_line(text, frontmatter.opening.end)..]);
+    let is_no_field =
+        |line: &&str| matches!(line.trim(), "" | "..." | "--" | "---") || line.starts_with("# ");
+    let line = lines.find(is_no_field)?.trim_end();
+    let span = text::span_in(text, line);
+    Some(if is_meant_as_fence(line) {
+        span
     } else {
-        format!("{newline}{above}")
-    };
-    let is_fence = |span: &Span| {
-        matches!(
-            text[span.clone()].trim().trim_start_matches('-'),
-            "" | "yaml" | "yml" | "..."
-        )
-    };
-    let closing = match &frontmatter.span {
-        Some(block) => (
-            Some(text::line_at(text, block.end)).filter(is_fence)?,
-            format!("---{moved}"),
-        ),
-        None => {
-            let is_after = |line: &&str| {
-                matches!(line.trim(), "" | "..." | "--" | "---") || line.starts_with("# ")
-            };
-            let line = text::span_in(
-                text,
-                text::lines_with_ends(&text[text::next_line(text, opening.end)..])
-                    .find(is_after)?
-                    .trim_end(),
-            );
-            let is_stand_in = !line.is_empty() && is_fence(&line);
-            if is_stand_in {
-                (line, format!("---{moved}"))
-            } else {
-                (line.start..line.start, format!("---{moved}{newline}"))
-            }
-        }
-    };
-    let start = if text.starts_with(text::BOM) {
-        text::BOM.len()
-    } else {
-        0
-    };
-    is_fence(&opening).then(|| splice(text, vec![(start..opening.end, "---".to_owned()), closing]))
+        span.start..span.start
+    })
+}
+
+fn is_meant_as_fence(line: &str) -> bool {
+    matches!(
+        line.trim().trim_start_matches('-'),
+        "" | "yaml" | "yml" | "..."
+    )
 }
 
 /// What makes the frontmatter valid YAML. `None` if a key has two different values.

@@ -1,157 +1,89 @@
-//! Changes to files as plain data, and the ways of working them out. Nothing here touches a disk.
+//! The ways of working out a fix's changes. Nothing here writes a file.
 
-pub mod frontmatter;
 pub mod meaning;
 mod meant;
 pub mod mend;
+mod rename;
 pub mod shorten;
 pub mod split;
 pub mod twins;
 
-use crate::files::{Node, Tree, Unreached};
-use crate::hosts::codex::{SIDECAR, Sidecar};
-use crate::hosts::{Guard, Host};
-use crate::paths;
+use std::sync::Arc;
+
+use crate::change::Change;
+use crate::paths::RealPath;
 use crate::project::{Project, Skill};
-use crate::text::{self, Span};
+use crate::skill::lost_text;
+use crate::syntax::yaml;
+use shorten::Shortening;
+use split::Move;
 
-/// Every path is absolute and real.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Change {
-    Replace {
-        path: String,
-        span: Span,
-        text: String,
+/// What a fix does, as plain data. Most reports need only its title, so costly changes are worked out when asked for.
+#[derive(Clone)]
+pub enum Edit {
+    Ready(Vec<Change>),
+    /// The same in a skill and in each of its copies, so that they stay copies.
+    InCopies {
+        skill: RealPath,
+        edit: CopyEdit,
     },
-    Create {
-        path: String,
-        text: String,
-    },
+    /// Gives a skill's file a new name, which may have a folder in it, and mends the links to and from it.
     Rename {
-        path: String,
-        to: String,
-    },
-    MakeExecutable {
-        path: String,
+        file: RealPath,
+        new_name: String,
     },
 }
 
-impl Change {
-    pub fn replace(file: &Node, span: Span, text: impl Into<String>) -> Self {
-        Self::Replace {
-            path: file.path.to_string(),
-            span,
-            text: text.into(),
+#[derive(Clone)]
+pub enum CopyEdit {
+    /// Puts the value of this key in quotes.
+    Quote(&'static str),
+    Shorten(Arc<Shortening>),
+    Split(Arc<[Move]>),
+}
+
+impl Edit {
+    pub fn in_copies(skill: &Skill, edit: CopyEdit) -> Self {
+        Self::InCopies {
+            skill: RealPath::clone(&skill.file.path),
+            edit,
         }
     }
 
-    /// The least change that gives `file` the text `new`.
-    pub fn rewrite(file: &Node, old: &str, new: &str) -> Self {
-        let (span, text) = text::difference(old, new);
-        Self::replace(file, span, text)
-    }
-
-    /// Edits the file at `path`, or makes it from `blank`. `None` if it cannot or may not be written.
-    pub fn upsert(
-        tree: &Tree,
-        path: &str,
-        blank: &str,
-        edit: impl FnOnce(&str) -> Option<String>,
-    ) -> Option<Self> {
-        match tree.get(path) {
-            Some(file) => {
-                let document =
-                    Some(tree.document(file)).filter(|document| document.is_editable())?;
-                Some(Self::rewrite(file, &document.text, &edit(&document.text)?))
-            }
-            None => Some(Self::Create {
-                path: vacancy(tree, path)?,
-                text: edit(blank)?,
-            }),
-        }
-    }
-
-    pub fn path(&self) -> &str {
-        let (Self::Replace { path, .. }
-        | Self::Create { path, .. }
-        | Self::Rename { path, .. }
-        | Self::MakeExecutable { path }) = self;
-        path
-    }
-
-    pub fn is_allowed(&self, project: &Project) -> bool {
-        match self {
-            Self::Rename { path, to } => project.may_edit(path) && project.may_edit(to),
-            _ => project.may_edit(self.path()),
-        }
-    }
-
-    /// The same change, made in the folder `to` in place of the folder `from`.
-    fn moved(&self, from: &str, to: &str) -> Self {
-        let moved = |path: &str| {
-            paths::within(path, from).map_or(path.to_owned(), |inside| paths::join(to, inside))
+    /// Empty if the files do not allow it after all.
+    pub fn changes(&self, project: &Project) -> Vec<Change> {
+        let changes = match self {
+            Self::Ready(changes) => Some(changes.clone()),
+            Self::Rename { file, new_name } => rename::changes(project, file, new_name),
+            Self::InCopies { skill, edit } => match edit {
+                CopyEdit::Quote(key) => Some(
+                    project
+                        .editable_copies(skill)
+                        .filter_map(|copy| quote(copy, key))
+                        .collect(),
+                ),
+                CopyEdit::Shorten(shortening) => shortening.changes(project, skill),
+                CopyEdit::Split(moves) => split::changes(project, skill, moves),
+            },
         };
-        match self {
-            Self::Replace { path, span, text } => Self::Replace {
-                path: moved(path),
-                span: span.clone(),
-                text: text.clone(),
-            },
-            Self::Create { path, text } => Self::Create {
-                path: moved(path),
-                text: text.clone(),
-            },
-            Self::Rename { path, to } => Self::Rename {
-                path: moved(path),
-                to: moved(to),
-            },
-            Self::MakeExecutable { path } => Self::MakeExecutable { path: moved(path) },
-        }
+        changes.unwrap_or_default()
+    }
+
+    /// Whether the two are one edit, which the findings of several copies share.
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::InCopies { skill: a, .. }, Self::InCopies { skill: b, .. }) if a == b)
     }
 }
 
-/// The real path at which a new file `path` would lie, if nothing is in its way: no dead link, and no ignore rule.
-pub fn vacancy(tree: &Tree, path: &str) -> Option<String> {
-    let (above, found) = paths::ancestors(path)
-        .map(|above| (above, tree.reach(tree.root(), above)))
-        .find(|(_, found)| found.err() != Some(Unreached::Missing))?;
-    let (folder, rest) = (
-        found.ok().filter(|folder| folder.is_folder())?,
-        paths::within(path, above)?,
-    );
-    let real = paths::join(&folder.path, rest);
-    (!rest.is_empty()
-        && tree.child(folder, rest.split('/').next()?).is_none()
-        && !tree.would_ignore(&real))
-    .then_some(real)
-}
-
-/// What makes `skill` manual on each of `hosts` that has a guard in the skill. `None` if one of them cannot be written.
-pub fn guard(tree: &Tree, skill: &Skill, hosts: &[&Host]) -> Option<Vec<Change>> {
-    let needs = |guard| hosts.iter().any(|host| host.guard == guard);
-    let mut changes = Vec::new();
-    if needs(Guard::Frontmatter) {
-        let (span, text) = frontmatter::set_guard(skill.document)?;
-        changes.push(Change::replace(skill.file, span, text));
-    }
-    if needs(Guard::Sidecar) {
-        changes.push(Change::upsert(
-            tree,
-            &paths::join(skill.folder()?, SIDECAR),
-            "",
-            Sidecar::guarded,
-        )?);
-    }
-    Some(changes).filter(|changes| !changes.is_empty() && skill.is_editable())
-}
-
-/// `text` with the replacements made. They must not overlap; those at one place keep their order.
-pub fn splice<T: AsRef<str>>(text: &str, mut replacements: Vec<(Span, T)>) -> String {
-    replacements.sort_by_key(|(span, _)| (span.start, span.end));
-    let (mut spliced, mut done) = (String::with_capacity(text.len()), 0);
-    for (span, new) in &replacements {
-        spliced.extend([&text[done..span.start.max(done)], new.as_ref()]);
-        done = done.max(span.end);
-    }
-    spliced + &text[done..]
+fn quote(skill: &Skill, key: &str) -> Option<Change> {
+    let written = lost_text::in_field(skill.frontmatter, key)?.written;
+    let lines: Vec<_> = skill.frontmatter.text[written.clone()]
+        .lines()
+        .map(str::trim)
+        .collect();
+    Some(Change::replace(
+        &skill.file.path,
+        written,
+        yaml::quote(&lines.join(" ")),
+    ))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Change, vacancy};
+use crate::change::{Change, vacancy};
 use crate::files::{Node, Tree};
 use crate::paths;
 use crate::project::Project;
@@ -67,9 +67,13 @@ fn fits(project: &Project, change: &Change, image: &Change) -> bool {
             has_same_text(tree, change.path(), path) && !tree.source.is_executable(path)
         }
     };
-    is_alike && image.is_allowed(project)
+    is_alike && project.allows(image)
 }
 
+/// `other` must be a real file itself, and no link to `path`.
 fn has_same_text(tree: &Tree, path: &str, other: &str) -> bool {
-    tree.file(other).is_some_and(|file| *file.path == *other) && tree.text(path) == tree.text(other)
+    let (Some(file), Some(twin)) = (tree.file(path), tree.file(other)) else {
+        return false;
+    };
+    *twin.path == *other && tree.summary(file).digest == tree.summary(twin).digest
 }

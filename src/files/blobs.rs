@@ -44,7 +44,7 @@ impl Blobs {
         let mut content = (&mut self.output).take(size + 1);
         if size > MAX_FILE_BYTES {
             io::copy(&mut content, &mut io::sink())?;
-            return Ok(Document::too_large());
+            return Ok(Document::larger_than(MAX_FILE_BYTES));
         }
         let mut bytes = Vec::with_capacity(size as usize + 1);
         content.read_to_end(&mut bytes)?;

@@ -2,25 +2,28 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 
-use super::{Ignores, excludes, git};
+use super::{Ignores, Memory, excludes};
 use crate::paths;
 
 /// What a stateless run puts for the real paths, so that hosts that pay for paths cost the same everywhere.
 const STAND_IN_HOME: &str = "/home/dev";
 const STAND_IN_ROOT: &str = "/home/dev/project";
 
+/// All that a run knows of its surroundings. It is read once, at the start.
 pub struct Environment {
+    /// The repository's real path; without git, the working folder's.
     pub root: String,
     pub cwd: String,
     pub has_git: bool,
+    /// Only a personal run has one.
     pub person: Option<Person>,
+    pub now: Timestamp,
     /// What this machine alone has git ignore.
     pub(super) excludes: Ignores,
-    tracked: OnceLock<Vec<String>>,
 }
 
 /// The personal layers.
@@ -48,18 +51,40 @@ impl Environment {
     pub fn around(cwd: &str, person: Option<Person>) -> Self {
         let git_root = git_root(cwd);
         let mut excludes = Ignores::default();
-        if let Some(root) = git_root.filter(|_| person.is_none()) {
-            excludes::read(root)
-                .iter()
-                .for_each(|text| excludes = excludes.with(root, text.lines()));
+        if let Some(root) = git_root
+            && person.is_none()
+        {
+            for text in excludes::read(root) {
+                excludes = excludes.with(root, text.lines());
+            }
         }
         Self {
             root: git_root.unwrap_or(cwd).to_owned(),
             cwd: cwd.to_owned(),
             has_git: git_root.is_some(),
             person,
+            now: Timestamp::now(),
             excludes,
-            tracked: OnceLock::new(),
+        }
+    }
+
+    /// This machine, seen from the working folder, with its personal layers.
+    pub fn personal() -> Result<Self> {
+        Ok(Self::around(
+            &paths::canonical(".")?,
+            Some(Person::current()?),
+        ))
+    }
+
+    /// For a [`Memory`], which takes nothing from the machine.
+    pub fn of_memory() -> Self {
+        Self {
+            root: Memory::ROOT.to_owned(),
+            cwd: Memory::ROOT.to_owned(),
+            has_git: true,
+            person: None,
+            now: Timestamp::UNIX_EPOCH,
+            excludes: Ignores::default(),
         }
     }
 
@@ -95,7 +120,10 @@ impl Environment {
 
     /// A path from a settings file: `~/…`, absolute, or relative to `base`.
     pub fn expand(&self, path: &str, base: &str) -> Option<String> {
-        match path.strip_prefix("~/").or((path == "~").then_some("")) {
+        if path == "~" {
+            return self.in_home("");
+        }
+        match path.strip_prefix("~/") {
             Some(rest) => self.in_home(rest),
             None => Some(paths::join(base, path)),
         }
@@ -108,14 +136,25 @@ impl Environment {
 
     /// The path as people write it.
     pub fn friendly(&self, path: &str) -> String {
+        let is_in_a_project =
+            paths::within(path, &self.root).is_some() && self.home() != Some(&self.root);
         match self.home().and_then(|home| paths::within(path, home)) {
-            Some(rest)
-                if self.home() == Some(&self.root) || paths::within(path, &self.root).is_none() =>
-            {
-                format!("~/{rest}")
-            }
+            Some(in_home) if !is_in_a_project => format!("~/{in_home}"),
             _ => self.relative(path).to_owned(),
         }
+    }
+
+    /// The name of a folder. Each checkout's root may have another, so that of the root never shows in a stateless run.
+    pub fn name_of_folder<'a>(&self, folder: &'a str) -> &'a str {
+        if self.hides_name_of(folder) {
+            paths::name(STAND_IN_ROOT)
+        } else {
+            paths::name(folder)
+        }
+    }
+
+    pub fn hides_name_of(&self, folder: &str) -> bool {
+        folder == self.root && !self.is_personal()
     }
 
     /// Whether `path`, which need not exist, is spelled as if in the repository while a link leads it outside.
@@ -138,17 +177,6 @@ impl Environment {
 
     pub fn home_as_host_sees(&self) -> &str {
         self.home().unwrap_or(STAND_IN_HOME)
-    }
-
-    /// Whether git tracks this file, or any file in this folder. Git is asked only once something is ignored.
-    pub fn tracks(&self, path: &str) -> bool {
-        let tracked = self.tracked.get_or_init(|| git::tracked_files(&self.root));
-        let path = self.relative(path);
-        let first_from =
-            |start: &str| tracked.get(tracked.partition_point(|file| file.as_str() < start));
-        let folder = format!("{path}/");
-        first_from(path).is_some_and(|file| file == path)
-            || first_from(&folder).is_some_and(|file| file.starts_with(&folder))
     }
 }
 

@@ -55,8 +55,11 @@ impl Source for Memory {
         Ok(())
     }
 
-    fn document(&self, file: &str) -> Arc<Document> {
+    fn read(&self, file: &str, max_bytes: u64) -> Arc<Document> {
         match self.items.get(file) {
+            Some(Item::File(bytes)) if bytes.len() as u64 > max_bytes => {
+                Arc::new(Document::larger_than(max_bytes))
+            }
             Some(Item::File(bytes)) => Arc::new(Document::new(bytes.clone())),
             _ => Arc::new(Document::unreadable("it is not there")),
         }
@@ -70,6 +73,18 @@ impl Source for Memory {
     }
 
     fn is_executable(&self, _: &str) -> bool {
+        false
+    }
+
+    fn is_read_only(&self, _: &str) -> bool {
+        false
+    }
+
+    fn last_changed(&self, _: &str) -> Option<jiff::Timestamp> {
+        None
+    }
+
+    fn is_tracked(&self, _: &str, _: &str) -> bool {
         false
     }
 

@@ -103,9 +103,9 @@ impl Repository {
     pub(super) fn command(&self) -> Command {
         let mut command = git::command(&self.root);
         if self.is_submodule {
-            OUTER_VARIABLES
-                .iter()
-                .for_each(|name| _ = command.env_remove(name));
+            for name in OUTER_VARIABLES {
+                command.env_remove(name);
+            }
         }
         command
     }

@@ -3,76 +3,70 @@
 use std::io;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, bail};
+use jiff::Timestamp;
 
-use super::Tree;
 use super::snapshot::{Mode, Object, Snapshot};
-use super::source::{Kind, Source};
+use super::{Kind, Source, Tree};
 use crate::paths;
-use crate::skill::Document;
+use crate::skill::{Document, Summary};
 
-pub struct Revision<'a> {
-    snapshot: &'a Snapshot,
-    /// The version that the snapshot was compared with. It lends the files that are the same, with all that was
-    /// worked out about them, and everything outside the repository.
-    other: &'a Tree<'a>,
+pub struct Revision {
+    snapshot: Arc<Snapshot>,
+    /// The version that the snapshot was compared with. It lends the files that are the same, with their summaries,
+    /// and everything outside the repository.
+    other: Arc<Tree>,
     failure: OnceLock<String>,
 }
 
-impl<'a> Revision<'a> {
-    pub fn new(snapshot: &'a Snapshot, other: &'a Tree<'a>) -> Self {
-        Self {
+impl Revision {
+    pub fn tree(snapshot: Arc<Snapshot>, other: &Arc<Tree>) -> Arc<Tree> {
+        let revision = Self {
             snapshot,
-            other,
+            other: Arc::clone(other),
             failure: OnceLock::new(),
-        }
+        };
+        Arc::new(Tree::new(Arc::clone(&other.environment), revision))
     }
 
-    /// An error if git failed to hand over a file, since every result is then worthless.
-    pub fn ensure_complete(&self) -> Result<()> {
-        match self.failure.get() {
-            Some(failure) => bail!("git could not hand over a file: {failure}"),
-            None => Ok(()),
-        }
+    /// The snapshot that holds `path`, which may be a submodule's, and the path within it.
+    fn owner_of<'p>(&self, path: &'p str) -> Option<(&Snapshot, &'p str)> {
+        self.snapshot
+            .owner_of(paths::within(path, &self.other.environment.root)?)
     }
 
-    fn inside<'p>(&self, path: &'p str) -> Option<&'p str> {
-        paths::within(path, &self.other.environment.root)
+    fn object(&self, path: &str) -> Option<(&Snapshot, &Object)> {
+        let (snapshot, inside) = self.owner_of(path)?;
+        Some((snapshot, snapshot.object(inside)?))
     }
 
-    fn object(&self, path: &str) -> Option<(&'a Snapshot, &'a Object)> {
-        let (snapshot, path) = self.snapshot.owner_of(self.inside(path)?)?;
-        Some((snapshot, snapshot.object(path)?))
+    fn is_same_in_other(&self, file: &str) -> bool {
+        self.owner_of(file)
+            .is_some_and(|(snapshot, inside)| snapshot.is_unchanged(inside))
+            && self.other.file(file).is_some()
     }
 
-    fn is_unchanged(&self, path: &str) -> bool {
-        let owner = self
-            .inside(path)
-            .and_then(|path| self.snapshot.owner_of(path));
-        owner.is_some_and(|(snapshot, path)| snapshot.is_unchanged(path))
-    }
-
-    fn read(&self, snapshot: &Snapshot, object: &Object) -> Document {
+    fn read_object(&self, snapshot: &Snapshot, object: &Object) -> Document {
         // After one failure, more tries would only repeat a slow fetch.
         if self.failure.get().is_some() {
             return Document::default();
         }
         snapshot.read(object).unwrap_or_else(|error| {
-            self.failure.get_or_init(|| format!("{error:#}"));
+            self.failure
+                .get_or_init(|| format!("git could not hand over a file: {error:#}"));
             Document::default()
         })
     }
 }
 
-impl Source for Revision<'_> {
+impl Source for Revision {
     fn list(&self, folder: &str, visit: &mut dyn FnMut(&str, Kind)) -> io::Result<()> {
-        let Some(inside) = self.inside(folder) else {
+        if paths::within(folder, &self.other.environment.root).is_none() {
             return self.other.source.list(folder, visit);
-        };
-        let Some((snapshot, folder)) = self.snapshot.owner_of(inside) else {
+        }
+        let Some((snapshot, inside)) = self.owner_of(folder) else {
             return Ok(());
         };
-        for (name, mode) in snapshot.objects_in(folder) {
+        for (name, mode) in snapshot.objects_in(inside) {
             let kind = match mode {
                 Mode::File | Mode::Executable => Kind::File,
                 Mode::Link => Kind::Link,
@@ -80,27 +74,31 @@ impl Source for Revision<'_> {
             };
             visit(name, kind);
         }
-        if folder.is_empty() {
+        if inside.is_empty() {
             visit(".git", Kind::Special);
         }
         Ok(())
     }
 
-    fn document(&self, file: &str) -> Arc<Document> {
-        if self.is_unchanged(file)
-            && let Some(same) = self.other.file(file)
-        {
-            return Arc::clone(self.other.document(same));
-        }
+    fn read(&self, file: &str, max_bytes: u64) -> Arc<Document> {
         match self.object(file) {
-            Some((snapshot, object)) => Arc::new(self.read(snapshot, object)),
-            None => self.other.source.document(file),
+            Some((snapshot, object)) if !self.is_same_in_other(file) => {
+                Arc::new(self.read_object(snapshot, object))
+            }
+            _ => self.other.lend(file, max_bytes),
         }
+    }
+
+    fn shared_summary(&self, file: &str) -> Option<Arc<Summary>> {
+        if self.object(file).is_some() && !self.is_same_in_other(file) {
+            return None;
+        }
+        self.other.lend_summary(file)
     }
 
     fn link_target(&self, link: &str) -> Option<String> {
         match self.object(link) {
-            Some((snapshot, object)) => Some(self.read(snapshot, object).text.into_owned()),
+            Some((snapshot, object)) => Some(self.read_object(snapshot, object).text),
             None => self.other.source.link_target(link),
         }
     }
@@ -112,11 +110,27 @@ impl Source for Revision<'_> {
         }
     }
 
+    fn is_read_only(&self, file: &str) -> bool {
+        self.other.source.is_read_only(file)
+    }
+
+    fn last_changed(&self, _: &str) -> Option<Timestamp> {
+        None
+    }
+
+    /// A revision has no other files, so no ignore rule hides one.
+    fn is_tracked(&self, _: &str, _: &str) -> bool {
+        true
+    }
+
     fn locate(&self, path: &str) -> Option<(String, Kind)> {
         self.other.source.locate(path)
     }
 
-    fn has_only_tracked_files(&self) -> bool {
-        true
+    fn failure(&self) -> Option<String> {
+        self.failure
+            .get()
+            .cloned()
+            .or_else(|| self.other.source.failure())
     }
 }

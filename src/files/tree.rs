@@ -1,57 +1,30 @@
-//! A source's files as a lazy tree: each folder is listed once, each file read once, by whoever needs it first.
+//! A source's files as a lazy tree: each folder is listed once, by whoever needs it first.
 //!
-//! The tree also keeps the stateless promise. Unless it is personal, nothing outside the repository and nothing
+//! The tree also keeps the stateless promise. Unless the run is personal, nothing outside the repository and nothing
 //! that git ignores can be reached through it.
 
-use std::sync::{Arc, OnceLock};
+use std::io::ErrorKind;
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use anyhow::{Result, bail};
 use elsa::sync::FrozenMap;
 
-use super::environment::Environment;
-use super::ignores::Ignores;
-use super::source::{Kind, Source};
-use crate::paths;
-use crate::skill::Document;
+use super::node::{Folder, Ignored};
+use super::{Environment, Kind, Node, Source};
+use crate::paths::{self, RealPath};
+use crate::skill::{Document, MAX_FILE_BYTES, Summary};
+use crate::text::Digest;
 
 const MAX_LINK_HOPS: u32 = 40;
 
-pub struct Tree<'s> {
-    pub environment: &'s Environment,
-    pub source: &'s dyn Source,
+pub struct Tree {
+    pub environment: Arc<Environment>,
+    pub source: Box<dyn Source>,
     root: Node,
+    /// What a personal run has reached outside the root, by real path.
     outside: FrozenMap<String, Box<Node>>,
-}
-
-pub struct Node {
-    /// Absolute, with no link before its last part.
-    pub path: Box<str>,
-    pub kind: Kind,
-    name_start: u32,
-    ignored: Ignored,
-    /// The ignore files above this node.
-    ignores: Ignores,
-    folder: OnceLock<Box<Folder>>,
-    document: OnceLock<Arc<Document>>,
-}
-
-#[derive(Default)]
-struct Folder {
-    /// Folders, links, dot files and Markdown, by name.
-    entries: Vec<Node>,
-    /// The names of all other files, each before a `/`. Most are never asked for, and so never become nodes.
-    other_names: String,
-    others: OnceLock<Vec<Node>>,
-    ignores: Ignores,
-    error: Option<String>,
-}
-
-/// Whether an ignore rule covers a path. Git may track it all the same.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Ignored {
-    No,
-    /// By `.git/info/exclude` or the global excludes, which other checkouts do not have.
-    OnThisMachine,
-    Everywhere,
+    /// The first file that was not the same when it was read again.
+    changed: OnceLock<RealPath>,
 }
 
 /// Why a path leads nowhere.
@@ -63,45 +36,59 @@ pub enum Unreached {
     Ignored,
 }
 
-impl Node {
-    fn new(path: String, kind: Kind, ignored: Ignored, ignores: Ignores) -> Self {
-        let name_start = (path.len() - paths::name(&path).len()) as u32;
-        Self {
-            path: path.into(),
-            kind,
-            name_start,
-            ignored,
-            ignores,
-            folder: OnceLock::new(),
-            document: OnceLock::new(),
-        }
+/// How many more links one look-up may follow.
+struct Hops(u32);
+
+impl Hops {
+    fn new() -> Self {
+        Self(MAX_LINK_HOPS)
     }
 
-    pub fn name(&self) -> &str {
-        &self.path[self.name_start as usize..]
-    }
-
-    pub fn is_folder(&self) -> bool {
-        self.kind == Kind::Folder
+    fn spend(&mut self) -> Result<(), Unreached> {
+        self.0 = self.0.checked_sub(1).ok_or(Unreached::Loop)?;
+        Ok(())
     }
 }
 
-impl<'s> Tree<'s> {
-    pub fn new(environment: &'s Environment, source: &'s dyn Source) -> Self {
-        let root = Node::new(
-            environment.root.clone(),
-            Kind::Folder,
-            Ignored::No,
-            Ignores::default(),
-        );
+impl Tree {
+    pub fn new(environment: Arc<Environment>, source: impl Source + 'static) -> Self {
+        let root = Node::detached(&environment.root, Kind::Folder);
         Self {
             environment,
-            source,
+            source: Box::new(source),
             root,
             outside: FrozenMap::new(),
+            changed: OnceLock::new(),
         }
     }
 
+    /// Forgets what was read at a real path and below it. All else that was read stays.
+    pub fn invalidate(&mut self, path: &str) {
+        self.source.refresh();
+        self.outside = FrozenMap::new();
+        self.changed = OnceLock::new();
+        if let Some(inside) = paths::within(path, &self.environment.root) {
+            self.root.forget(inside, &self.environment, &*self.source);
+        }
+    }
+
+    /// An error if the files did not hold still or could not be had, since every result is then in doubt.
+    pub fn ensure_consistent(&self) -> Result<()> {
+        if let Some(failure) = self.source.failure() {
+            bail!(failure);
+        }
+        if let Some(file) = self.changed.get() {
+            bail!(
+                "{} changed while skillfit was running; run it again",
+                self.environment.friendly(file)
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Listing folders.
+impl Tree {
     pub fn root(&self) -> &Node {
         &self.root
     }
@@ -113,49 +100,87 @@ impl<'s> Tree<'s> {
 
     /// `entries`, and then every other file.
     pub fn all_entries<'t>(&'t self, folder: &'t Node) -> impl Iterator<Item = &'t Node> {
-        self.entries(folder).iter().chain(self.others(folder))
+        let listed = self.folder(folder);
+        listed
+            .entries
+            .iter()
+            .chain(listed.others(folder, &self.environment))
     }
 
-    pub fn listing_error<'t>(&'t self, folder: &'t Node) -> Option<&'t str> {
-        self.folder(folder).error.as_deref()
+    /// The `entries` of `folder` and of the subfolders that it `enters`, this many levels deep. No link is followed.
+    pub fn descendants<'t>(
+        &'t self,
+        folder: &'t Node,
+        levels: usize,
+        enters: &dyn Fn(&str) -> bool,
+    ) -> Vec<&'t Node> {
+        let mut found = Vec::new();
+        for entry in self
+            .entries(folder)
+            .iter()
+            .filter(|entry| self.follow(entry).is_ok())
+        {
+            found.push(entry);
+            if entry.is_folder() && levels > 1 && enters(entry.name()) {
+                found.extend(self.descendants(entry, levels - 1, enters));
+            }
+        }
+        found
+    }
+
+    pub fn listing_error(&self, folder: &Node) -> Option<ErrorKind> {
+        self.folder(folder).error
     }
 
     /// One entry of a folder, not yet followed.
     pub fn child<'t>(&'t self, parent: &'t Node, name: &str) -> Option<&'t Node> {
-        let folder = self.folder(parent);
-        let among = |nodes: &'t [Node]| {
-            nodes
-                .binary_search_by(|node| node.name().cmp(name))
-                .ok()
-                .map(|at| &nodes[at])
+        self.folder(parent).child(name, parent, &self.environment)
+    }
+
+    /// Whether every checkout would ignore `path`, which need not exist.
+    pub fn would_ignore(&self, path: &str) -> bool {
+        let Some(nearest) =
+            paths::ancestors(paths::parent(path)).find_map(|folder| self.get(folder))
+        else {
+            return false;
         };
-        among(&folder.entries).or_else(|| {
-            let may_be_other = !is_entry_name(name)
-                && (folder.others.get().is_some() || folder.other_names.contains(name));
-            may_be_other.then(|| among(self.others(parent))).flatten()
-        })
+        let ignores = &self.folder(nearest).ignores;
+        let mut missing_parts =
+            paths::ancestors(path).take_while(|part| part.len() > nearest.path.len());
+        nearest.ignored == Ignored::Everywhere
+            || missing_parts.any(|part| ignores.matches(part, part != path))
     }
 
-    /// The real file or folder that an entry stands for.
-    pub fn follow<'t>(&'t self, entry: &'t Node) -> Result<&'t Node, Unreached> {
-        self.follow_within(entry, &mut { MAX_LINK_HOPS })
-    }
-
-    /// The real file or folder at `path`, which may be absolute.
-    pub fn reach<'t>(&'t self, from: &'t Node, path: &str) -> Result<&'t Node, Unreached> {
-        let hops = &mut { MAX_LINK_HOPS };
-        if paths::is_absolute(path) {
-            self.look_up(path, hops)
-        } else {
-            self.walk(from, path, hops)
+    pub(super) fn folder<'t>(&'t self, node: &'t Node) -> &'t Folder {
+        static EMPTY: LazyLock<Folder> = LazyLock::new(Folder::default);
+        if !node.is_folder() {
+            return &EMPTY;
         }
+        node.folder
+            .get_or_init(|| Box::new(Folder::list(node, &self.environment, &*self.source)))
+    }
+}
+
+/// Following paths. Each of these gives a real file or folder, never a link.
+impl Tree {
+    /// What an entry stands for.
+    pub fn follow<'t>(&'t self, entry: &'t Node) -> Result<&'t Node, Unreached> {
+        self.follow_within(entry, &mut Hops::new())
+    }
+
+    /// What lies at `path`, which is absolute or counts from `from`.
+    pub fn reach<'t>(&'t self, from: &'t Node, path: &str) -> Result<&'t Node, Unreached> {
+        if paths::is_absolute(path) {
+            return self.look_up(path, &mut Hops::new());
+        }
+        self.walk(from, path, &mut Hops::new())
     }
 
     pub fn join<'t>(&'t self, from: &'t Node, path: &str) -> Option<&'t Node> {
         self.reach(from, path).ok()
     }
 
-    /// The real file or folder at a path that is absolute, or relative to the root.
+    /// What lies at `path`, which is absolute or counts from the root.
     pub fn get(&self, path: &str) -> Option<&Node> {
         self.join(&self.root, path)
     }
@@ -164,44 +189,28 @@ impl<'s> Tree<'s> {
         self.get(path).filter(|node| !node.is_folder())
     }
 
-    pub fn parent(&self, node: &Node) -> Option<&Node> {
-        self.get(Some(paths::parent(&node.path)).filter(|parent| !parent.is_empty())?)
+    /// The folder that holds `path`.
+    pub fn parent(&self, path: &str) -> Option<&Node> {
+        match paths::parent(path) {
+            "" => None,
+            parent => self.get(parent),
+        }
     }
 
-    pub fn document<'t>(&'t self, file: &'t Node) -> &'t Arc<Document> {
-        file.document.get_or_init(|| match file.kind {
-            Kind::File => self.source.document(&file.path),
-            _ => Arc::new(Document::unreadable("it is not a regular file")),
-        })
-    }
-
-    pub fn text(&self, path: &str) -> Option<&str> {
-        self.file(path).map(|file| &*self.document(file).text)
-    }
-
-    /// Whether every checkout would ignore `path`, which need not exist.
-    pub fn would_ignore(&self, path: &str) -> bool {
-        let nearest = paths::ancestors(paths::parent(path)).find_map(|folder| self.get(folder));
-        nearest.is_some_and(|folder| {
-            let ignores = &self.folder(folder).ignores;
-            let mut missing =
-                paths::ancestors(path).take_while(|part| part.len() > folder.path.len());
-            folder.ignored == Ignored::Everywhere
-                || missing.any(|part| ignores.matches(part, part != path))
-        })
-    }
-
-    fn follow_within<'t>(&'t self, entry: &'t Node, hops: &mut u32) -> Result<&'t Node, Unreached> {
+    fn follow_within<'t>(
+        &'t self,
+        entry: &'t Node,
+        hops: &mut Hops,
+    ) -> Result<&'t Node, Unreached> {
         if entry.ignored != Ignored::No
-            && !self.source.has_only_tracked_files()
-            && !self.environment.tracks(&entry.path)
+            && !self.source.is_tracked(&self.environment.root, &entry.path)
         {
             return Err(Unreached::Ignored);
         }
         if entry.kind != Kind::Link {
             return Ok(entry);
         }
-        *hops = hops.checked_sub(1).ok_or(Unreached::Loop)?;
+        hops.spend()?;
         let target = self
             .source
             .link_target(&entry.path)
@@ -213,32 +222,30 @@ impl<'s> Tree<'s> {
         &'t self,
         mut at: &'t Node,
         path: &str,
-        hops: &mut u32,
+        hops: &mut Hops,
     ) -> Result<&'t Node, Unreached> {
         let mut rest = path;
         while !rest.is_empty() {
-            let part;
-            (part, rest) = rest.split_once('/').unwrap_or((rest, ""));
-            match (
-                part,
-                paths::within(paths::parent(&at.path), &self.environment.root),
-            ) {
-                ("" | ".", _) => {}
-                ("..", Some(above)) => at = self.walk(&self.root, above, hops)?,
-                ("..", None) => {
-                    *hops = hops.checked_sub(1).ok_or(Unreached::Loop)?;
-                    return self.leave(&format!("{}/../{rest}", at.path), hops);
+            let (part, after) = rest.split_once('/').unwrap_or((rest, ""));
+            rest = after;
+            at = match part {
+                "" | "." => at,
+                ".." => match paths::within(paths::parent(&at.path), &self.environment.root) {
+                    Some(parent) => self.walk(&self.root, parent, hops)?,
+                    None => {
+                        hops.spend()?;
+                        return self.leave(&format!("{}/../{rest}", at.path), hops);
+                    }
+                },
+                name => {
+                    self.follow_within(self.child(at, name).ok_or(Unreached::Missing)?, hops)?
                 }
-                _ => {
-                    at =
-                        self.follow_within(self.child(at, part).ok_or(Unreached::Missing)?, hops)?
-                }
-            }
+            };
         }
         Ok(at)
     }
 
-    fn look_up(&self, absolute: &str, hops: &mut u32) -> Result<&Node, Unreached> {
+    fn look_up(&self, absolute: &str, hops: &mut Hops) -> Result<&Node, Unreached> {
         match paths::within(absolute, &self.environment.root) {
             Some(inside) => self.walk(&self.root, inside, hops),
             None => self.leave(absolute, hops),
@@ -246,107 +253,194 @@ impl<'s> Tree<'s> {
     }
 
     /// Resolves a path that goes outside the repository, though it may come back.
-    fn leave(&self, absolute: &str, hops: &mut u32) -> Result<&Node, Unreached> {
-        let (real, kind) = match self.environment.is_personal() {
-            true => self.source.locate(absolute).ok_or(Unreached::Missing)?,
-            false => (paths::normalize(absolute), Kind::Special),
-        };
-        match paths::within(&real, &self.environment.root) {
-            Some(inside) => self.walk(&self.root, inside, hops),
-            None if self.environment.is_personal() => Ok(self.outside.insert(
-                real.clone(),
-                Box::new(Node::new(real, kind, Ignored::No, Ignores::default())),
-            )),
-            None => Err(Unreached::Outside),
+    fn leave(&self, absolute: &str, hops: &mut Hops) -> Result<&Node, Unreached> {
+        if !self.environment.is_personal() {
+            let spelled_out = paths::normalize(absolute);
+            let inside =
+                paths::within(&spelled_out, &self.environment.root).ok_or(Unreached::Outside)?;
+            return self.walk(&self.root, inside, hops);
         }
-    }
-
-    fn folder<'t>(&'t self, node: &'t Node) -> &'t Folder {
-        node.folder.get_or_init(|| {
-            let mut folder = Box::<Folder>::default();
-            if !node.is_folder() {
-                return folder;
-            }
-            let (mut entries, mut has_gitignore) = (Vec::new(), false);
-            let listed = self.source.list(&node.path, &mut |name, kind| {
-                has_gitignore |= name == ".gitignore" && kind == Kind::File;
-                if kind == Kind::File && !is_entry_name(name) {
-                    folder.other_names.extend([name, "/"]);
-                } else {
-                    entries.push((paths::join(&node.path, name), kind));
-                }
-            });
-            folder.error = listed.err().map(|error| error.kind().to_string());
-            folder.ignores = match has_gitignore
-                && self.environment.has_git
-                && !self.environment.is_personal()
-            {
-                true => node.ignores.with(
-                    &node.path,
-                    self.source
-                        .document(&paths::join(&node.path, ".gitignore"))
-                        .text
-                        .lines(),
-                ),
-                false => node.ignores.clone(),
-            };
-            folder.entries = self.nodes(node, entries.into_iter(), &folder.ignores);
-            folder
-        })
-    }
-
-    fn others<'t>(&'t self, parent: &'t Node) -> &'t [Node] {
-        let folder = self.folder(parent);
-        let files = || {
-            folder
-                .other_names
-                .split_terminator('/')
-                .map(|name| (paths::join(&parent.path, name), Kind::File))
-        };
-        folder
-            .others
-            .get_or_init(|| self.nodes(parent, files(), &folder.ignores))
-    }
-
-    fn nodes(
-        &self,
-        parent: &Node,
-        entries: impl Iterator<Item = (String, Kind)>,
-        ignores: &Ignores,
-    ) -> Vec<Node> {
-        let mut entries: Vec<_> = entries.collect();
-        entries.sort_unstable_by(|a, b| a.0[parent.path.len()..].cmp(&b.0[parent.path.len()..]));
-        let node = |(path, kind): (String, Kind)| {
-            let is_folder = kind == Kind::Folder;
-            let ignored = parent.ignored.max(self.ignored(ignores, &path, is_folder));
-            Node::new(
-                path,
-                kind,
-                ignored,
-                if is_folder {
-                    ignores.clone()
-                } else {
-                    Ignores::default()
-                },
-            )
-        };
-        entries.into_iter().map(node).collect()
-    }
-
-    /// As in git, a `.gitignore` beats the machine's own rules.
-    fn ignored(&self, ignores: &Ignores, path: &str, is_folder: bool) -> Ignored {
-        match ignores.verdict(path, is_folder) {
-            Some(true) => Ignored::Everywhere,
-            None if self.environment.excludes.matches(path, is_folder) => Ignored::OnThisMachine,
-            _ => Ignored::No,
+        let (real, kind) = self.source.locate(absolute).ok_or(Unreached::Missing)?;
+        if let Some(inside) = paths::within(&real, &self.environment.root) {
+            return self.walk(&self.root, inside, hops);
         }
+        let node = Node::detached(&real, kind);
+        Ok(self.outside.insert(real, Box::new(node)))
     }
 }
 
-fn is_entry_name(name: &str) -> bool {
-    name.starts_with('.')
-        || name
-            .as_bytes()
-            .last_chunk::<3>()
-            .is_some_and(|end| end.eq_ignore_ascii_case(b".md"))
+/// Reading files. Settings are small and are kept whole; of skills and pages, only the summary is kept.
+impl Tree {
+    /// Read once, and kept.
+    pub fn document<'t>(&'t self, file: &'t Node) -> &'t Arc<Document> {
+        self.document_up_to(file, MAX_FILE_BYTES)
+    }
+
+    /// The same, for a file that may rightly pass the usual limit.
+    pub fn document_up_to<'t>(&'t self, file: &'t Node, max_bytes: u64) -> &'t Arc<Document> {
+        file.document.get_or_init(|| self.read(file, max_bytes))
+    }
+
+    /// The text of the file at `path`, read once and kept.
+    pub fn text(&self, path: &str) -> Option<&str> {
+        self.file(path).map(|file| &*self.document(file).text)
+    }
+
+    pub fn summary<'t>(&'t self, file: &'t Node) -> &'t Arc<Summary> {
+        file.summary
+            .get_or_init(|| match self.source.shared_summary(&file.path) {
+                Some(shared) => shared,
+                None => Arc::clone(self.read(file, MAX_FILE_BYTES).summary()),
+            })
+    }
+
+    /// The whole file, for as long as the caller holds it.
+    ///
+    /// `None` if it is no longer what its summary says, whose spans would then be wrong. That fails `ensure_consistent`.
+    pub fn open(&self, file: &Node) -> Option<Arc<Document>> {
+        let document = self.read(file, MAX_FILE_BYTES);
+        if file
+            .summary
+            .get()
+            .is_some_and(|summary| summary.digest != Digest::of(&document.text))
+        {
+            self.changed.get_or_init(|| RealPath::clone(&file.path));
+            return None;
+        }
+        Some(document)
+    }
+
+    pub fn open_at(&self, path: &str) -> Option<Arc<Document>> {
+        self.open(self.file(path)?)
+    }
+
+    pub(super) fn read(&self, file: &Node, max_bytes: u64) -> Arc<Document> {
+        match file.document.get() {
+            Some(kept) => Arc::clone(kept),
+            None if file.kind == Kind::File => self.source.read(&file.path, max_bytes),
+            None => Arc::new(Document::unreadable("it is not a regular file")),
+        }
+    }
+
+    /// For a source that lies on top of this tree: the file at a real path, whether or not the tree can reach it.
+    pub(super) fn lend(&self, path: &str, max_bytes: u64) -> Arc<Document> {
+        match self.file(path) {
+            Some(file) => self.read(file, max_bytes),
+            None => self.source.read(path, max_bytes),
+        }
+    }
+
+    pub(super) fn lend_summary(&self, path: &str) -> Option<Arc<Summary>> {
+        Some(Arc::clone(self.summary(self.file(path)?)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::files::{Disk, Memory};
+
+    fn in_memory(files: &[(&str, &str)], links: &[(&str, &str)]) -> Tree {
+        let mut memory = Memory::default();
+        for (path, text) in files {
+            memory.add_file(path, *text);
+        }
+        for (path, target) in links {
+            memory.add_link(path, target);
+        }
+        Tree::new(Arc::new(Environment::of_memory()), memory)
+    }
+
+    fn on_disk(files: &[(&str, &str)]) -> (tempfile::TempDir, Tree) {
+        let folder = tempfile::tempdir().unwrap();
+        let root = paths::canonical(folder.path()).unwrap();
+        for (path, text) in files {
+            let path = paths::join(&root, path);
+            fs::create_dir_all(paths::parent(&path)).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        let mut environment = Environment::of_memory();
+        environment.root = root;
+        (folder, Tree::new(Arc::new(environment), Disk::default()))
+    }
+
+    fn reach<'t>(tree: &'t Tree, path: &str) -> Result<&'t str, Unreached> {
+        tree.reach(tree.root(), path)
+            .map(|node| tree.environment.relative(&node.path))
+    }
+
+    #[test]
+    fn a_path_leads_through_links_to_the_real_file() {
+        let tree = in_memory(&[("a/b/run.sh", ""), ("a/c.md", "")], &[("link", "a/b")]);
+        assert_eq!(reach(&tree, "link/./run.sh"), Ok("a/b/run.sh"));
+        assert_eq!(reach(&tree, "link/../c.md"), Ok("a/c.md"));
+        assert_eq!(reach(&tree, "link/run"), Err(Unreached::Missing));
+    }
+
+    #[test]
+    fn a_link_that_loops_or_leaves_says_so() {
+        let tree = in_memory(
+            &[("a.md", "")],
+            &[
+                ("loop", "loop"),
+                ("out", "../other"),
+                ("back", "../memory/a.md"),
+            ],
+        );
+        assert_eq!(reach(&tree, "loop"), Err(Unreached::Loop));
+        assert_eq!(reach(&tree, "out"), Err(Unreached::Outside));
+        assert_eq!(reach(&tree, "back"), Ok("a.md"));
+    }
+
+    #[test]
+    fn the_nearest_ignore_rule_decides() {
+        let files = [
+            (".gitignore", "*.log\nbuild/"),
+            ("a/.gitignore", "!kept.log"),
+            ("a/kept.log", ""),
+            ("a/other.log", ""),
+        ];
+        let tree = in_memory(&files, &[]);
+        assert_eq!(reach(&tree, "a/kept.log"), Ok("a/kept.log"));
+        assert_eq!(reach(&tree, "a/other.log"), Err(Unreached::Ignored));
+        assert!(
+            tree.would_ignore("/memory/a/build/new.md") && !tree.would_ignore("/memory/a/new.md")
+        );
+    }
+
+    #[test]
+    fn a_file_that_changes_after_its_summary_is_not_opened() {
+        let (folder, tree) = on_disk(&[("a.md", "Old.")]);
+        let file = tree.file("a.md").unwrap();
+        tree.summary(file);
+        assert!(tree.open(file).is_some() && tree.ensure_consistent().is_ok());
+        fs::write(folder.path().join("a.md"), "New.").unwrap();
+        assert!(tree.open(file).is_none());
+        assert!(
+            tree.ensure_consistent()
+                .unwrap_err()
+                .to_string()
+                .starts_with("a.md changed")
+        );
+    }
+
+    #[test]
+    fn invalidating_a_path_reads_it_anew_and_keeps_the_rest() {
+        let (folder, mut tree) = on_disk(&[("s/a.md", "Old."), ("s/b.md", "Old.")]);
+        assert_eq!(
+            [tree.text("s/a.md"), tree.text("s/b.md")],
+            [Some("Old."); 2]
+        );
+        fs::create_dir(folder.path().join("s/new")).unwrap();
+        for path in ["s/a.md", "s/b.md", "s/new/c.md"] {
+            fs::write(folder.path().join(path), "New.").unwrap();
+        }
+        for path in ["s/a.md", "s/new/c.md"] {
+            tree.invalidate(&paths::join(&tree.environment.root, path));
+        }
+        let texts = ["s/a.md", "s/b.md", "s/new/c.md"].map(|path| tree.text(path).unwrap());
+        assert_eq!(texts, ["New.", "Old.", "New."]);
+    }
 }

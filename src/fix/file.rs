@@ -14,10 +14,6 @@ pub enum Expected<'a> {
     Bytes(&'a [u8]),
 }
 
-pub fn is_read_only(path: &str) -> bool {
-    fs::metadata(path).is_ok_and(|found| found.permissions().readonly())
-}
-
 /// The file beside `path` that its next content is written to first. A killed run may leave it behind.
 pub fn staging_path(path: &Path) -> PathBuf {
     path.with_file_name(format!(
@@ -174,3 +170,22 @@ fn copy_owner(_: &fs::Metadata, _: &Path) {}
 
 #[cfg(not(unix))]
 fn give_to_folders_owner(_: &Path) {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_not_as_expected_is_left_as_it_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, other] = ["a", "b"].map(|name| folder.path().join(name));
+        fs::write(&path, "Theirs.").unwrap();
+        fs::write(&other, "Other.").unwrap();
+        assert!(put(&path, Expected::Bytes(b"Old."), b"Ours.").is_err());
+        assert!(put(&path, Expected::Nothing, b"Ours.").is_err());
+        assert!(remove(&path, b"Ours.").is_err());
+        assert!(rename(&other, &path).is_err());
+        assert_eq!(fs::read_to_string(&path).unwrap(), "Theirs.");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+}

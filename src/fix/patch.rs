@@ -1,109 +1,95 @@
 //! Drafts as a patch for `git apply`.
 
-use std::fmt::Write;
-
 use rayon::prelude::*;
-use similar::{Algorithm, DiffTag};
+use similar::{Algorithm, DiffOp, DiffTag};
 
-use crate::files::{Draft, Drafts, Tree};
-use crate::text::lines_with_ends;
+use crate::files::{Draft, Drafts, Environment};
+use crate::text::{Span, lines_with_ends};
 
 const CONTEXT_LINES: usize = 3;
 
-pub fn render(tree: &Tree, drafts: &Drafts) -> String {
+pub fn render(environment: &Environment, drafts: &Drafts) -> String {
     let files: Vec<_> = drafts
         .par_iter()
-        .filter_map(|(path, draft)| file(tree, path, draft))
+        .filter_map(|(path, draft)| file(environment, path, draft))
         .collect();
     files.concat()
 }
 
-fn file(tree: &Tree, path: &str, draft: &Draft) -> Option<String> {
-    let new_text = &draft.content.as_ref()?.text;
-    let old_text = draft.origin.as_ref().and_then(|origin| tree.text(origin));
-    let (old_name, new_name) = (
-        tree.environment
-            .relative(draft.origin.as_deref().unwrap_or(path)),
-        tree.environment.relative(path),
-    );
-    let mut patch = format!(
-        "diff --git {} {}\n",
-        quoted("a/", old_name),
-        quoted("b/", new_name)
-    );
-    let header_only = patch.len();
+/// `None` for a draft that changes nothing, and for the old name of a file that was moved.
+fn file(environment: &Environment, path: &str, draft: &Draft) -> Option<String> {
+    let new_text = draft.content.as_ref()?.text.as_str();
+    let new_name = environment.relative(path);
+    let original = draft.original.as_ref();
+    let old_text = original.map(|original| original.content.text.as_str());
+    let old_name = original.map_or(new_name, |original| environment.relative(&original.path));
+
+    let mut changes = String::new();
     if old_text.is_none() {
-        patch.push_str("new file mode 100644\n");
+        changes += "new file mode 100644\n";
     } else if draft.made_executable {
-        patch.push_str("old mode 100644\nnew mode 100755\n");
+        changes += "old mode 100644\nnew mode 100755\n";
     }
     if old_name != new_name {
-        write!(
-            patch,
-            "rename from {}\nrename to {}\n",
-            quoted("", old_name),
-            quoted("", new_name)
-        )
-        .ok();
+        changes += &format!("rename from {}\n", quoted("", old_name));
+        changes += &format!("rename to {}\n", quoted("", new_name));
     }
     if old_text != Some(new_text) {
-        // Git ends a name that holds a space with a tab.
-        let side =
-            |prefix, name: &str| quoted(prefix, name) + if name.contains(' ') { "\t" } else { "" };
-        write!(
-            patch,
-            "--- {}\n+++ {}\n",
-            old_text.map_or("/dev/null".to_owned(), |_| side("a/", old_name)),
-            side("b/", new_name)
-        )
-        .ok();
-        hunks(old_text.unwrap_or_default(), new_text, &mut patch);
+        let old_side = if old_text.is_some() {
+            side("a/", old_name)
+        } else {
+            "/dev/null".to_owned()
+        };
+        changes += &format!("--- {old_side}\n+++ {}\n", side("b/", new_name));
+        add_hunks(old_text.unwrap_or_default(), new_text, &mut changes);
     }
-    (patch.len() > header_only).then_some(patch)
+    let (old, new) = (quoted("a/", old_name), quoted("b/", new_name));
+    (!changes.is_empty()).then(|| format!("diff --git {old} {new}\n{changes}"))
+}
+
+/// Git ends a name that holds a space with a tab.
+fn side(prefix: &str, name: &str) -> String {
+    quoted(prefix, name) + if name.contains(' ') { "\t" } else { "" }
 }
 
 /// Lines end only at LF, as they do for git.
-fn hunks(old: &str, new: &str, patch: &mut String) {
-    let (old, new): (Vec<_>, Vec<_>) = (
-        lines_with_ends(old).collect(),
-        lines_with_ends(new).collect(),
-    );
+fn add_hunks(old: &str, new: &str, patch: &mut String) {
+    let old: Vec<_> = lines_with_ends(old).collect();
+    let new: Vec<_> = lines_with_ends(new).collect();
     let operations = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
-    for group in similar::group_diff_ops(operations, CONTEXT_LINES) {
-        let (Some(first), Some(last)) = (group.first(), group.last()) else {
+    for hunk in similar::group_diff_ops(operations, CONTEXT_LINES) {
+        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else {
             continue;
         };
-        let range = |start: usize, end: usize| {
-            format!("{},{}", start + usize::from(end > start), end - start)
-        };
-        writeln!(
-            patch,
-            "@@ -{} +{} @@",
-            range(first.old_range().start, last.old_range().end),
-            range(first.new_range().start, last.new_range().end)
-        )
-        .ok();
-        for (tag, old_range, new_range) in group.iter().map(similar::DiffOp::as_tag_tuple) {
-            let (old_sign, added) = if tag == DiffTag::Equal {
-                (" ", &new[..0])
+        let old_lines = line_range(first.old_range().start..last.old_range().end);
+        let new_lines = line_range(first.new_range().start..last.new_range().end);
+        *patch += &format!("@@ -{old_lines} +{new_lines} @@\n");
+        for (tag, old_range, new_range) in hunk.iter().map(DiffOp::as_tag_tuple) {
+            if tag == DiffTag::Equal {
+                add_lines(" ", &old[old_range], patch);
             } else {
-                ("-", &new[new_range])
-            };
-            for (sign, line) in old[old_range]
-                .iter()
-                .map(|line| (old_sign, line))
-                .chain(added.iter().map(|line| ("+", line)))
-            {
-                patch.extend([
-                    sign,
-                    line,
-                    if line.ends_with('\n') {
-                        ""
-                    } else {
-                        "\n\\ No newline at end of file\n"
-                    },
-                ]);
+                add_lines("-", &old[old_range], patch);
+                add_lines("+", &new[new_range], patch);
             }
+        }
+    }
+}
+
+/// The first line and the number of lines. An empty range names the line before it.
+fn line_range(lines: Span) -> String {
+    let first = if lines.is_empty() {
+        lines.start
+    } else {
+        lines.start + 1
+    };
+    format!("{first},{}", lines.len())
+}
+
+fn add_lines(sign: &str, lines: &[&str], patch: &mut String) {
+    for line in lines {
+        patch.extend([sign, line]);
+        if !line.ends_with('\n') {
+            patch.push_str("\n\\ No newline at end of file\n");
         }
     }
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 
 use super::file::{self, Expected};
-use crate::files::{Draft, Drafts, Tree};
+use crate::files::{Draft, Drafts, Environment};
 
 /// A writer mostly waits for the disk, which flushes many files as quickly as one.
 const MAX_WRITERS: usize = 16;
@@ -50,8 +50,7 @@ enum Step<'a> {
 }
 
 struct Transaction<'a> {
-    /// The files as they were read.
-    tree: &'a Tree<'a>,
+    environment: &'a Environment,
     steps: Mutex<Vec<Step<'a>>>,
     is_interrupted: Arc<AtomicBool>,
 }
@@ -63,9 +62,9 @@ const STOP_SIGNALS: &[i32] = &[
     signal_hook::consts::SIGHUP,
 ];
 
-pub fn drafts<'a>(tree: &'a Tree, drafts: &'a Drafts) -> Result<()> {
+pub fn drafts(environment: &Environment, drafts: &Drafts) -> Result<()> {
     let transaction = Transaction {
-        tree,
+        environment,
         steps: Mutex::default(),
         is_interrupted: Arc::default(),
     };
@@ -98,8 +97,9 @@ impl<'a> Transaction<'a> {
         let writers = rayon::ThreadPoolBuilder::new()
             .num_threads(drafts.len().clamp(1, MAX_WRITERS))
             .build()?;
-        let (new, existing): (Vec<_>, Vec<_>) =
-            drafts.iter().partition(|(_, draft)| draft.origin.is_none());
+        let (new, existing): (Vec<_>, Vec<_>) = drafts
+            .iter()
+            .partition(|(_, draft)| draft.original.is_none());
         // New files come first, so that text which moves is never in no file at all.
         for batch in [new, existing] {
             writers.install(|| {
@@ -108,7 +108,7 @@ impl<'a> Transaction<'a> {
                         bail!(Interrupted);
                     }
                     self.write(Path::new(*path), draft).with_context(|| {
-                        format!("cannot write {}", self.tree.environment.friendly(path))
+                        format!("cannot write {}", self.environment.friendly(path))
                     })
                 })
             })?;
@@ -120,22 +120,17 @@ impl<'a> Transaction<'a> {
         let Some(new) = draft.content.as_ref().map(|content| &*content.text) else {
             return Ok(());
         };
-        let Some((origin, old)) = draft
-            .origin
-            .as_ref()
-            .and_then(|origin| Some((origin, self.tree.text(origin)?)))
-        else {
+        let Some(original) = &draft.original else {
             file::put(path, Expected::Nothing, new.as_bytes())?;
             self.record(Step::Created { path, text: new });
             return Ok(());
         };
-        if Path::new(origin) != path {
-            file::rename(Path::new(origin), path)?;
-            self.record(Step::Renamed {
-                from: Path::new(origin),
-                to: path,
-            });
+        let from = Path::new(&original.path);
+        if from != path {
+            file::rename(from, path)?;
+            self.record(Step::Renamed { from, to: path });
         }
+        let old = original.content.text.as_str();
         if old != new {
             file::put(path, Expected::Bytes(old.as_bytes()), new.as_bytes())?;
             self.record(Step::Replaced { path, old, new });
@@ -197,7 +192,7 @@ fn executable(permissions: &fs::Permissions) -> fs::Permissions {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::files::{Disk, Environment};
+    use crate::files::Original;
     use crate::skill::Document;
 
     #[test]
@@ -211,7 +206,10 @@ mod tests {
         fs::write(&main, "Long text.").unwrap();
         let draft = |text: &str, origin: Option<&String>| Draft {
             content: Some(Document::from_text(text.into()).into()),
-            origin: origin.cloned(),
+            original: origin.map(|path| Original {
+                path: path.clone(),
+                content: Document::from_text("Long text.".into()).into(),
+            }),
             made_executable: false,
         };
         let drafts = Drafts::from([
@@ -219,9 +217,8 @@ mod tests {
             (page.clone(), draft("Long text.", None)),
         ]);
         let environment = Environment::around(&root, None);
-        let tree = Tree::new(&environment, &Disk);
         let transaction = Transaction {
-            tree: &tree,
+            environment: &environment,
             steps: Mutex::default(),
             is_interrupted: Arc::default(),
         };

@@ -6,136 +6,112 @@ use ureq::http::Method;
 
 use super::Api;
 use super::api::has_status;
-use crate::edit::Change;
-use crate::report::Report;
-use crate::report::markdown::{escape, fenced};
-use crate::rules::Finding;
-use crate::text;
+use crate::analysis::{Analysis, Finding, WholeLines};
+use crate::report::markup::{escape, fenced};
 
 /// More in one review may trip GitHub's limit on creating content.
 const MAX_PER_REVIEW: usize = 30;
 const MAX_SUGGESTION_BYTES: usize = 50_000;
 
-pub fn post(api: &Api, pull_request: u64, head: &str, report: &Report) -> Result<()> {
-    let fixes = report
+pub fn post(api: &Api, pull_request: u64, head: &str, analysis: &Analysis) -> Result<()> {
+    let suggestions: Vec<_> = analysis
         .findings
         .iter()
-        .zip(report.fingerprints(report.findings));
-    let suggestions: Vec<_> = fixes
-        .filter_map(|(finding, fingerprint)| Suggestion::of(report, finding, &fingerprint))
+        .filter_map(Suggestion::of)
         .collect();
     if suggestions.is_empty() {
         return Ok(());
     }
-    let (files, earlier) = (
-        api.list(&format!("pulls/{pull_request}/files"))?,
-        api.list(&format!("pulls/{pull_request}/comments"))?,
-    );
+    let comments = new_comments(api, pull_request, &suggestions)?;
+    if comments.is_empty() {
+        return Ok(());
+    }
+    match review(api, pull_request, head, &comments) {
+        // One line that has left the diff voids the whole review, so each then gets its own try.
+        Err(error) if is_rejection(&error) && comments.len() > 1 => {}
+        outcome => return outcome,
+    }
+    for alone in comments.chunks(1) {
+        if let Err(error) = review(api, pull_request, head, alone)
+            && !is_rejection(&error)
+        {
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+/// For the suggestions that fit the diff, and that were not made before.
+fn new_comments(api: &Api, pull_request: u64, suggestions: &[Suggestion]) -> Result<Vec<Value>> {
+    let files = api.list(&format!("pulls/{pull_request}/files"))?;
+    let earlier = api.list(&format!("pulls/{pull_request}/comments"))?;
     let mut comments = Vec::new();
-    for suggestion in &suggestions {
+    for suggestion in suggestions {
+        if comments.len() == MAX_PER_REVIEW {
+            break;
+        }
         let is_marked = |comment: &&Value| {
             comment["body"]
                 .as_str()
                 .is_some_and(|body| body.starts_with(&suggestion.marker))
         };
-        if comments.len() < MAX_PER_REVIEW
-            && api.first_own(earlier.iter().filter(is_marked))?.is_none()
-        {
+        if api.first_own(earlier.iter().filter(is_marked))?.is_none() {
             comments.extend(suggestion.comment(&files));
         }
     }
-    let review = |comments: &[Value]| {
-        let body = json!({"commit_id": head, "event": "COMMENT", "body": "skillfit has fixes to suggest.", "comments": comments});
-        api.send(
-            Method::POST,
-            &format!("pulls/{pull_request}/reviews"),
-            &body,
-        )
-        .map(drop)
-    };
-    let is_rejected = |outcome: &Result<()>| {
-        outcome
-            .as_ref()
-            .is_err_and(|error| has_status(error, &[422]))
-    };
-    let outcome = if comments.is_empty() {
-        Ok(())
-    } else {
-        review(&comments)
-    };
-    // One line that has left the diff voids the whole review, so each then gets its own try.
-    if comments.len() > 1 && is_rejected(&outcome) {
-        comments
-            .chunks(1)
-            .map(review)
-            .find(|outcome| outcome.is_err() && !is_rejected(outcome))
-            .unwrap_or(Ok(()))
-    } else {
-        outcome
-    }
+    Ok(comments)
 }
 
-struct Suggestion<'t> {
-    path: &'t str,
+fn review(api: &Api, pull_request: u64, head: &str, comments: &[Value]) -> Result<()> {
+    let review = json!({
+        "commit_id": head,
+        "event": "COMMENT",
+        "body": "skillfit has fixes to suggest.",
+        "comments": comments,
+    });
+    api.send(
+        Method::POST,
+        &format!("pulls/{pull_request}/reviews"),
+        &review,
+    )?;
+    Ok(())
+}
+
+fn is_rejection(error: &anyhow::Error) -> bool {
+    has_status(error, &[422])
+}
+
+struct Suggestion<'a> {
+    path: &'a str,
     /// In the checkout, which is the merge commit and may number its lines differently from the head.
     line: usize,
-    old: Vec<&'t str>,
+    old: Vec<&'a str>,
     marker: String,
     body: String,
 }
 
-impl<'t> Suggestion<'t> {
-    fn of(report: &Report<'_, 't>, finding: &Finding<'t>, fingerprint: &str) -> Option<Self> {
+impl<'a> Suggestion<'a> {
+    fn of(finding: &'a Finding) -> Option<Self> {
         let fix = finding.fix.as_ref()?;
-        let [
-            Change::Replace {
-                path,
-                span,
-                text: inserted,
-            },
-        ] = &fix.changes(report.project)[..]
-        else {
-            return None;
-        };
-        let file = report.project.tree.file(path)?;
-        let source = &report.project.tree.document(file).text;
-        let is_whole_lines = !span.is_empty()
-            && source[..span.end].ends_with('\n')
-            && (inserted.is_empty() || inserted.ends_with('\n'));
-        let lines = text::line_start(source, span.start)..if is_whole_lines {
-            span.end
-        } else {
-            text::next_line(source, span.end)
-        };
-        let new = [
-            &source[lines.start..span.start],
-            inserted,
-            &source[span.end..lines.end],
-        ]
-        .concat();
-        let marker = format!("<!-- skillfit-fix {fingerprint} -->");
+        let edit = finding.edits.first()?;
+        let WholeLines { old, new } = edit.lines.as_ref()?;
+        let marker = format!("<!-- skillfit-fix {} -->", finding.fingerprint);
+        let heading = format!("**{}** `{}`", finding.severity.as_str(), finding.rule);
         let words = escape(&format!(
             "{}. The {} fix: {}.",
             finding.title,
             fix.safety.as_str(),
             fix.title
         ));
-        let body = format!(
-            "{marker}\n**{}** `{}`: {words}\n\n{}",
-            finding.severity.as_str(),
-            finding.rule,
-            fenced("suggestion", &new.replace("\r\n", "\n"))
-        );
-        let old: Vec<_> = source[lines.clone()].lines().collect();
-        (!old.is_empty() && body.len() <= MAX_SUGGESTION_BYTES).then(|| Self {
-            path: report.project.relative(file),
-            line: report
-                .project
-                .tree
-                .document(file)
-                .position(lines.start)
-                .line,
-            old,
+        let block = fenced("suggestion", &new.replace("\r\n", "\n"));
+        let body = format!("{marker}\n{heading}: {words}\n\n{block}");
+        if old.is_empty() || body.len() > MAX_SUGGESTION_BYTES {
+            return None;
+        }
+        Some(Self {
+            path: &edit.location.path,
+            line: edit.location.start.line,
+            old: old.lines().collect(),
             marker,
             body,
         })

@@ -12,18 +12,16 @@ use ureq::http::Method;
 use super::api::has_status;
 use super::{Api, Run, variable};
 use crate::files::git;
-use crate::report::{Report, sarif};
+use crate::report::sarif;
 use crate::syntax::json::strings;
 
 /// Seconds before each look at the upload's status.
 const PAUSES: [u64; 7] = [0, 1, 2, 3, 5, 8, 11];
 
-/// `checked` is the commit that was checked.
-pub fn sarif(api: &Api, run: &Run, report: &Report, checked: &str) -> Result<()> {
-    // The API works out no fingerprints, and without them it would open each alert anew.
+/// `checked` is the commit that was checked, in the repository at `root`.
+pub fn sarif(api: &Api, run: &Run, report: &str, root: &str, checked: &str) -> Result<()> {
     let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::default());
-    gzip.write_all(sarif::render(report, sarif::GITHUB_FINGERPRINT).as_bytes())?;
-    let root = &report.project.tree.environment.root;
+    gzip.write_all(sarif::with_github_fingerprints(report).as_bytes())?;
     let commit = git::commit_of(root, checked)
         .ok()
         .or_else(|| variable("GITHUB_SHA"))

@@ -31,43 +31,45 @@ pub(super) fn between(
 
 /// Why a host saw no frontmatter in this file.
 pub(super) fn unseen(document: &Document) -> Fault {
-    let (text, frontmatter) = (&document.text, document.frontmatter());
-    let (before, opening) = (
-        &text[..frontmatter.opening.start],
-        frontmatter.opening.clone(),
-    );
-    let cause = match () {
-        () if opening.is_empty() => {
-            return Fault::new(FaultKind::NoDescription, "it has no frontmatter", 0..0);
-        }
-        () if text[opening.end..].starts_with('\r') && !text[opening.end..].starts_with("\r\n") => {
-            "its lines end in a bare carriage return"
-        }
-        () if frontmatter.span.is_none() => "no `---` line closes the frontmatter",
-        () if !text::without_bom(before).is_empty() => {
-            "the opening `---` is not at the very start of the file"
-        }
-        () if text[opening.clone()].trim_end() != "---" => "the opening line is not exactly `---`",
-        () if before == BOM => "a byte order mark stands before the opening `---`",
-        () => {
-            return Fault::frontmatter(
-                "the closing line is not exactly `---`",
-                text::line_at(text, frontmatter.body_start - 1),
-            );
-        }
-    };
-    Fault::frontmatter(cause, opening)
+    let frontmatter = document.frontmatter();
+    if frontmatter.opening.is_empty() {
+        return Fault::new(FaultKind::NoDescription, "it has no frontmatter", 0..0);
+    }
+    if let Some(cause) = fault_at_opening(document) {
+        return Fault::frontmatter(cause, frontmatter.opening.clone());
+    }
+    let closing = text::line_at(&document.text, frontmatter.body_start - 1);
+    Fault::frontmatter("the closing line is not exactly `---`", closing)
+}
+
+fn fault_at_opening(document: &Document) -> Option<&'static str> {
+    let frontmatter = document.frontmatter();
+    let (before, rest) = document.text.split_at(frontmatter.opening.start);
+    let (opening, after) = rest.split_at(frontmatter.opening.len());
+    if after.starts_with('\r') && !after.starts_with("\r\n") {
+        return Some("its lines end in a bare carriage return");
+    }
+    if frontmatter.span.is_none() {
+        return Some("no `---` line closes the frontmatter");
+    }
+    if !text::without_bom(before).is_empty() {
+        return Some("the opening `---` is not at the very start of the file");
+    }
+    if opening.trim_end() != "---" {
+        return Some("the opening line is not exactly `---`");
+    }
+    (before == BOM).then_some("a byte order mark stands before the opening `---`")
 }
 
 pub(super) fn fault_of(error: &yaml::Error) -> Fault {
-    match error.past_limit {
-        true => Fault::new(
+    if error.past_limit {
+        return Fault::new(
             FaultKind::File,
             &error.syntax.message,
             error.syntax.span.clone(),
-        ),
-        false => Fault::from(&error.syntax),
+        );
     }
+    Fault::from(&error.syntax)
 }
 
 /// The YAML, for a host to which a repeated key is an error too.
@@ -106,16 +108,19 @@ pub(super) fn at_the_fence<'a>(
     block: &Span,
     ends_in: &str,
 ) -> &'a str {
-    let is_last_block = || {
-        let written = document.span_of("description");
-        let after = document
-            .text
-            .get(written.end..block.end)
-            .unwrap_or_default();
-        document.text[written].starts_with(['|', '>'])
-            && after.trim().is_empty()
-            && (description.ends_with("\n\n") || after.matches('\n').count() <= 1)
-    };
-    &description
-        [..description.len() - usize::from(description.ends_with(ends_in) && is_last_block())]
+    if !description.ends_with(ends_in) {
+        return description;
+    }
+    let written = document.span_of("description");
+    let after = document
+        .text
+        .get(written.end..block.end)
+        .unwrap_or_default();
+    let is_last_block = document.text[written].starts_with(['|', '>']) && after.trim().is_empty();
+    let touches_the_fence = description.ends_with("\n\n") || after.matches('\n').count() <= 1;
+    if is_last_block && touches_the_fence {
+        &description[..description.len() - 1]
+    } else {
+        description
+    }
 }

@@ -1,35 +1,44 @@
-//! One start of one host: where it runs, and what is installed for it.
+//! One start of one host: where it runs and what is installed for it. A host reads all its files through this.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::listing::EntryFile;
 use super::walk::{Found, Walk, misnamed};
-use super::{Entry, Host, Listing, Problem, ProblemKind, Reason, Scope, State};
+use super::{Entry, HostRef, Listing, Problem, ProblemKind, Reason, Scope, State, conventions};
 use crate::files::{Environment, Node, Tree};
-use crate::paths;
-use crate::skill::{Reading, SKILL_FILE};
-use crate::syntax::SyntaxError;
+use crate::paths::{self, RealPath};
+use crate::skill::{Document, Fault, FaultKind, Reading, SKILL_FILE};
+use crate::syntax::{SyntaxError, json};
+use crate::text::js_trim;
 
-pub struct Launch<'t, 'a> {
-    pub host: &'static Host,
-    pub tree: &'t Tree<'t>,
+/// A host's own state grows with every project that its owner opens.
+const MAX_STATE_BYTES: u64 = 128 << 20;
+/// Fewer files than this are not worth another thread.
+const FILES_PER_THREAD: usize = 64;
+
+pub struct Launch<'t> {
+    pub host: HostRef,
+    pub tree: &'t Tree,
     pub cwd: &'t Node,
     /// Replaces the model that the settings choose.
-    pub model: Option<&'a str>,
+    pub model: Option<String>,
     /// If set, these skills are installed alone, and no settings apply.
-    pub install: Option<Install<'t, 'a>>,
-    settings_read: RefCell<Vec<&'t Node>>,
+    pub install: Option<Install<'t>>,
+    notes: RefCell<Notes<'t>>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Install<'t, 'a> {
-    Plugin(&'a Plugin<'t>),
-    Collection(&'a [&'t Node]),
+#[derive(Clone)]
+pub enum Install<'t> {
+    Plugin(Plugin<'t>),
+    /// Skills that lie in no host's folder.
+    Collection(Vec<&'t Node>),
 }
 
+#[derive(Clone)]
 pub struct Plugin<'t> {
     pub name: String,
     pub folder: &'t Node,
@@ -37,13 +46,31 @@ pub struct Plugin<'t> {
     pub offer: Value,
 }
 
-impl<'t, 'a> Launch<'t, 'a> {
+/// How a host reads one kind of settings file.
+pub(super) struct SettingsFormat {
+    pub parse: fn(&str) -> Result<Value, SyntaxError>,
+    /// A guess at what a file meant that does not parse.
+    pub mend: fn(&str) -> Option<String>,
+    /// What the host does with such a file: "ignores this file".
+    pub reaction: &'static str,
+}
+
+/// What the host has met on its way to the listing.
+#[derive(Default)]
+struct Notes<'t> {
+    skill_files: Vec<&'t Node>,
+    settings_files: Vec<RealPath>,
+    problems: Vec<Problem>,
+    unread_plugins: Vec<String>,
+}
+
+impl<'t> Launch<'t> {
     pub fn new(
-        host: &'static Host,
-        tree: &'t Tree<'t>,
+        host: HostRef,
+        tree: &'t Tree,
         cwd: &'t Node,
-        model: Option<&'a str>,
-        install: Option<Install<'t, 'a>>,
+        model: Option<String>,
+        install: Option<Install<'t>>,
     ) -> Self {
         Self {
             host,
@@ -51,30 +78,58 @@ impl<'t, 'a> Launch<'t, 'a> {
             cwd,
             model,
             install,
-            settings_read: RefCell::default(),
+            notes: RefCell::default(),
         }
     }
 
-    pub fn list(&self) -> Listing<'t> {
-        let listing = (self.host.list)(self);
+    /// The listing, and the files that its entries may stand for.
+    pub fn run(self) -> (Listing, Vec<&'t Node>) {
+        let mut listing = self.host.list(&self);
+        listing.entries.shrink_to_fit();
+        (listing, self.notes.into_inner().skill_files)
+    }
+
+    /// A listing of these entries with no budget and no cap, and with all that was noted on the way.
+    pub(super) fn listing(&self, entries: Vec<Entry>) -> Listing {
+        let mut notes = self.notes.borrow_mut();
         Listing {
-            settings_files: self.settings_read.take(),
-            ..listing
+            host: self.host,
+            model: None,
+            exact: self.host.is_observed(),
+            entries,
+            budget: None,
+            cap: None,
+            team_cap: None,
+            shows_descriptions: true,
+            settings_files: std::mem::take(&mut notes.settings_files),
+            problems: std::mem::take(&mut notes.problems),
+            unread_plugins: std::mem::take(&mut notes.unread_plugins),
         }
+    }
+
+    pub(super) fn note(&self, problem: Problem) {
+        self.notes.borrow_mut().problems.push(problem);
+    }
+
+    pub(super) fn note_unread_plugin(&self, name: &str) {
+        self.notes.borrow_mut().unread_plugins.push(name.to_owned());
     }
 
     pub(super) fn environment(&self) -> &'t Environment {
-        self.tree.environment
+        &self.tree.environment
     }
+}
 
+/// The folders above the working folder.
+impl<'t> Launch<'t> {
     /// The working folder and every folder above it that may be read, nearest first.
     pub(super) fn upward(&self) -> Vec<&'t str> {
-        let readable = |folder: &&str| {
-            self.environment().is_personal()
-                || paths::within(folder, &self.environment().root).is_some()
+        let environment = self.environment();
+        let may_be_read = |folder: &&str| {
+            environment.is_personal() || paths::within(folder, &environment.root).is_some()
         };
         paths::ancestors(&self.cwd.path)
-            .take_while(readable)
+            .take_while(may_be_read)
             .collect()
     }
 
@@ -98,115 +153,206 @@ impl<'t, 'a> Launch<'t, 'a> {
         self.up_to(&[".git"])
     }
 
-    /// The entries for what `walk` finds in `root`, which need not exist.
-    pub(super) fn search(&self, walk: &Walk, root: &str, scope: Scope) -> Vec<Entry<'t>> {
-        self.entries(walk.run(self.tree, root), scope)
-    }
-
-    /// A collection's skills as if copied into the host's first root.
-    pub(super) fn collection(&self) -> Option<Vec<Entry<'t>>> {
-        let Install::Collection(files) = self.install? else {
-            return None;
-        };
-        let root = paths::join(&self.cwd.path, self.host.roots[0]);
-        let found = |file: &&'t Node| {
-            let miss = (file.name() != SKILL_FILE).then(|| misnamed(file.name()).into());
-            Found {
-                file,
-                path: format!("{root}/{}/{}", paths::folder_name(&file.path), file.name()),
-                miss,
-            }
-        };
-        Some(self.entries(files.iter().map(found).collect(), Scope::Project))
-    }
-
-    pub(super) fn entries(&self, found: Vec<Found<'t>>, scope: Scope) -> Vec<Entry<'t>> {
-        let (host, tree) = (self.host, self.tree);
-        let read = |found: Found<'t>| {
-            let reading = host.read(tree.document(found.file));
-            entry(found, reading, scope)
-        };
-        found.into_par_iter().with_min_len(64).map(read).collect()
-    }
-
-    /// Parses a settings file, if it is there and in force. One that fails is noted, with the host's `reaction`.
-    pub(super) fn settings(
-        &self,
-        path: &str,
-        parse: fn(&str) -> Result<Value, SyntaxError>,
-        reaction: &str,
-        problems: &mut Vec<Problem<'t>>,
-    ) -> Option<(&'t Node, Value)> {
-        let file = self.tree.file(path).filter(|_| self.install.is_none())?;
-        self.settings_read.borrow_mut().push(file);
-        let document = self.tree.document(file);
-        let parsed = match document.illegible() {
-            Some(cause) => Err(SyntaxError {
-                message: cause.to_owned(),
-                span: 0..0,
-            }),
-            None if crate::text::js_trim(&document.text).is_empty() => return None,
-            None => parse(&document.text),
-        };
-        let error = match parsed {
-            Ok(value) if value.is_object() => return Some((file, value)),
-            Ok(_) => SyntaxError {
-                message: "it does not hold an object".into(),
-                span: 0..0,
-            },
-            Err(error) => error,
-        };
-        let mended = crate::syntax::json::without_trailing_commas(&document.text)
-            .filter(|text| parse(text).is_ok_and(|value| value.is_object()));
-        problems.push(Problem {
-            kind: ProblemKind::Discarded(mended),
-            file,
-            span: error.span,
-            message: format!("{} {reaction}: {}", self.host.name, error.message),
-            help: "correct it; until then none of its settings apply".into(),
-        });
-        None
-    }
-
-    /// A JSON file that the host keeps for itself; null if it is missing or broken.
-    pub(super) fn state_file(&self, path: Option<String>) -> Value {
-        path.and_then(|path| crate::syntax::json::parse(self.tree.text(&path)?).ok())
-            .unwrap_or_default()
+    pub(super) fn is_home(&self, folder: &str) -> bool {
+        self.environment().home() == Some(folder)
     }
 }
 
-/// An entry with what holds on every host applied. At first it is named for its folder.
-pub(super) fn entry<'t>(
-    Found { file, path, miss }: Found<'t>,
-    reading: &'t Reading,
+/// From files to entries.
+impl<'t> Launch<'t> {
+    /// The entries for what `walk` finds in `root`, which need not exist.
+    pub(super) fn search(&self, walk: &Walk, root: &str, scope: Scope) -> Vec<Entry> {
+        self.entries(walk.run(self.tree, root), scope)
+    }
+
+    /// If a collection is installed, its skills as if they were copied into the host's first root.
+    pub(super) fn collection(&self) -> Option<Vec<Entry>> {
+        let Some(Install::Collection(files)) = &self.install else {
+            return None;
+        };
+        let root = paths::join(&self.cwd.path, self.host.roots[0]);
+        let as_installed = |file: &&'t Node| Found {
+            file,
+            path: format!(
+                "{root}/{}/{}",
+                conventions::folder_name(self.tree, file),
+                file.name()
+            ),
+            miss: (file.name() != SKILL_FILE).then(|| misnamed(file.name()).into()),
+        };
+        Some(self.entries(files.iter().map(as_installed).collect(), Scope::Project))
+    }
+
+    /// Each is named for its folder, and has what holds on every host applied.
+    pub(super) fn entries(&self, found: Vec<Found<'t>>, scope: Scope) -> Vec<Entry> {
+        let host = self.host;
+        self.entries_read_by(host.id, &|document| host.read(document), found, scope)
+    }
+
+    /// The same, for files that the host reads in another way. `reader` names that way.
+    pub(super) fn entries_read_by(
+        &self,
+        reader: &'static str,
+        read: &(dyn Fn(&Document) -> Reading + Sync),
+        found: Vec<Found<'t>>,
+        scope: Scope,
+    ) -> Vec<Entry> {
+        let tree = self.tree;
+        self.notes
+            .borrow_mut()
+            .skill_files
+            .extend(found.iter().map(|found| found.file));
+        let with_reading = |found: Found| {
+            let reading = reading_of(tree, found.file, reader, read);
+            entry(tree, found, reading, scope)
+        };
+        found
+            .into_par_iter()
+            .with_min_len(FILES_PER_THREAD)
+            .map(with_reading)
+            .collect()
+    }
+}
+
+impl dyn super::Host {
+    /// What it makes of a file. That is worked out once, and kept with the file's summary.
+    pub fn reading(&self, tree: &Tree, file: &Node) -> Arc<Reading> {
+        reading_of(tree, file, self.id, &|document| self.read(document))
+    }
+}
+
+fn reading_of(
+    tree: &Tree,
+    file: &Node,
+    reader: &'static str,
+    read: &dyn Fn(&Document) -> Reading,
+) -> Arc<Reading> {
+    let summary = tree.summary(file);
+    summary.reading(reader, || {
+        if let Some(cause) = &summary.condition.unreadable {
+            return Fault::new(FaultKind::File, &**cause, 0..0).into();
+        }
+        // The body has been let go, and is nearly never needed.
+        if let Some(reading) = summary.head().map(|head| read(&head))
+            && !reading.from_body
+        {
+            return reading;
+        }
+        tree.open(file)
+            .map(|whole| read(&whole))
+            .unwrap_or_default()
+    })
+}
+
+fn entry(
+    tree: &Tree,
+    Found { file, path, miss }: Found,
+    reading: Arc<Reading>,
     scope: Scope,
-) -> Entry<'t> {
-    let mut entry = Entry::builtin(paths::folder_name(&path), 0);
-    (entry.path, entry.file, entry.reading, entry.scope) = (path, Some(file), Some(reading), scope);
-    entry.description = reading.description.as_deref().map(Cow::Borrowed);
+) -> Entry {
+    let name = if *file.path == path {
+        conventions::folder_name(tree, file)
+    } else {
+        paths::folder_name(&path)
+    };
+    let mut entry = Entry {
+        scope,
+        description: reading.description.clone(),
+        ..Entry::builtin(name, 0)
+    };
     match miss {
         Some(cause) => entry.refuse(cause),
         None if reading.dropped().is_some() => entry.demote(State::NotLoaded, Reason::Fault),
         None if reading.manual => entry.demote(State::Hidden, Reason::Guard),
         None => {}
     }
-    entry
+    let file = EntryFile {
+        path: RealPath::clone(&file.path),
+        summary: Arc::clone(tree.summary(file)),
+        reading,
+    };
+    Entry {
+        path,
+        file: Some(file),
+        ..entry
+    }
 }
 
-/// Names each loaded entry as its frontmatter does, if it does.
-pub(super) fn use_declared_names(entries: &mut [Entry]) {
-    for entry in entries {
-        if let Some(name) = entry
-            .reading
-            .and_then(|reading| reading.name.as_ref())
-            .filter(|name| **name != entry.name)
-        {
-            entry.rename(name.clone());
+/// Settings.
+impl<'t> Launch<'t> {
+    /// Parses a settings file, if it is there and in force. One that fails is noted as a problem.
+    pub(super) fn settings(
+        &self,
+        path: &str,
+        format: &SettingsFormat,
+    ) -> Option<(&'t Node, Value)> {
+        if self.install.is_some() {
+            return None;
+        }
+        let file = self.tree.file(path)?;
+        self.notes
+            .borrow_mut()
+            .settings_files
+            .push(RealPath::clone(&file.path));
+        let document = self.tree.document(file);
+        let parsed = match document.condition.illegible() {
+            Some(cause) => Err(SyntaxError::at_top(cause)),
+            None if js_trim(&document.text).is_empty() => return None,
+            None => format.parse_object(&document.text),
+        };
+        match parsed {
+            Ok(settings) => Some((file, settings)),
+            Err(error) => {
+                self.note_discarded(file, error, format);
+                None
+            }
         }
     }
+
+    fn note_discarded(&self, file: &Node, error: SyntaxError, format: &SettingsFormat) {
+        let mended = (format.mend)(&self.tree.document(file).text)
+            .filter(|text| format.parse_object(text).is_ok());
+        self.note(Problem {
+            kind: ProblemKind::Discarded { mended },
+            file: RealPath::clone(&file.path),
+            span: error.span,
+            message: format!("{} {}: {}", self.host.name, format.reaction, error.message),
+            help: "correct it; until then none of its settings apply".into(),
+        });
+    }
+
+    /// The files that the host has thrown away so far.
+    pub(super) fn discarded_files(&self) -> Vec<RealPath> {
+        let notes = self.notes.borrow();
+        let discarded = notes
+            .problems
+            .iter()
+            .filter(|problem| matches!(problem.kind, ProblemKind::Discarded { .. }));
+        discarded
+            .map(|problem| RealPath::clone(&problem.file))
+            .collect()
+    }
+}
+
+impl SettingsFormat {
+    fn parse_object(&self, text: &str) -> Result<Value, SyntaxError> {
+        let settings = (self.parse)(text)?;
+        if !settings.is_object() {
+            return Err(SyntaxError::at_top("it does not hold an object"));
+        }
+        Ok(settings)
+    }
+}
+
+/// A JSON file that the host keeps for itself; null if it is missing or broken.
+pub(super) fn state_file(tree: &Tree, path: Option<String>) -> Value {
+    let Some(file) = path.and_then(|path| tree.file(&path)) else {
+        return Value::Null;
+    };
+    json::parse(&tree.document_up_to(file, MAX_STATE_BYTES).text).unwrap_or_default()
 }
 
 /// The manifest at `path` in `folder`, if it is there and is JSON.
 pub(super) fn manifest<'t>(tree: &'t Tree, folder: &'t Node, path: &str) -> Option<Value> {
-    crate::syntax::json::parse(&tree.document(tree.join(folder, path)?).text).ok()
+    json::parse(&tree.document(tree.join(folder, path)?).text).ok()
 }

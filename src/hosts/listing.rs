@@ -1,37 +1,38 @@
 //! A listing: what one host shows its model at one target, and what it leaves out and why.
 
-use std::borrow::{Borrow, BorrowMut, Cow};
+use std::borrow::Cow;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::Host;
-use crate::files::Node;
-use crate::skill::Reading;
-use crate::text::Span;
+use super::{HostRef, Problem};
+use crate::paths::RealPath;
+use crate::skill::{Reading, Summary};
 
-pub struct Listing<'t> {
-    pub host: &'static Host,
+pub struct Listing {
+    pub(crate) host: HostRef,
     pub model: Option<String>,
+    /// False where the host was never observed, or does not always do the same.
     pub exact: bool,
     /// In the host's order, with the skills that it does not list among them.
-    pub entries: Vec<Entry<'t>>,
+    pub entries: Vec<Entry>,
     pub budget: Option<Budget>,
     /// The most that the host takes of one description.
     pub cap: Option<usize>,
     /// A limit that the team wrote in the host's settings, though the host ignores it.
-    pub team_cap: Option<usize>,
-    /// Codex lists only names unless told otherwise.
+    pub(crate) team_cap: Option<usize>,
+    /// Some hosts list only names unless told otherwise.
     pub shows_descriptions: bool,
     /// The files whose settings shaped it, weakest first.
-    pub settings_files: Vec<&'t Node>,
-    pub problems: Vec<Problem<'t>>,
+    pub(crate) settings_files: Vec<RealPath>,
+    pub(crate) problems: Vec<Problem>,
     /// Enabled plugins whose skills could not be read.
     pub unread_plugins: Vec<String>,
 }
 
 pub struct Budget {
-    pub unit: &'static str,
+    pub unit: Unit,
     pub limit: usize,
     /// What the listing would take with every description whole.
     pub needed: usize,
@@ -39,7 +40,14 @@ pub struct Budget {
     /// The model's context window in the same unit, if the limit is a share of it.
     pub window: Option<f64>,
     /// The least setting under which everything fits.
-    pub raise: Option<Raise>,
+    pub(crate) raise: Option<Raise>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unit {
+    Characters,
+    Tokens,
 }
 
 pub struct Raise {
@@ -49,26 +57,36 @@ pub struct Raise {
     pub value: serde_json::Value,
 }
 
+/// One skill in one listing.
 #[derive(Clone)]
-pub struct Entry<'t> {
+pub struct Entry {
     /// What the host's settings call the skill.
     pub name: String,
+    /// What the model sees in place of the name.
     pub label: String,
     /// The path as the host walked it; empty for a built-in skill.
     pub path: String,
     /// The path that the model is given, where the host gives one.
-    pub location: String,
-    /// The real file, or the link or folder that stands in its way.
-    pub file: Option<&'t Node>,
-    pub reading: Option<&'t Reading>,
+    pub(super) location: String,
+    pub(super) file: Option<EntryFile>,
     pub scope: Scope,
     pub is_command: bool,
     pub state: State,
-    pub reason: Option<Reason<'t>>,
-    pub description: Option<Cow<'t, str>>,
-    /// What it takes of the listing now, and what it would take if listed whole.
+    /// Why its state is not `Full`.
+    pub reason: Option<Reason>,
+    /// As the model gets it.
+    pub description: Option<Arc<str>>,
+    /// What it takes of the listing now.
     pub cost: usize,
+    /// What it would take if it were listed whole.
     pub full_cost: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct EntryFile {
+    pub path: RealPath,
+    pub summary: Arc<Summary>,
+    pub reading: Arc<Reading>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -80,91 +98,81 @@ pub enum Scope {
     Builtin,
 }
 
+/// How much of a skill the model sees, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Full,
+    /// The end of its description is missing.
     Cut,
     NameOnly,
+    /// The budget had no room even for its name.
     Omitted,
+    /// It is kept from the model, though the host knows it.
     Hidden,
     NotLoaded,
 }
 
 #[derive(Clone)]
-pub enum Reason<'t> {
+pub enum Reason {
+    /// The skill guards itself.
     Guard,
-    /// A setting, in words.
-    Setting(Cow<'static, str>),
+    Setting {
+        effect: SettingEffect,
+        words: &'static str,
+    },
+    /// It waits until a file that matches its `paths` is read.
     Paths,
     Cap,
     Budget,
     Undescribed,
-    Shadowed(&'t Node),
-    /// The reading has the cause.
+    /// The host takes this other file of the same name.
+    Shadowed(RealPath),
+    /// The host's reading of the file has the cause.
     Fault,
     /// Where or under what name it lies, in words.
     Place(Cow<'static, str>),
 }
 
-/// Something wrong with a file of settings.
-pub struct Problem<'t> {
-    pub kind: ProblemKind,
-    pub file: &'t Node,
-    pub span: Span,
-    pub message: String,
-    pub help: String,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SettingEffect {
+    NameOnly,
+    /// It is meant for the user to start, and not the model.
+    UserOnly,
+    /// It is not meant to be started.
+    Off,
 }
 
-pub enum ProblemKind {
-    /// The host throws the file away. It holds the text that the host would accept, if that is plain.
-    Discarded(Option<String>),
-    /// A manifest that keeps a plugin's skills from loading.
-    VoidPlugin,
-    /// `maxSkillDescriptionChars`.
-    IgnoredCap,
-    /// A key of `skillOverrides` that reaches no skill, and the folder that it probably means.
-    IdleOverride {
-        key: String,
-        meant: Option<String>,
-    },
-    /// A near miss of a key that the host reads.
-    Misspelled {
-        meant: Option<String>,
-    },
-    Ignored,
+impl std::fmt::Display for Unit {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Characters => "characters",
+            Self::Tokens => "tokens",
+        })
+    }
 }
 
 impl State {
     pub fn as_str(self) -> &'static str {
-        [
-            "full",
-            "cut",
-            "name-only",
-            "omitted",
-            "hidden",
-            "not-loaded",
-        ][self as usize]
+        match self {
+            Self::Full => "full",
+            Self::Cut => "cut",
+            Self::NameOnly => "name-only",
+            Self::Omitted => "omitted",
+            Self::Hidden => "hidden",
+            Self::NotLoaded => "not-loaded",
+        }
     }
 }
 
-impl<'t> Entry<'t> {
-    /// A skill of the host's own. Its text is the host's, so only its cost is known.
-    pub(super) fn builtin(name: &str, cost: usize) -> Self {
-        Self {
-            name: name.to_owned(),
-            label: name.to_owned(),
-            path: String::new(),
-            location: String::new(),
-            file: None,
-            reading: None,
-            scope: Scope::Builtin,
-            is_command: false,
-            state: State::Full,
-            reason: None,
-            description: None,
-            cost,
-            full_cost: cost,
-        }
+/// What callers ask of an entry.
+impl Entry {
+    /// The real file, or the link or folder that stands in its way. `None` for a built-in skill.
+    pub fn file(&self) -> Option<&RealPath> {
+        Some(&self.file.as_ref()?.path)
+    }
+
+    pub(crate) fn reading(&self) -> Option<&Reading> {
+        Some(&self.file.as_ref()?.reading)
     }
 
     pub fn is_listed(&self) -> bool {
@@ -175,39 +183,105 @@ impl<'t> Entry<'t> {
         self.state != State::NotLoaded
     }
 
+    /// Whether the host means to list it, so that it asks for room.
+    pub fn wants_room(&self) -> bool {
+        self.state <= State::Omitted
+    }
+
+    /// What it asks of the budget.
+    pub fn weight(&self) -> usize {
+        if self.wants_room() { self.full_cost } else { 0 }
+    }
+
     /// Whether the model may start the skill, now or once the budget or its `paths` allow.
     pub fn is_open_to_model(&self) -> bool {
-        self.state <= State::Omitted || matches!(self.reason, Some(Reason::Paths))
+        self.wants_room() || self.waits_on_paths()
+    }
+
+    pub fn waits_on_paths(&self) -> bool {
+        matches!(self.reason, Some(Reason::Paths))
     }
 
     pub fn lost_to_budget(&self) -> bool {
         matches!(self.reason, Some(Reason::Budget))
     }
 
+    pub fn shadowed_by(&self) -> Option<&RealPath> {
+        match &self.reason {
+            Some(Reason::Shadowed(winner)) => Some(winner),
+            _ => None,
+        }
+    }
+
+    /// What a setting does to it, if a setting is why it is not listed whole.
+    pub fn setting(&self) -> Option<SettingEffect> {
+        match self.reason {
+            Some(Reason::Setting { effect, .. }) => Some(effect),
+            _ => None,
+        }
+    }
+
     /// Why it is not listed whole, in words.
     pub fn why(&self, show_path: impl Fn(&str) -> String) -> Option<String> {
         Some(match self.reason.as_ref()? {
             Reason::Guard => "manual".into(),
-            Reason::Setting(words) | Reason::Place(words) => words.to_string(),
+            Reason::Setting { words, .. } => words.to_string(),
+            Reason::Place(words) => words.to_string(),
             Reason::Paths => "paths".into(),
             Reason::Cap => "past the description cap".into(),
             Reason::Budget => "over budget".into(),
             Reason::Undescribed => "no description".into(),
-            Reason::Shadowed(winner) => format!("shadowed by {}", show_path(&winner.path)),
-            Reason::Fault => self.reading?.fault.as_ref()?.cause.clone(),
+            Reason::Shadowed(winner) => format!("shadowed by {}", show_path(winner)),
+            Reason::Fault => self.reading()?.fault.as_ref()?.cause.clone(),
         })
+    }
+}
+
+/// What hosts do to an entry as they build a listing.
+impl Entry {
+    /// A skill of the host's own. Its text is the host's, so only its cost is known.
+    pub(super) fn builtin(name: &str, cost: usize) -> Self {
+        Self {
+            name: name.to_owned(),
+            label: name.to_owned(),
+            path: String::new(),
+            location: String::new(),
+            file: None,
+            scope: Scope::Builtin,
+            is_command: false,
+            state: State::Full,
+            reason: None,
+            description: None,
+            cost,
+            full_cost: cost,
+        }
+    }
+
+    pub(super) fn summary(&self) -> Option<&Summary> {
+        Some(&self.file.as_ref()?.summary)
+    }
+
+    /// The `name` that the host has read in the frontmatter.
+    pub(super) fn declared_name(&self) -> Option<&str> {
+        self.reading()?.name.as_deref()
+    }
+
+    pub(super) fn description_or_empty(&self) -> &str {
+        self.description.as_deref().unwrap_or_default()
     }
 
     /// Moves the entry to a worse state. One that is already worse off keeps its own reason.
-    pub(super) fn demote(&mut self, state: State, reason: Reason<'t>) {
-        if state > self.state {
-            (self.state, self.reason) = (state, Some(reason));
-            if state >= State::NameOnly {
-                self.description = None;
-            }
-            if state >= State::Omitted {
-                self.cost = 0;
-            }
+    pub(super) fn demote(&mut self, state: State, reason: Reason) {
+        if state <= self.state {
+            return;
+        }
+        self.state = state;
+        self.reason = Some(reason);
+        if state >= State::NameOnly {
+            self.description = None;
+        }
+        if state >= State::Omitted {
+            self.cost = 0;
         }
     }
 
@@ -215,10 +289,12 @@ impl<'t> Entry<'t> {
         self.demote(State::NotLoaded, Reason::Place(cause.into()));
     }
 
-    pub(super) fn switch_off(&mut self, setting: impl Into<Cow<'static, str>>) {
-        let reason = Reason::Setting(setting.into());
-        match self.state {
-            State::Hidden => self.reason = Some(reason),
+    /// A setting that hides the skill says more than its own guard does, so it becomes the reason.
+    pub(super) fn apply_setting(&mut self, effect: SettingEffect, words: &'static str) {
+        let reason = Reason::Setting { effect, words };
+        match effect {
+            SettingEffect::NameOnly => self.demote(State::NameOnly, reason),
+            _ if self.state == State::Hidden => self.reason = Some(reason),
             _ => self.demote(State::Hidden, reason),
         }
     }
@@ -228,40 +304,32 @@ impl<'t> Entry<'t> {
         self.name = name;
     }
 
+    pub(super) fn use_declared_name(&mut self) {
+        if let Some(declared) = self.declared_name()
+            && declared != self.name
+        {
+            self.rename(declared.to_owned());
+        }
+    }
+
     pub(super) fn price(&mut self, cost: usize) {
         self.full_cost = cost;
         self.cost = if self.is_listed() { cost } else { 0 };
     }
 }
 
-impl<'t> Listing<'t> {
-    pub(super) fn new(host: &'static Host, entries: Vec<Entry<'t>>) -> Self {
-        Self {
-            host,
-            model: None,
-            exact: host.version.is_some(),
-            entries,
-            budget: None,
-            cap: None,
-            team_cap: None,
-            shows_descriptions: true,
-            settings_files: Vec::new(),
-            problems: Vec::new(),
-            unread_plugins: Vec::new(),
-        }
-    }
-
-    pub fn unit(&self) -> &'static str {
+impl Listing {
+    pub fn unit(&self) -> Unit {
         self.budget
             .as_ref()
-            .map_or("characters", |budget| budget.unit)
+            .map_or(Unit::Characters, |budget| budget.unit)
     }
 
     pub fn used(&self) -> usize {
-        self.budget.as_ref().map_or_else(
-            || self.entries.iter().map(|entry| entry.cost).sum(),
-            |budget| budget.used,
-        )
+        match &self.budget {
+            Some(budget) => budget.used,
+            None => self.entries.iter().map(|entry| entry.cost).sum(),
+        }
     }
 
     pub fn needed(&self) -> usize {
@@ -270,46 +338,85 @@ impl<'t> Listing<'t> {
             .map_or_else(|| self.used(), |budget| budget.needed)
     }
 
+    pub fn limit(&self) -> Option<usize> {
+        self.budget.as_ref().map(|budget| budget.limit)
+    }
+
     /// The entries that are not built in.
-    pub fn own_entries(&self) -> impl Iterator<Item = &Entry<'t>> {
+    pub fn own_entries(&self) -> impl Iterator<Item = &Entry> {
         self.entries
             .iter()
             .filter(|entry| entry.scope != Scope::Builtin)
+    }
+
+    pub fn cost_of_built_ins(&self) -> usize {
+        self.entries
+            .iter()
+            .filter(|entry| entry.scope == Scope::Builtin)
+            .map(|entry| entry.cost)
+            .sum()
+    }
+
+    /// The entries that the budget has brought to this state.
+    pub fn victims(&self, state: State) -> impl Iterator<Item = &Entry> {
+        self.entries
+            .iter()
+            .filter(move |entry| entry.state == state && entry.lost_to_budget())
     }
 }
 
 /// Keeps the first entry that loads each real file.
 pub(super) fn drop_repeated_files(entries: &mut Vec<Entry>) {
-    let mut seen = FxHashSet::with_capacity_and_hasher(entries.len(), Default::default());
-    entries.retain(|entry| {
-        !entry.is_loaded() || entry.file.is_none_or(|file| seen.insert(&file.path))
+    let mut seen = FxHashSet::default();
+    entries.retain(|entry| match entry.file() {
+        Some(file) if entry.is_loaded() => seen.insert(RealPath::clone(file)),
+        _ => true,
     });
 }
 
 /// Of the entries that `compete`, the first of each name wins. A built-in or the winner's own file just gives way.
-pub(super) fn shadow<'t>(
-    entries: &mut Vec<impl BorrowMut<Entry<'t>>>,
-    competes: impl Fn(&Entry<'t>) -> bool,
-) {
-    let mut winners = FxHashMap::with_capacity_and_hasher(entries.len(), Default::default());
-    let beaten_by: Vec<_> = (entries.iter().map(Borrow::borrow).enumerate())
-        .map(|(at, entry): (_, &Entry<'t>)| {
-            let (winner_at, winner) =
-                *competes(entry).then(|| winners.entry(&entry.name).or_insert((at, entry.file)))?;
-            (winner_at != at).then_some(winner)
-        })
-        .collect();
-    let mut beaten_by = beaten_by.into_iter();
-    entries.retain_mut(|entry| {
-        let entry: &mut Entry<'t> = entry.borrow_mut();
-        match (beaten_by.next().flatten(), entry.file) {
-            (None, _) => {}
-            (Some(Some(winner)), Some(file)) if winner.path != file.path => {
-                entry.demote(State::NotLoaded, Reason::Shadowed(winner))
-            }
-            (Some(None), Some(_)) => entry.refuse("a built-in skill has that name"),
-            _ => return false,
+pub(super) fn shadow(entries: &mut Vec<Entry>, competes: impl Fn(&Entry) -> bool) {
+    let mut fates = fates(entries, competes).into_iter();
+    entries.retain_mut(|entry| match fates.next() {
+        Some(Fate::Vanishes) => false,
+        Some(Fate::Loses(reason)) => {
+            entry.demote(State::NotLoaded, reason);
+            true
         }
-        true
-    });
+        Some(Fate::Stays) | None => true,
+    })
+}
+
+enum Fate {
+    Stays,
+    Loses(Reason),
+    Vanishes,
+}
+
+fn fates(entries: &[Entry], competes: impl Fn(&Entry) -> bool) -> Vec<Fate> {
+    let mut winners = FxHashMap::with_capacity_and_hasher(entries.len(), Default::default());
+    let mut fates = Vec::with_capacity(entries.len());
+    for (at, entry) in entries.iter().enumerate() {
+        let winner = if competes(entry) {
+            *winners.entry(&entry.name).or_insert(at)
+        } else {
+            at
+        };
+        fates.push(if winner == at {
+            Fate::Stays
+        } else {
+            fate_of_loser(entry, &entries[winner])
+        });
+    }
+    fates
+}
+
+fn fate_of_loser(loser: &Entry, winner: &Entry) -> Fate {
+    match (loser.file(), winner.file()) {
+        (Some(own), Some(other)) if own != other => {
+            Fate::Loses(Reason::Shadowed(RealPath::clone(other)))
+        }
+        (Some(_), None) => Fate::Loses(Reason::Place("a built-in skill has that name".into())),
+        _ => Fate::Vanishes,
+    }
 }

@@ -11,6 +11,7 @@ use crate::skill::SKILL_FILE;
 
 /// Links can reach one folder in exponentially many ways; past this many, the rest are not tried.
 const MAX_WAYS_TO_A_FOLDER: u8 = 8;
+const NEAR_MISSES: &[&str] = &["skill.md", "skills.md"];
 /// People switch skills off by moving them into folders like these.
 const SHELVES: &[&str] = &[
     "archive",
@@ -24,11 +25,15 @@ const SHELVES: &[&str] = &[
 pub(super) struct Walk {
     /// How many folders below the root a `SKILL.md` counts.
     pub depth: RangeInclusive<usize>,
+    /// Whether it goes into a folder of this name.
     pub enters: fn(&str) -> bool,
+    /// Whether it looks for more skills in a skill's folder.
     pub inside_skills: bool,
+    /// Whether a `SKILL.md` may be a link.
     pub linked_files: bool,
     /// The depths at which any other `*.md` file is a skill too.
     pub loose: Option<RangeInclusive<usize>>,
+    /// The names of the ignore files that it obeys.
     pub ignore_files: &'static [&'static str],
 }
 
@@ -71,13 +76,15 @@ impl Walk {
             root,
         };
         match tree.reach(tree.root(), root) {
-            Ok(folder) if folder.is_folder() => walker.folder(folder, root, false, false),
+            Ok(folder) if folder.is_folder() => walker.folder(folder, root, Way::default()),
             Ok(_) => {}
             Err(why) => {
-                let link = tree
-                    .get(paths::parent(root))
-                    .and_then(|parent| tree.child(parent, paths::name(root)));
-                link.inspect(|link| walker.broken_link(link, root.to_owned(), why));
+                if let Some(link) = tree
+                    .parent(root)
+                    .and_then(|parent| tree.child(parent, paths::name(root)))
+                {
+                    walker.broken_link(link, root.to_owned(), why);
+                }
             }
         }
         walker.found
@@ -86,24 +93,27 @@ impl Walk {
 
 struct Walker<'t, 'w> {
     walk: &'w Walk,
-    tree: &'t Tree<'t>,
+    tree: &'t Tree,
     root: &'w str,
     found: Vec<Found<'t>>,
     /// The real folders from the root down to the present one.
     trail: Vec<&'t str>,
+    /// How often links have led to each real folder.
     ways: FxHashMap<&'t str, u8>,
     ignores: Ignores,
 }
 
+/// What the walk has passed on its way to a folder.
+#[derive(Clone, Copy, Default)]
+struct Way {
+    in_skill: bool,
+    through_link: bool,
+}
+
 impl<'t> Walker<'t, '_> {
-    fn folder(&mut self, folder: &'t Node, path: &str, in_skill: bool, through_link: bool) {
-        let depth = self.trail.len();
-        if through_link {
-            let ways = self.ways.entry(&folder.path).or_default();
-            if *ways >= MAX_WAYS_TO_A_FOLDER || self.trail.contains(&&*folder.path) {
-                return;
-            }
-            *ways += 1;
+    fn folder(&mut self, folder: &'t Node, path: &str, mut way: Way) {
+        if way.through_link && !self.may_enter_again(folder) {
+            return;
         }
         if let Some(error) = self.tree.listing_error(folder) {
             return self.miss(
@@ -113,48 +123,77 @@ impl<'t> Walker<'t, '_> {
             );
         }
         self.read_ignore_files(folder, path);
-        let is_skill = depth >= *self.walk.depth.start() && self.skill_file(folder, path, in_skill);
-        let (in_skill, at_limit) = (in_skill || is_skill, depth >= *self.walk.depth.end());
+        let depth = self.trail.len();
+        let counts_here = depth >= *self.walk.depth.start();
+        let is_skill = counts_here && self.skill_file(folder, path, way);
+        way.in_skill |= is_skill;
+        let is_at_limit = depth >= *self.walk.depth.end();
         if (is_skill && !self.walk.inside_skills)
-            || (in_skill && at_limit)
+            || (way.in_skill && is_at_limit)
             || depth >= MAX_FOLDER_DEPTH
         {
             return;
         }
         self.trail.push(&folder.path);
         for entry in self.tree.entries(folder) {
-            let name = entry.name();
-            if name == SKILL_FILE && depth >= *self.walk.depth.start()
-                || entry.kind == Kind::File && in_skill
-            {
-                continue;
-            }
-            let path = paths::join(path, name);
-            match self.tree.follow(entry) {
-                Ok(real) if self.ignores.matches(&path, real.is_folder()) => {}
-                Ok(real) if real.is_folder() && !(self.walk.enters)(name) => {}
-                Ok(real)
-                    if real.is_folder()
-                        && at_limit
-                        && self.is_meant_to_be_skipped(folder, name) => {}
-                Ok(real) if real.is_folder() => self.folder(
-                    real,
-                    &path,
-                    in_skill,
-                    through_link || entry.kind == Kind::Link,
-                ),
-                Ok(real) if !in_skill => self.other_file(real, path, depth),
-                Err(why) if !in_skill && depth <= *self.walk.depth.end() && !name.contains('.') => {
-                    self.broken_link(entry, path, why)
-                }
-                _ => {}
+            let is_taken = counts_here && entry.name() == SKILL_FILE;
+            let is_a_skills_asset = way.in_skill && entry.kind == Kind::File;
+            if !is_taken && !is_a_skills_asset {
+                self.entry(folder, entry, paths::join(path, entry.name()), way);
             }
         }
         self.trail.pop();
     }
 
+    fn may_enter_again(&mut self, folder: &'t Node) -> bool {
+        let ways = self.ways.entry(&folder.path).or_default();
+        if *ways >= MAX_WAYS_TO_A_FOLDER || self.trail.contains(&&*folder.path) {
+            return false;
+        }
+        *ways += 1;
+        true
+    }
+
+    /// One entry of `folder`, which is the last of the trail.
+    fn entry(&mut self, folder: &'t Node, entry: &'t Node, path: String, way: Way) {
+        let (name, depth, deepest) = (entry.name(), self.trail.len() - 1, *self.walk.depth.end());
+        let real = match self.tree.follow(entry) {
+            Ok(real) => real,
+            Err(why) => {
+                let may_be_a_skills_folder =
+                    !way.in_skill && depth <= deepest && !name.contains('.');
+                if may_be_a_skills_folder {
+                    self.broken_link(entry, path, why);
+                }
+                return;
+            }
+        };
+        if self.ignores.matches(&path, real.is_folder()) {
+            return;
+        }
+        if !real.is_folder() {
+            if !way.in_skill {
+                self.other_file(real, path, depth);
+            }
+            return;
+        }
+        // Past the host's limit the walk goes on only to report what the host misses.
+        let is_put_aside = depth >= deepest && self.is_meant_to_be_skipped(folder, name);
+        if (self.walk.enters)(name) && !is_put_aside {
+            let through_link = way.through_link || entry.kind == Kind::Link;
+            self.folder(
+                real,
+                &path,
+                Way {
+                    through_link,
+                    ..way
+                },
+            );
+        }
+    }
+
     /// Takes the folder's `SKILL.md`, and says whether it has one.
-    fn skill_file(&mut self, folder: &'t Node, path: &str, in_skill: bool) -> bool {
+    fn skill_file(&mut self, folder: &'t Node, path: &str, way: Way) -> bool {
         let Some(entry) = self.tree.child(folder, SKILL_FILE) else {
             return false;
         };
@@ -184,44 +223,51 @@ impl<'t> Walker<'t, '_> {
                 path,
                 miss: None,
             }),
-            Err(why) if !in_skill => self.broken_link(entry, path, why),
+            Err(why) if !way.in_skill => self.broken_link(entry, path, why),
             Err(_) => {}
         }
         true
     }
 
+    /// A file outside any skill's folder: a skill to some hosts, or a near miss of one.
     fn other_file(&mut self, file: &'t Node, path: String, depth: usize) {
         let name = paths::name(&path);
-        let looks_like_skill = || self.tree.document(file).field("description").is_some();
-        if name.ends_with(".md")
-            && is_visible(name)
-            && self
-                .walk
-                .loose
-                .as_ref()
-                .is_some_and(|depths| depths.contains(&depth))
-        {
+        let is_markdown = name.ends_with(".md");
+        let takes_loose_files = self
+            .walk
+            .loose
+            .as_ref()
+            .is_some_and(|depths| depths.contains(&depth));
+        if is_markdown && is_visible(name) && takes_loose_files {
             // A README among the skills is tried and dropped; that is nobody's mistake.
-            if looks_like_skill() || name.eq_ignore_ascii_case(SKILL_FILE) {
+            if self.has_description(file) || name.eq_ignore_ascii_case(SKILL_FILE) {
                 self.found.push(Found {
                     file,
                     path,
                     miss: None,
                 });
             }
-        } else if depth > 0
-            && ["skill.md", "skills.md"]
+        } else if depth > 0 {
+            if NEAR_MISSES
                 .iter()
                 .any(|near| name.eq_ignore_ascii_case(near))
-        {
-            self.miss(file, path.clone(), misnamed(name));
-        } else if depth == 0
-            && name.ends_with(".md")
+            {
+                self.miss(file, path.clone(), misnamed(name));
+            }
+        } else if is_markdown
             && !name.eq_ignore_ascii_case("README.md")
-            && looks_like_skill()
+            && self.has_description(file)
         {
             self.miss(file, path, "it has no folder of its own");
         }
+    }
+
+    fn has_description(&self, file: &Node) -> bool {
+        self.tree
+            .summary(file)
+            .frontmatter
+            .field("description")
+            .is_some()
     }
 
     fn is_meant_to_be_skipped(&self, folder: &Node, name: &str) -> bool {

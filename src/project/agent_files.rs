@@ -2,7 +2,7 @@
 //!
 //! A file too many costs a fix its "safe". A file too few lets that fix break a workflow.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem;
@@ -10,55 +10,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Project;
-use crate::files::{Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached, is_prompt};
+use crate::files::{Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached};
+use crate::hosts::conventions::{
+    self, AGENT_FOLDERS, AGENT_WORDS, HOST_FOLDERS, SETTINGS_FILES, is_prompt,
+};
 use crate::paths;
-use crate::skill::{Document, SKILL_FILE, prose};
+use crate::skill::{Document, prose};
 
-/// In a dot folder or a plugin, all that lies in one of these is for an agent.
-const AGENT_FOLDERS: &[&str] = &[
-    "agent",
-    "agents",
-    "chatmodes",
-    "command",
-    "commands",
-    "extensions",
-    "hooks",
-    "instructions",
-    "microagents",
-    "modes",
-    "output-styles",
-    "plugin",
-    "plugins",
-    "prompts",
-    "rules",
-    "skill",
-    "skills",
-    "steering",
-];
-/// So is all that lies in one of these.
-const HOST_FOLDERS: &[&str] = &[
-    ".agent",
-    ".agents",
-    ".claude",
-    ".clinerules",
-    ".codex",
-    ".cursor",
-    ".gemini",
-    ".junie",
-    ".opencode",
-    ".pi",
-    ".roo",
-    ".windsurf",
-];
-const SETTINGS_FILES: &[&str] = &[
-    "opencode.json",
-    "opencode.jsonc",
-    ".cursorrules",
-    ".windsurfrules",
-    ".clinerules",
-    ".goosehints",
-    ".rules",
-];
 /// Where CI jobs and git hooks are written down.
 const AUTOMATION: &[&str] = &[
     ".github/workflows",
@@ -77,20 +35,9 @@ const AUTOMATION: &[&str] = &[
     ".pre-commit-config.yaml",
     "lefthook.yml",
 ];
-/// A job or a script with none of these starts no agent.
-const AGENT_WORDS: &[&str] = &[
-    "claude",
-    "anthropic",
-    "codex",
-    "copilot",
-    "cursor",
-    "gemini",
-    "opencode",
-    "openclaw",
-    "prompt",
-    "agent",
-    " pi ",
-];
+
+/// What a package manager puts there is nobody's instruction.
+const INSTALLED_FOLDERS: &[&str] = &["node_modules", ".venv", "site-packages", "__pycache__"];
 const PROSE_ENDINGS: &[&str] = &[".md", ".mdc", ".mdx", ".txt", ".rst", ".adoc"];
 const YAML_ENDINGS: &[&str] = &[".yml", ".yaml"];
 /// How many levels of a folder count as named along with it.
@@ -109,20 +56,13 @@ pub(super) fn each<'t>(project: &Project<'t>, visit: &(dyn Fn(&'t Node, &Documen
     while !next.is_empty() {
         next.retain(|file| seen.insert(&file.path) && !has_ending(file.name(), BINARY_ENDINGS));
         let read = |file: &&'t Node| {
-            let document = read_once(tree, file);
+            let Some(document) = tree.open(file) else {
+                return Vec::new();
+            };
             visit(file, &document);
             files_named_in(tree, file, &document)
         };
         next = next.par_iter().flat_map_iter(read).collect();
-    }
-}
-
-/// Reference pages can outweigh all skills, so their text is not kept.
-fn read_once(tree: &Tree, file: &Node) -> Arc<Document> {
-    if file.name() == SKILL_FILE {
-        Arc::clone(tree.document(file))
-    } else {
-        tree.source.document(&file.path)
     }
 }
 
@@ -133,15 +73,14 @@ fn by_their_place<'t>(project: &Project<'t>) -> Vec<&'t Node> {
         found: survey.prompts.clone(),
         walked: FxHashSet::default(),
     };
-    project
-        .skills
-        .iter()
-        .for_each(|skill| files.add(skill.file, 0));
+    for skill in &project.skills {
+        files.add(skill.file, 0);
+    }
     for site in &survey.sites {
         files.add_site(site);
     }
     for folder in &survey.test_folders {
-        files.add_prompts_below(folder, 0);
+        files.add_prompts_below(folder);
     }
     for file in survey
         .skill_files
@@ -150,7 +89,7 @@ fn by_their_place<'t>(project: &Project<'t>) -> Vec<&'t Node> {
     {
         // A skill at the root would make the whole repository its folder.
         let folder = tree
-            .parent(file)
+            .parent(&file.path)
             .filter(|folder| folder.path != tree.root().path);
         files.add(folder.unwrap_or(file), 0);
     }
@@ -158,7 +97,7 @@ fn by_their_place<'t>(project: &Project<'t>) -> Vec<&'t Node> {
 }
 
 struct Files<'t> {
-    tree: &'t Tree<'t>,
+    tree: &'t Tree,
     found: Vec<&'t Node>,
     walked: FxHashSet<&'t str>,
 }
@@ -197,20 +136,11 @@ impl<'t> Files<'t> {
         }
     }
 
-    fn add_prompts_below(&mut self, folder: &'t Node, depth: usize) {
-        for entry in self
-            .tree
-            .entries(folder)
-            .iter()
-            .filter(|entry| self.tree.follow(entry).is_ok())
-        {
-            match entry.name() {
-                name if is_prompt(name) || HOST_FOLDERS.contains(&name) => self.add(entry, depth),
-                "node_modules" | ".git" => {}
-                _ if entry.is_folder() && depth < MAX_FOLDER_DEPTH => {
-                    self.add_prompts_below(entry, depth + 1)
-                }
-                _ => {}
+    fn add_prompts_below(&mut self, folder: &'t Node) {
+        let enters = |name: &str| is_searched(name) && !HOST_FOLDERS.contains(&name);
+        for entry in self.tree.descendants(folder, MAX_FOLDER_DEPTH, &enters) {
+            if is_prompt(entry.name()) || HOST_FOLDERS.contains(&entry.name()) {
+                self.add(entry, 0);
             }
         }
     }
@@ -227,7 +157,7 @@ impl<'t> Files<'t> {
         if node.kind == Kind::File {
             return self.found.push(node);
         }
-        let is_foreign = || node.name() == "node_modules" || is_worktree(node);
+        let is_foreign = || !is_searched(node.name()) || is_worktree(node);
         if !node.is_folder()
             || depth > MAX_FOLDER_DEPTH
             || is_foreign()
@@ -254,14 +184,24 @@ fn on_this_machine<'t>(tree: &'t Tree, entry: &'t Node) -> Option<&'t Node> {
     }
 }
 
+fn is_searched(folder_name: &str) -> bool {
+    folder_name != ".git" && !INSTALLED_FOLDERS.contains(&folder_name)
+}
+
 fn is_worktree(folder: &Node) -> bool {
     paths::folder_name(&folder.path) == "worktrees"
         && !paths::parent(&folder.path).ends_with("skills/worktrees")
 }
 
 fn starts_an_agent(tree: &Tree, file: &Node) -> bool {
-    let text = read_once(tree, file).text.to_ascii_lowercase();
-    has_ending(file.name(), PROSE_ENDINGS) || AGENT_WORDS.iter().any(|word| text.contains(word))
+    if has_ending(file.name(), PROSE_ENDINGS) {
+        return true;
+    }
+    let Some(document) = tree.open(file) else {
+        return false;
+    };
+    let text = document.text.to_ascii_lowercase();
+    AGENT_WORDS.iter().any(|word| text.contains(word))
 }
 
 /// The pages that a file sends an agent to, and the scripts whose output an agent gets.
@@ -376,28 +316,13 @@ fn files_at<'t>(tree: &'t Tree, path: &str, named_in: &Node) -> Vec<&'t Node> {
     }
     let is_for_pages = !is_pattern || has_ending(path, PROSE_ENDINGS);
     let is_above = paths::within(&named_in.path, &node.path).is_some()
-        && !named_in.name().starts_with("opencode.json");
-    let mut pages = Vec::new();
-    if is_for_pages && !is_above {
-        add_pages_below(tree, node, PAGE_DEPTH, &mut pages);
+        && !conventions::may_name_its_own_folder(named_in.name());
+    if !is_for_pages || is_above {
+        return Vec::new();
     }
+    let mut pages = tree.descendants(node, PAGE_DEPTH, &is_searched);
+    pages.retain(|page| page.kind == Kind::File && has_ending(page.name(), PROSE_ENDINGS));
     pages
-}
-
-fn add_pages_below<'t>(tree: &'t Tree, folder: &'t Node, levels: usize, pages: &mut Vec<&'t Node>) {
-    for entry in tree
-        .entries(folder)
-        .iter()
-        .filter(|entry| tree.follow(entry).is_ok())
-    {
-        match entry.kind {
-            Kind::File if has_ending(entry.name(), PROSE_ENDINGS) => pages.push(entry),
-            Kind::Folder if levels > 1 && !matches!(entry.name(), ".git" | "node_modules") => {
-                add_pages_below(tree, entry, levels - 1, pages);
-            }
-            _ => {}
-        }
-    }
 }
 
 fn has_ending(name: &str, endings: &[&str]) -> bool {

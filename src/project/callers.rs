@@ -1,5 +1,7 @@
 //! Who tells the model to start which skill.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::{Project, Skill};
@@ -12,6 +14,9 @@ pub struct Caller<'t> {
     pub call: &'t Call,
 }
 
+/// By the name of the called skill's folder.
+pub(super) type Callers<'t> = FxHashMap<&'t str, Vec<Caller<'t>>>;
+
 impl<'t> Project<'t> {
     /// The other skills and instructions that tell the model to start this skill.
     pub fn callers(&self, skill: &Skill) -> impl Iterator<Item = Caller<'t>> {
@@ -21,55 +26,58 @@ impl<'t> Project<'t> {
 
     /// Those, and the ones that may be speaking to the user.
     pub fn possible_callers(&self, skill: &Skill) -> impl Iterator<Item = Caller<'t>> {
-        let first_namesake = self.by_name.get(skill.name).map(|namesakes| namesakes[0]);
-        first_namesake
-            .and_then(|at| self.callers.get(&at))
-            .into_iter()
-            .flatten()
-            .copied()
+        self.callers.get(skill.name).into_iter().flatten().copied()
     }
-}
 
-/// By the position of the first skill of each name.
-pub(super) fn by_skill<'t>(project: &Project<'t>) -> FxHashMap<usize, Vec<Caller<'t>>> {
-    let mut by_declared_name = FxHashMap::default();
-    for skill in &project.skills {
-        if let Some(declared) = skill
-            .document
-            .intended("name")
-            .filter(|declared| declared != skill.name)
+    pub(super) fn find_callers(&self) -> Callers<'t> {
+        let aliases = self.declared_names();
+        let mut callers = Callers::default();
+        for file in self
+            .skills
+            .iter()
+            .map(|skill| skill.file)
+            .chain(self.guidance.iter().copied())
         {
-            by_declared_name.entry(declared).or_insert(skill.name);
-        }
-    }
-    let mut callers = FxHashMap::<_, Vec<_>>::default();
-    for file in project
-        .skills
-        .iter()
-        .map(|skill| skill.file)
-        .chain(project.guidance())
-    {
-        let document = project.tree.document(file);
-        for call in document.calls() {
-            let written = &document.text[call.name.clone()];
-            let without_plugin = written.rsplit(':').next().unwrap_or(written);
-            let name = match by_declared_name.get(written) {
-                Some(name) if !project.by_name.contains_key(written) => name,
-                _ => without_plugin,
-            };
-            let Some(namesakes) = project.by_name.get(name) else {
-                continue;
-            };
-            if project
-                .skill_at(file)
-                .is_none_or(|calling| calling.name != name)
-            {
-                callers
-                    .entry(namesakes[0])
-                    .or_default()
-                    .push(Caller { file, call });
+            for call in &self.tree.summary(file).calls {
+                let Some(called) = self.called_by(call, &aliases) else {
+                    continue;
+                };
+                let calls_itself = self
+                    .skill_at(&file.path)
+                    .is_some_and(|calling| calling.name == called);
+                if !calls_itself {
+                    callers
+                        .entry(called)
+                        .or_default()
+                        .push(Caller { file, call });
+                }
             }
         }
+        callers
     }
-    callers
+
+    /// For each `name` that is no folder's, the folder of the first skill that declares it.
+    fn declared_names(&self) -> FxHashMap<Cow<'t, str>, &'t str> {
+        let mut aliases = FxHashMap::default();
+        for skill in &self.skills {
+            if let Some(declared) = skill.frontmatter.intended("name")
+                && !self.by_name.contains_key(&*declared)
+            {
+                aliases.entry(declared).or_insert(skill.name);
+            }
+        }
+        aliases
+    }
+
+    fn called_by(
+        &self,
+        call: &Call,
+        aliases: &FxHashMap<Cow<'t, str>, &'t str>,
+    ) -> Option<&'t str> {
+        if let Some(name) = aliases.get(&*call.name) {
+            return Some(name);
+        }
+        let without_plugin = call.name.rsplit(':').next()?;
+        Some(self.named(without_plugin).next()?.name)
+    }
 }

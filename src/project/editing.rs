@@ -1,6 +1,7 @@
 //! Which files a fix may edit, and which must change together.
 
 use super::{Project, Skill};
+use crate::change::Change;
 use crate::files::Node;
 use crate::paths;
 use crate::skill::SKILL_FILE;
@@ -28,7 +29,7 @@ impl<'t> Project<'t> {
         let Some(main) = self.main_file_of(path) else {
             return true;
         };
-        let origin = match self.skill_at(main) {
+        let origin = match self.skill_at(&main.path) {
             Some(skill) => skill.origin,
             None => self.origins.of(main, paths::folder_name(&main.path)),
         };
@@ -44,15 +45,25 @@ impl<'t> Project<'t> {
             && folders.any(|folder| self.tree.child(folder, ".git").is_some())
     }
 
-    /// Of the copies that start at this position, those that a fix may edit.
-    pub fn editable_copies(&self, first_copy: usize) -> impl Iterator<Item = &Skill<'t>> {
-        self.copies(&self.skills[first_copy])
-            .filter(|copy| copy.is_editable() && self.may_edit(&copy.file.path))
+    /// Of the copies of the skill at `path`, those that a fix may edit.
+    pub fn editable_copies(&self, path: &str) -> impl Iterator<Item = &Skill<'t>> {
+        let copies = self
+            .skill_at(path)
+            .into_iter()
+            .flat_map(|skill| self.copies(skill));
+        copies.filter(|copy| copy.is_editable() && self.may_edit(&copy.file.path))
+    }
+
+    pub fn allows(&self, change: &Change) -> bool {
+        match change {
+            Change::Rename { path, to } => self.may_edit(path) && self.may_edit(to),
+            _ => self.may_edit(change.path()),
+        }
     }
 
     /// The skill or command that `path` is, or in whose folder it lies.
     pub fn main_file_of(&self, path: &str) -> Option<&'t Node> {
-        if let Some(skill) = self.skill_by_path(path) {
+        if let Some(skill) = self.skill_at(path) {
             return Some(skill.file);
         }
         self.folders_above(path)
@@ -67,11 +78,11 @@ impl<'t> Project<'t> {
 
     /// The files that are the same as `file` to the byte. It is among them, unless there is no other.
     pub fn twins(&self, file: &Node) -> &[&'t Node] {
-        self.twins.of(file)
+        self.twins.of(&file.path)
     }
 
     /// Whether a link leads to this file and not to its folder, so that the files beside it are not found from there.
     pub fn is_linked_alone(&self, file: &Node) -> bool {
-        self.linked_alone.contains(&*file.path)
+        self.survey.linked_alone.contains(&*file.path)
     }
 }

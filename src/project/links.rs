@@ -1,117 +1,136 @@
 //! The links that lead to a skill's file, for fixes that move the file or a part of it.
 
+use std::sync::OnceLock;
+
+use elsa::sync::FrozenMap;
 use rustc_hash::FxHashMap;
 
 use super::Project;
-use crate::files::{Kind, Node};
-use crate::paths;
-use crate::skill::markdown::{Link, Markdown};
-use crate::skill::{SKILL_FILE, prose};
+use crate::files::{Kind, MAX_FOLDER_DEPTH, Node};
+use crate::paths::{self, RealPath};
+use crate::skill::markdown::Markdown;
+use crate::skill::references::Form;
+use crate::text::Span;
+
+/// Both maps are filled only once a fix asks.
+#[derive(Default)]
+pub(super) struct Links {
+    /// For each skill's file, the skills and instructions that seem to link to it.
+    linking_pages: OnceLock<FxHashMap<RealPath, Vec<RealPath>>>,
+    /// For each page, its links by where they lead. One page may link to every skill, so it is parsed once.
+    parsed: FrozenMap<RealPath, Box<FxHashMap<RealPath, Vec<IncomingLink>>>>,
+}
+
+pub struct IncomingLink {
+    pub page: RealPath,
+    /// The destination as it is written, and where.
+    pub written: String,
+    pub span: Span,
+    pub anchor: Option<String>,
+}
 
 impl<'t> Project<'t> {
     /// Those in other skills, in the instructions, and in the pages of its own folder, as far as they may be edited.
-    /// A link that names no more than a `SKILL.md` may be left out.
-    pub fn links_to(&self, file: &Node) -> Vec<(&'t Node, Link)> {
-        let from_elsewhere = self
-            .linking
-            .get_or_init(|| self.linking_files())
-            .get(&*file.path)
+    pub fn links_to(&self, file: &Node) -> Vec<&IncomingLink> {
+        let linking_pages = self
+            .links
+            .linking_pages
+            .get_or_init(|| self.find_linking_pages());
+        let elsewhere = linking_pages
+            .get(&file.path)
             .into_iter()
-            .flatten();
-        let mut pages: Vec<_> = from_elsewhere
-            .filter_map(|path| self.tree.file(path))
-            .collect();
-        if paths::folder_name(&file.path) != "skills" {
-            self.tree
-                .parent(file)
-                .into_iter()
-                .for_each(|folder| self.add_pages_in(folder, &mut pages));
-        }
+            .flatten()
+            .filter_map(|page| self.file_at(page));
+        let mut pages: Vec<_> = elsewhere.chain(self.pages_beside(file)).collect();
         pages.sort_by_key(|page| &page.path);
         pages.dedup_by_key(|page| &page.path);
-        pages.retain(|page| {
-            page.path != file.path && self.tree.document(page).text.contains(file.name())
-        });
-        let mut found = Vec::new();
-        for page in pages
+        pages.retain(|page| page.path != file.path && self.may_edit(&page.path));
+        pages
             .into_iter()
-            .filter(|page| self.tree.document(page).is_editable() && self.may_edit(&page.path))
-        {
-            let links = self.links_in(page).get(&*file.path).into_iter().flatten();
-            found.extend(links.map(|link| (page, link.clone())));
-        }
-        found
+            .filter_map(|page| self.links_in(page).get(&file.path))
+            .flatten()
+            .collect()
     }
 
-    /// By the path of the file that they lead to. One page may link to every skill, so it is parsed once.
-    fn links_in(&self, page: &Node) -> &FxHashMap<String, Vec<Link>> {
-        if let Some(known) = self.links.get(&*page.path) {
-            return known;
-        }
-        let mut by_target = FxHashMap::<_, Vec<_>>::default();
-        for link in Markdown::of(self.tree.document(page)).links {
-            let path = link
-                .relative_path()
-                .map(|path| paths::join(paths::parent(&page.path), &path));
-            if let Some(target) = path.and_then(|path| self.tree.get(&path)) {
-                by_target
-                    .entry(target.path.to_string())
-                    .or_default()
-                    .push(link);
-            }
-        }
-        self.links
-            .insert(page.path.to_string(), Box::new(by_target))
-    }
-
-    fn add_pages_in(&self, folder: &'t Node, pages: &mut Vec<&'t Node>) {
-        for entry in self
+    /// The Markdown files in and below its folder, unless that folder holds all the other skills too.
+    fn pages_beside(&self, file: &Node) -> Vec<&'t Node> {
+        let Some(folder) = self
             .tree
-            .entries(folder)
-            .iter()
-            .filter(|entry| self.tree.follow(entry).is_ok())
-        {
-            match entry.kind {
-                Kind::File if entry.name().ends_with(".md") => pages.push(entry),
-                Kind::Folder
-                    if !entry.name().starts_with('.') && entry.name() != "node_modules" =>
-                {
-                    self.add_pages_in(entry, pages);
-                }
-                _ => {}
-            }
+            .parent(&file.path)
+            .filter(|folder| folder.name() != "skills")
+        else {
+            return Vec::new();
+        };
+        let enters = |name: &str| !name.starts_with('.') && name != "node_modules";
+        let mut pages = self.tree.descendants(folder, MAX_FOLDER_DEPTH, &enters);
+        pages.retain(|page| page.kind == Kind::File && page.name().ends_with(".md"));
+        pages
+    }
+
+    fn links_in(&self, page: &Node) -> &FxHashMap<RealPath, Vec<IncomingLink>> {
+        match self.links.parsed.get(&page.path) {
+            Some(known) => known,
+            None => self.links.parsed.insert(
+                RealPath::clone(&page.path),
+                Box::new(self.parse_links(page)),
+            ),
         }
     }
 
-    /// For each file, the skills and instructions that seem to link to it. A rough look saves parsing them all.
-    fn linking_files(&self) -> FxHashMap<String, Vec<String>> {
+    fn parse_links(&self, page: &Node) -> FxHashMap<RealPath, Vec<IncomingLink>> {
+        let mut by_target = FxHashMap::<_, Vec<_>>::default();
+        let Some(document) = self.tree.open(page) else {
+            return by_target;
+        };
+        if !document.condition.is_editable() || document.outline().link_ends.is_empty() {
+            return by_target;
+        }
+        for link in Markdown::of(&document).links {
+            let Some(target) = link
+                .relative_path()
+                .and_then(|path| self.linked_file(page, &path))
+            else {
+                continue;
+            };
+            by_target
+                .entry(RealPath::clone(&target.path))
+                .or_default()
+                .push(IncomingLink {
+                    page: RealPath::clone(&page.path),
+                    written: document.text[link.written.clone()].to_owned(),
+                    anchor: link.anchor(),
+                    span: link.written,
+                });
+        }
+        by_target
+    }
+
+    fn linked_file(&self, page: &Node, path: &str) -> Option<&'t Node> {
+        self.tree
+            .file(&paths::join(paths::parent(&page.path), path))
+    }
+
+    /// The summaries say what looks like a link, which saves parsing every page.
+    fn find_linking_pages(&self) -> FxHashMap<RealPath, Vec<RealPath>> {
         let mut linking = FxHashMap::<_, Vec<_>>::default();
-        for file in self
+        for page in self
             .skills
             .iter()
             .map(|skill| skill.file)
-            .chain(self.guidance())
+            .chain(self.guidance.iter().copied())
         {
-            let document = self.tree.document(file);
-            for at in &document.outline().link_ends {
-                let rest = prose::line_after(&document.text, at + 1).trim_start_matches([' ', '<']);
-                let target = rest
-                    .split([')', ' ', '>'])
-                    .next()
-                    .filter(|target| !target.ends_with(SKILL_FILE));
-                let path = target
-                    .and_then(|target| target.split('#').next())
-                    .unwrap_or_default();
-                let path = paths::normalize(&paths::join(paths::parent(&file.path), path));
-                if let Some(skill) = self
-                    .tree
-                    .get(&path)
-                    .and_then(|target| self.skill_at(target))
-                {
+            let links = self
+                .tree
+                .summary(page)
+                .references
+                .iter()
+                .filter(|reference| reference.form == Form::Link);
+            for target in links.filter_map(|link| self.linked_file(page, &link.path)) {
+                if self.skill_at(&target.path).is_some() {
                     linking
-                        .entry(skill.file.path.to_string())
+                        .entry(RealPath::clone(&target.path))
                         .or_default()
-                        .push(file.path.to_string());
+                        .push(RealPath::clone(&page.path));
                 }
             }
         }

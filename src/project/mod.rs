@@ -2,42 +2,43 @@
 
 mod agent_files;
 mod callers;
-mod detect;
 mod editing;
-mod instructions;
+mod guidance;
 mod links;
 mod mentions;
+mod names;
+mod notices;
 mod origin;
 mod skills;
+mod survey;
 mod targets;
 mod twins;
 
-use std::sync::OnceLock;
+use std::sync::Arc;
 
-use elsa::sync::FrozenMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use callers::Caller;
-pub use mentions::Mention;
+use callers::Callers;
+use links::Links;
 pub use origin::Origin;
 use origin::Origins;
 pub use skills::Skill;
+use survey::Survey;
+use targets::Views;
 pub use targets::{Target, View};
 use twins::Twins;
 
 use crate::config::Globs;
-use crate::files::{Kind, Node, Survey, Tree, Unreached};
-use crate::hosts::{Entry, Host, Listing};
-use crate::skill::markdown::Link;
-use crate::text::{count, series};
-
-pub const MAX_SKILLS: usize = 100_000;
+use crate::files::{Node, Tree};
+use crate::hosts::{self, Entry, HostRef, Listing, SkillFiles};
+use crate::skill::Document;
 
 /// What to look at, from the flags and the config.
 #[derive(Default)]
 pub struct Request {
     /// Empty to have them detected.
-    pub hosts: Vec<&'static Host>,
+    pub hosts: Vec<HostRef>,
     /// For each host's id; `None` is the model that its settings choose.
     pub models: FxHashMap<&'static str, Vec<Option<String>>>,
     pub generated: Globs,
@@ -45,149 +46,148 @@ pub struct Request {
 }
 
 pub struct Project<'t> {
-    pub tree: &'t Tree<'t>,
-    pub hosts: Vec<&'static Host>,
-    pub hosts_were_detected: bool,
+    pub tree: &'t Tree,
+    pub hosts: Vec<HostRef>,
     /// The working folder's come first.
-    pub views: Vec<View<'t>>,
+    pub views: Vec<View>,
     /// By path.
     pub skills: Vec<Skill<'t>>,
+    /// The files that hosts put into every request.
     pub instructions: Vec<&'t Node>,
+    /// Those, and all other files beside skills that instruct a model. By path.
+    pub guidance: Vec<&'t Node>,
     /// What this run could not see, in words.
     pub notices: Vec<String>,
+    /// Positions in `skills`.
     by_name: FxHashMap<&'t str, Vec<usize>>,
-    /// By the position of the first skill that has the called name.
-    callers: FxHashMap<usize, Vec<Caller<'t>>>,
     survey: Survey<'t>,
-    origins: Origins<'t>,
     exclude: Globs,
+    origins: Origins<'t>,
+    callers: Callers<'t>,
     twins: Twins<'t>,
-    /// The real paths behind each `SKILL.md` that is a link.
-    linked_alone: FxHashSet<&'t str>,
-    linking: OnceLock<FxHashMap<String, Vec<String>>>,
-    links: FrozenMap<String, Box<FxHashMap<String, Vec<Link>>>>,
+    links: Links,
 }
 
 /// A skill in one listing.
 #[derive(Clone, Copy)]
-pub struct Appearance<'p, 't> {
-    pub target: &'p Target<'t>,
-    pub listing: &'p Listing<'t>,
-    pub entry: &'p Entry<'t>,
+pub struct Appearance<'p> {
+    pub host: HostRef,
+    pub target: &'p Target,
+    pub listing: &'p Listing,
+    pub entry: &'p Entry,
+}
+
+impl Appearance<'_> {
+    /// Whether the skill is there as the files lie, and not only if somebody were to install the collection.
+    pub fn is_installed(&self) -> bool {
+        !self.target.is_collection()
+    }
+
+    pub fn shares_listing_with(&self, other: Appearance) -> bool {
+        std::ptr::eq(self.listing, other.listing)
+    }
 }
 
 impl<'t> Project<'t> {
-    pub fn load(tree: &'t Tree<'t>, request: &Request) -> Self {
-        let mut survey = Survey::take(tree);
-        let unchecked = survey.skill_files.len().saturating_sub(MAX_SKILLS);
-        survey.skill_files.truncate(MAX_SKILLS);
-        let hosts = if request.hosts.is_empty() {
-            detect::hosts(tree, &survey)
-        } else {
-            request.hosts.clone()
-        };
-        let (views, for_other_hosts) = targets::views(tree, &survey, &hosts, request);
-        let mut project = Self::of(tree, hosts, views, survey, request);
-        project.hosts_were_detected = request.hosts.is_empty();
-        project.note_left_out(for_other_hosts, unchecked);
-        project
+    /// The whole repository.
+    pub fn load(tree: &'t Tree, request: &Request) -> Self {
+        let survey = Survey::take(tree);
+        let mut hosts = request.hosts.clone();
+        if hosts.is_empty() {
+            hosts = hosts::detect::in_repository(tree, &survey.sites, &survey.skill_files);
+        }
+        let views = Views::of_repository(tree, &survey, &hosts, request);
+        let notices = notices::of(tree, &survey, &views);
+        Self {
+            notices,
+            ..Self::new(tree, hosts, views, survey, request)
+        }
     }
 
-    /// Only what hosts started in the working folder would list, with no walk over the repository.
-    pub fn at_cwd(
-        tree: &'t Tree<'t>,
-        hosts: Vec<&'static Host>,
-        instructions: Vec<&'t Node>,
-        request: &Request,
-    ) -> Self {
-        let mut views = targets::at_cwd(tree, &hosts, request);
-        views.dedup_by_key(|view| view.listing.host.id);
-        let sites = [Some(tree.root()), tree.get(&tree.environment.cwd)]
-            .into_iter()
-            .flatten()
-            .collect();
-        Self::of(
-            tree,
-            hosts,
-            views,
-            Survey {
-                instructions,
-                sites,
-                ..Survey::default()
-            },
-            request,
-        )
+    /// Only what these hosts would list if they were started in the working folder. The repository is not walked.
+    pub fn at_cwd(tree: &'t Tree, hosts: Vec<HostRef>, request: &Request) -> Self {
+        let mut views = Views::at_cwd(tree, &hosts, request);
+        views.all.dedup_by_key(|view| view.listing.host.id);
+        Self::new(tree, hosts, views, Survey::at_cwd(tree), request)
     }
 
-    fn of(
-        tree: &'t Tree<'t>,
-        hosts: Vec<&'static Host>,
-        views: Vec<View<'t>>,
+    fn new(
+        tree: &'t Tree,
+        hosts: Vec<HostRef>,
+        views: Views<'t>,
         survey: Survey<'t>,
         request: &Request,
     ) -> Self {
-        let mut instructions = survey.instructions.clone();
-        instructions.dedup_by_key(|file| &file.path);
         let origins = Origins::new(tree, &survey.sites, &request.generated);
         let (skills, by_name) = skills::gather(tree, &views, &origins);
-        let listed = skills.iter().map(|skill| skill.file);
-        let twins = Twins::among(tree, listed.chain(survey.skill_files.iter().copied()));
-        let links = survey
-            .skill_files
-            .iter()
-            .filter(|entry| entry.kind == Kind::Link);
-        let linked_alone = links
-            .filter_map(|link| tree.follow(link).ok())
-            .map(|file| &*file.path)
-            .collect();
+        let listed_files = skills.iter().map(|skill| skill.file);
         let mut project = Self {
             tree,
             hosts,
-            hosts_were_detected: false,
-            views,
+            views: views.all,
+            twins: Twins::among(tree, listed_files.chain(survey.skill_files.iter().copied())),
             skills,
-            instructions,
+            instructions: survey.instructions.clone(),
+            guidance: Vec::new(),
             notices: Vec::new(),
             by_name,
-            callers: FxHashMap::default(),
             survey,
-            origins,
             exclude: request.exclude.clone(),
-            twins,
-            linked_alone,
-            linking: OnceLock::new(),
-            links: FrozenMap::new(),
+            origins,
+            callers: Callers::default(),
+            links: Links::default(),
         };
-        project.callers = callers::by_skill(&project);
+        project.guidance = project.find_guidance();
+        project.callers = project.find_callers();
         project
     }
 
     pub fn appearances<'p>(
         &'p self,
         skill: &'p Skill,
-    ) -> impl Iterator<Item = Appearance<'p, 't>> + Clone {
-        skill.appearances.iter().map(|&(view, entry)| {
-            let View { target, listing } = &self.views[view as usize];
+    ) -> impl Iterator<Item = Appearance<'p>> + Clone {
+        skill.places.iter().map(|place| {
+            let View { target, listing } = &self.views[place.view as usize];
             Appearance {
+                host: listing.host,
                 target,
                 listing,
-                entry: &listing.entries[entry as usize],
+                entry: &listing.entries[place.entry as usize],
             }
         })
     }
 
-    pub fn skill_at(&self, file: &Node) -> Option<&Skill<'t>> {
-        self.skill_by_path(&file.path)
+    /// The hosts in whose listings the skill appears as `test` says.
+    pub fn hosts_where(&self, skill: &Skill, test: impl Fn(Appearance) -> bool) -> Vec<HostRef> {
+        hosts::distinct(
+            self.appearances(skill)
+                .filter(|appearance| test(*appearance))
+                .map(|appearance| appearance.host),
+        )
     }
 
-    pub fn skill_by_path(&self, path: &str) -> Option<&Skill<'t>> {
-        self.skills
+    /// The hosts that come across the skill at all.
+    pub fn hosts_of(&self, skill: &Skill) -> Vec<HostRef> {
+        self.hosts_where(skill, |_| true)
+    }
+
+    /// The skill whose file has this real path.
+    pub fn skill_at(&self, path: &str) -> Option<&Skill<'t>> {
+        let at = self
+            .skills
             .binary_search_by(|skill| (*skill.file.path).cmp(path))
-            .ok()
-            .map(|at| &self.skills[at])
+            .ok()?;
+        Some(&self.skills[at])
     }
 
-    pub fn named(&self, name: &str) -> impl Iterator<Item = &Skill<'t>> {
+    /// The file at a real path. A skill's may be a dead link or a folder, which the tree would not give.
+    pub fn file_at(&self, path: &str) -> Option<&'t Node> {
+        self.skill_at(path)
+            .map(|skill| skill.file)
+            .or_else(|| self.tree.file(path))
+    }
+
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Skill<'t>> + use<'_, 't> {
         self.by_name
             .get(name)
             .into_iter()
@@ -195,74 +195,46 @@ impl<'t> Project<'t> {
             .map(|at| &self.skills[*at])
     }
 
+    pub fn has_namesake(&self, skill: &Skill) -> bool {
+        self.named(skill.name).nth(1).is_some()
+    }
+
     /// The files that are the same skill, this one among them.
-    pub fn copies<'p>(&'p self, skill: &'p Skill<'t>) -> impl Iterator<Item = &'p Skill<'t>> {
-        std::iter::successors(Some(&self.skills[skill.first_copy]), |copy| {
-            copy.next_copy.map(|next| &self.skills[next])
-        })
+    pub fn copies(&self, skill: &Skill) -> impl Iterator<Item = &Skill<'t>> + use<'_, 't> {
+        let first = &self.skills[skill.first_copy];
+        std::iter::successors(Some(first), |copy| Some(&self.skills[copy.next_copy?]))
     }
 
     /// Its copies; and if it is generated, its source and all else that is made from that.
-    pub fn kin<'p>(&'p self, skill: &'p Skill<'t>) -> impl Iterator<Item = &'p Skill<'t>> {
+    pub fn kin<'p>(&'p self, skill: &'p Skill) -> impl Iterator<Item = &'p Skill<'t>> {
         let namesakes = skill
             .has_source()
             .then(|| self.named(skill.name))
             .into_iter()
             .flatten();
-        self.copies(skill).chain(
-            namesakes
-                .filter(move |other| other.has_source() && other.first_copy != skill.first_copy),
-        )
+        let from_same_source =
+            namesakes.filter(|other| other.has_source() && !other.is_copy_of(skill));
+        self.copies(skill).chain(from_same_source)
     }
 
-    pub fn relative<'a>(&self, file: &'a Node) -> &'a str {
-        self.tree.environment.relative(&file.path)
+    /// Reads the skill's file again. Ask its summary first whether there is any need.
+    pub fn open(&self, skill: &Skill) -> Option<Arc<Document>> {
+        self.tree.open(skill.file)
     }
 
-    fn note_left_out(&mut self, for_other_hosts: usize, unchecked: usize) {
-        for (why, cause) in [
-            (Unreached::Ignored, "git ignores"),
-            (Unreached::Outside, "links lead outside the repository from"),
-        ] {
-            let paths: Vec<_> = self
-                .survey
-                .left_out
-                .iter()
-                .filter(|(_, reason)| *reason == why)
-                .map(|(node, _)| self.relative(node))
-                .collect();
-            if !paths.is_empty() {
-                self.notices.push(format!(
-                    "Skills were left out: {cause} {}. --user reads them.",
-                    series(paths, 3)
-                ));
-            }
+    pub fn files_of<'a>(&self, skill: &Skill<'a>) -> SkillFiles<'a>
+    where
+        't: 'a,
+    {
+        SkillFiles {
+            tree: self.tree,
+            file: skill.file,
+            name: skill.name,
         }
-        let mut unread: Vec<_> = self
-            .views
-            .iter()
-            .flat_map(|view| &view.listing.unread_plugins)
-            .collect();
-        unread.sort();
-        unread.dedup();
-        if !unread.is_empty() {
-            self.notices.push(format!(
-                "Enabled plugins that could not be read, so any room left in a budget is an upper bound: {}.",
-                series(unread, 4)
-            ));
-        }
-        if for_other_hosts > 0 {
-            self.notices.push(format!(
-                "Left out, as no chosen host looks there: {}.",
-                count(for_other_hosts, "skill")
-            ));
-        }
-        if unchecked > 0 {
-            self.notices.push(format!(
-                "Past the limit of {}, {} more outside the hosts' folders were not checked.",
-                count(MAX_SKILLS, "skill"),
-                unchecked
-            ));
-        }
+    }
+
+    /// A real path as reports give it.
+    pub fn relative<'a>(&self, path: &'a str) -> &'a str {
+        self.tree.environment.relative(path)
     }
 }

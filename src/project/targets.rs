@@ -4,42 +4,41 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Request;
-use crate::files::{Kind, Node, Survey, Tree};
-use crate::hosts::{HOSTS, Host, Install, Launch, Listing};
-use crate::paths;
+use super::survey::Survey;
+use crate::files::{Node, Tree};
+use crate::hosts::{HOSTS, HostRef, Install, Launch, Listing, Plugin};
+use crate::paths::{self, RealPath};
 use crate::skill::SKILL_FILE;
 
-pub struct View<'t> {
-    pub target: Target<'t>,
-    pub listing: Listing<'t>,
+/// One host's listing at one target, for one model.
+pub struct View {
+    pub target: Target,
+    pub listing: Listing,
 }
 
+/// What a listing is made for.
 #[derive(Clone)]
-pub enum Target<'t> {
-    Folder(&'t Node),
-    /// As if installed alone.
-    Plugin {
-        name: String,
-        folder: &'t Node,
-    },
-    /// The skills that lie in no host's folder, as if installed.
+pub enum Target {
+    /// The host is started in this folder.
+    Folder { name: String, folder: RealPath },
+    /// A plugin, as if it were installed alone.
+    Plugin { name: String, folder: RealPath },
+    /// The skills that lie in no host's folder, as if they were installed.
     Collection,
 }
 
-impl Target<'_> {
-    pub fn name(&self, tree: &Tree) -> String {
+impl Target {
+    /// As reports give it. The root is `.`.
+    pub fn name(&self) -> String {
         match self {
-            Self::Folder(folder) => Some(tree.environment.relative(&folder.path))
-                .filter(|path| !path.is_empty())
-                .unwrap_or(".")
-                .to_owned(),
+            Self::Folder { name, .. } => name.clone(),
             Self::Plugin { name, .. } => format!("plugin:{name}"),
             Self::Collection => "collection".to_owned(),
         }
     }
 
     pub fn is_folder(&self) -> bool {
-        matches!(self, Self::Folder(_))
+        matches!(self, Self::Folder { .. })
     }
 
     pub fn is_collection(&self) -> bool {
@@ -47,173 +46,244 @@ impl Target<'_> {
     }
 }
 
-fn cwd<'t>(tree: &'t Tree) -> &'t Node {
+#[derive(Default)]
+pub(super) struct Views<'t> {
+    pub all: Vec<View>,
+    /// The files that their entries stand for, in no order.
+    pub files: Vec<&'t Node>,
+    /// The number of skills that only hosts which were not chosen would read.
+    pub for_other_hosts: usize,
+}
+
+/// One host at one target, still to be listed.
+struct Start<'t> {
+    host: HostRef,
+    cwd: &'t Node,
+    install: Option<Install<'t>>,
+}
+
+impl<'t> Views<'t> {
+    pub fn at_cwd(tree: &'t Tree, hosts: &[HostRef], request: &Request) -> Self {
+        Self::list(tree, at_cwd(tree, hosts), request)
+    }
+
+    pub fn of_repository(
+        tree: &'t Tree,
+        survey: &Survey<'t>,
+        hosts: &[HostRef],
+        request: &Request,
+    ) -> Self {
+        let mut in_folders = at_cwd(tree, hosts);
+        in_folders.extend(in_other_folders(tree, &survey.sites, hosts));
+        let mut views = Self::list(tree, in_folders, request);
+        let of_plugins = Self::list(tree, with_plugins(tree, &survey.sites, hosts), request);
+        views.extend(of_plugins.without_idle_plugins());
+        let collection = views.take_unclaimed(tree, survey, hosts);
+        if !collection.is_empty() {
+            let with_collection = |host: &HostRef| Start {
+                host: *host,
+                cwd: tree.root(),
+                install: Some(Install::Collection(collection.clone())),
+            };
+            views.extend(Self::list(
+                tree,
+                hosts.iter().map(with_collection).collect(),
+                request,
+            ));
+        }
+        views
+    }
+
+    fn list(tree: &'t Tree, starts: Vec<Start<'t>>, request: &Request) -> Self {
+        let of_each: Vec<_> = starts
+            .into_par_iter()
+            .map(|start| start.list(tree, request))
+            .collect();
+        let mut views = Self::default();
+        for more in of_each {
+            views.extend(more);
+        }
+        views
+    }
+
+    fn extend(&mut self, more: Self) {
+        self.all.extend(more.all);
+        self.files.extend(more.files);
+    }
+
+    /// A plugin is worth a listing if it has a problem, or skills that no earlier one has in the same way.
+    fn without_idle_plugins(mut self) -> Self {
+        let mut seen = FxHashSet::default();
+        self.all.retain(|View { listing, .. }| {
+            let files: Vec<_> = files_in(listing).cloned().collect();
+            !listing.problems.is_empty()
+                || (!files.is_empty()
+                    && seen.insert((listing.host.id, listing.model.clone(), files)))
+        });
+        self
+    }
+
+    /// The skills that no listing has so far. Those that lie in a host's folder are counted, and not returned.
+    fn take_unclaimed(
+        &mut self,
+        tree: &'t Tree,
+        survey: &Survey<'t>,
+        hosts: &[HostRef],
+    ) -> Vec<&'t Node> {
+        let mut claimed: FxHashSet<_> = self
+            .all
+            .iter()
+            .flat_map(|view| files_in(&view.listing))
+            .collect();
+        let mut collection = Vec::new();
+        for entry in &survey.skill_files {
+            let Ok(file) = tree.follow(entry) else {
+                continue;
+            };
+            if file.is_folder() || !claimed.insert(&file.path) {
+                continue;
+            }
+            let path = tree.environment.relative(&entry.path);
+            if lies_in_a_root(path, HOSTS) {
+                self.for_other_hosts += usize::from(!lies_in_a_root(path, hosts));
+            } else if is_meant_as_skill(tree, entry) {
+                collection.push(file);
+            }
+        }
+        collection
+    }
+}
+
+impl<'t> Start<'t> {
+    /// One view for each model asked for.
+    fn list(self, tree: &'t Tree, request: &Request) -> Views<'t> {
+        let asked = request
+            .models
+            .get(self.host.id)
+            .filter(|models| !models.is_empty());
+        let mut views = Views::default();
+        for model in asked.map_or(&[None][..], Vec::as_slice) {
+            let launch = Launch::new(
+                self.host,
+                tree,
+                self.cwd,
+                model.clone(),
+                self.install.clone(),
+            );
+            let (listing, files) = launch.run();
+            views.all.push(View {
+                target: self.target(tree),
+                listing,
+            });
+            views.files = files;
+        }
+        views
+            .all
+            .dedup_by(|a, b| a.listing.model == b.listing.model);
+        views
+    }
+
+    fn target(&self, tree: &Tree) -> Target {
+        match &self.install {
+            Some(Install::Plugin(Plugin { name, folder, .. })) => Target::Plugin {
+                name: name.clone(),
+                folder: RealPath::clone(&folder.path),
+            },
+            Some(Install::Collection(_)) => Target::Collection,
+            None => {
+                let name = match tree.environment.relative(&self.cwd.path) {
+                    "" => ".",
+                    inside => inside,
+                };
+                Target::Folder {
+                    name: name.to_owned(),
+                    folder: RealPath::clone(&self.cwd.path),
+                }
+            }
+        }
+    }
+}
+
+fn working_folder(tree: &Tree) -> &Node {
     tree.get(&tree.environment.cwd).unwrap_or(tree.root())
 }
 
-/// One view for each model asked for.
-fn list<'t>(
-    tree: &'t Tree,
-    host: &'static Host,
-    target: Target<'t>,
-    install: Option<Install<'t, '_>>,
-    request: &Request,
-) -> Vec<View<'t>> {
-    let cwd = if let Target::Folder(folder) = target {
-        folder
-    } else {
-        tree.root()
-    };
-    let models = request
-        .models
-        .get(host.id)
-        .filter(|models| !models.is_empty())
-        .map_or(&[None][..], Vec::as_slice);
-    let mut views: Vec<_> = models
-        .iter()
-        .map(|model| View {
-            target: target.clone(),
-            listing: Launch::new(host, tree, cwd, model.as_deref(), install).list(),
-        })
-        .collect();
-    views.dedup_by(|a, b| a.listing.model == b.listing.model);
-    views
-}
-
-pub(super) fn at_cwd<'t>(
-    tree: &'t Tree,
-    hosts: &[&'static Host],
-    request: &Request,
-) -> Vec<View<'t>> {
+fn at_cwd<'t>(tree: &'t Tree, hosts: &[HostRef]) -> Vec<Start<'t>> {
     hosts
-        .par_iter()
-        .flat_map_iter(|host| list(tree, host, Target::Folder(cwd(tree)), None, request))
+        .iter()
+        .map(|&host| Start {
+            host,
+            cwd: working_folder(tree),
+            install: None,
+        })
         .collect()
 }
 
-/// All views, and the number of skills that only hosts which were not chosen would read.
-pub(super) fn views<'t>(
-    tree: &'t Tree,
-    survey: &Survey<'t>,
-    hosts: &[&'static Host],
-    request: &Request,
-) -> (Vec<View<'t>>, usize) {
-    let mut views = at_cwd(tree, hosts, request);
-    let pairs: Vec<_> = survey
-        .sites
+/// Each other folder in which a host has skills of its own.
+fn in_other_folders<'t>(tree: &'t Tree, sites: &[&'t Node], hosts: &[HostRef]) -> Vec<Start<'t>> {
+    let mut starts = Vec::new();
+    for &site in sites
         .iter()
-        .flat_map(|site| hosts.iter().map(move |host| (*site, *host)))
-        .collect();
-    let has_own_skills = |(site, host): &&(&Node, &Host)| {
-        site.path != cwd(tree).path
-            && host
+        .filter(|site| site.path != working_folder(tree).path)
+    {
+        for &host in hosts {
+            if host
                 .roots
                 .iter()
                 .any(|root| tree.join(site, root).is_some())
-    };
-    views.par_extend(
-        pairs
-            .par_iter()
-            .filter(has_own_skills)
-            .flat_map_iter(|(site, host)| list(tree, host, Target::Folder(site), None, request)),
-    );
-
-    // A marketplace comes before the folders below it, so its entry stands for a plugin that has a manifest too.
-    let mut in_marketplace = FxHashSet::default();
-    let plugins = pairs.iter().flat_map(|(site, host)| {
-        (host.plugins)(tree, site)
-            .into_iter()
-            .map(|plugin| (*host, plugin))
-    });
-    let plugins: Vec<_> = plugins
-        .filter(|(host, plugin)| {
-            in_marketplace.insert((host.id, &plugin.folder.path)) || !plugin.offer.is_null()
-        })
-        .collect();
-    let mut plugin_views: Vec<_> = (plugins.par_iter())
-        .flat_map_iter(|(host, plugin)| {
-            list(
-                tree,
-                host,
-                Target::Plugin {
-                    name: plugin.name.clone(),
-                    folder: plugin.folder,
-                },
-                Some(Install::Plugin(plugin)),
-                request,
-            )
-        })
-        .collect();
-    let mut seen = FxHashSet::default();
-    plugin_views.retain(|View { listing, .. }| {
-        let files: Vec<_> = files_in(listing).collect();
-        !listing.problems.is_empty()
-            || (!files.is_empty() && seen.insert((listing.host.id, listing.model.clone(), files)))
-    });
-    views.extend(plugin_views);
-
-    let (collection, for_other_hosts) = unclaimed(tree, survey, &views, hosts);
-    if !collection.is_empty() {
-        views.par_extend(hosts.par_iter().flat_map_iter(|host| {
-            list(
-                tree,
-                host,
-                Target::Collection,
-                Some(Install::Collection(&collection)),
-                request,
-            )
-        }));
-    }
-    (views, for_other_hosts)
-}
-
-fn files_in<'t>(listing: &Listing<'t>) -> impl Iterator<Item = &'t str> {
-    listing
-        .entries
-        .iter()
-        .filter_map(|entry| Some(&*entry.file?.path))
-}
-
-fn unclaimed<'t>(
-    tree: &'t Tree,
-    survey: &Survey<'t>,
-    views: &[View<'t>],
-    hosts: &[&Host],
-) -> (Vec<&'t Node>, usize) {
-    let mut claimed: FxHashSet<_> = views
-        .iter()
-        .flat_map(|view| files_in(&view.listing))
-        .collect();
-    let (mut collection, mut for_other_hosts) = (Vec::new(), 0);
-    for entry in &survey.skill_files {
-        let Some(file) = tree
-            .follow(entry)
-            .ok()
-            .filter(|file| file.kind != Kind::Folder && claimed.insert(&file.path))
-        else {
-            continue;
-        };
-        let path = format!("/{}", tree.environment.relative(&entry.path));
-        let lies_in = |hosts: &[&Host]| {
-            hosts
-                .iter()
-                .flat_map(|host| host.roots)
-                .any(|root| path.contains(&format!("/{root}/")))
-        };
-        let folder = paths::parent(&entry.path);
-        let is_a_skills_asset = || {
-            let mut above = paths::ancestors(paths::parent(folder))
-                .take_while(|above| above.len() > tree.environment.root.len());
-            paths::folder_name(folder) != "skills"
-                && above.any(|above| tree.get(&paths::join(above, SKILL_FILE)).is_some())
-        };
-        if lies_in(HOSTS) {
-            for_other_hosts += usize::from(!lies_in(hosts));
-        } else if (entry.name() == SKILL_FILE || paths::folder_name(folder) == "skills")
-            && !is_a_skills_asset()
-        {
-            collection.push(file);
+            {
+                starts.push(Start {
+                    host,
+                    cwd: site,
+                    install: None,
+                });
+            }
         }
     }
-    (collection, for_other_hosts)
+    starts
+}
+
+fn with_plugins<'t>(tree: &'t Tree, sites: &[&'t Node], hosts: &[HostRef]) -> Vec<Start<'t>> {
+    let mut starts = Vec::new();
+    let mut seen = FxHashSet::default();
+    for site in sites {
+        for &host in hosts {
+            for plugin in host.plugins(tree, site) {
+                // A marketplace comes before the folders below it, so its offer stands for a plugin with a manifest too.
+                let is_new = seen.insert((host.id, &plugin.folder.path));
+                if is_new || !plugin.offer.is_null() {
+                    starts.push(Start {
+                        host,
+                        cwd: tree.root(),
+                        install: Some(Install::Plugin(plugin)),
+                    });
+                }
+            }
+        }
+    }
+    starts
+}
+
+fn files_in(listing: &Listing) -> impl Iterator<Item = &RealPath> {
+    listing.entries.iter().filter_map(|entry| entry.file())
+}
+
+fn lies_in_a_root(path: &str, hosts: &[HostRef]) -> bool {
+    let path = format!("/{path}");
+    hosts
+        .iter()
+        .flat_map(|host| host.roots)
+        .any(|root| path.contains(&format!("/{root}/")))
+}
+
+/// Outside a `skills` folder, the file must have the exact name, and must not be an asset of a skill above it.
+fn is_meant_as_skill(tree: &Tree, entry: &Node) -> bool {
+    let outer = paths::parent(paths::parent(&entry.path));
+    if paths::name(outer) == "skills" {
+        return true;
+    }
+    let mut above =
+        paths::ancestors(outer).take_while(|folder| folder.len() > tree.environment.root.len());
+    entry.name() == SKILL_FILE
+        && !above.any(|folder| tree.get(&paths::join(folder, SKILL_FILE)).is_some())
 }

@@ -8,42 +8,43 @@ use crate::paths;
 #[derive(Default)]
 pub(super) struct Twins<'t> {
     groups: Vec<Vec<&'t Node>>,
+    /// By path, a position in `groups`.
     group_of: FxHashMap<&'t str, usize>,
 }
 
 impl<'t> Twins<'t> {
     /// Twins have the same text, and the same name in folders of the same name.
     pub fn among(tree: &'t Tree, files: impl Iterator<Item = &'t Node>) -> Self {
-        let mut namesakes = FxHashMap::<_, Vec<&Node>>::default();
-        for file in files {
-            namesakes
-                .entry((paths::folder_name(&file.path), file.name()))
-                .or_default()
-                .push(file);
-        }
+        let likeness = |file: &&'t Node| {
+            (
+                tree.summary(file).digest,
+                paths::folder_name(&file.path),
+                file.name(),
+            )
+        };
+        let mut files: Vec<_> = files
+            .filter(|file| tree.summary(file).condition.is_editable())
+            .collect();
+        files.sort_by_key(|file| &file.path);
+        files.dedup_by_key(|file| &file.path);
+        files.sort_by_cached_key(likeness);
         let mut twins = Self::default();
-        for mut files in namesakes.into_values().filter(|files| files.len() > 1) {
-            files.sort_by_key(|file| &file.path);
-            files.dedup_by_key(|file| &file.path);
-            if files.len() == 1 {
-                continue;
-            }
-            files.retain(|file| tree.document(file).is_editable());
-            files.sort_by_key(|file| &tree.document(file).text);
-            for group in files.chunk_by(|a, b| tree.document(a).text == tree.document(b).text) {
-                twins
-                    .group_of
-                    .extend(group.iter().map(|file| (&*file.path, twins.groups.len())));
-                twins.groups.push(group.to_vec());
-            }
+        for group in files
+            .chunk_by(|a, b| likeness(a) == likeness(b))
+            .filter(|group| group.len() > 1)
+        {
+            twins
+                .group_of
+                .extend(group.iter().map(|file| (&*file.path, twins.groups.len())));
+            twins.groups.push(group.to_vec());
         }
         twins
     }
 
-    /// `file` is among them, unless it has no twin.
-    pub fn of(&self, file: &Node) -> &[&'t Node] {
+    /// The file at `path` is among them, unless it has no twin.
+    pub fn of(&self, path: &str) -> &[&'t Node] {
         self.group_of
-            .get(&*file.path)
+            .get(path)
             .map_or(&[], |group| &self.groups[*group])
     }
 }

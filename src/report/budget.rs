@@ -1,335 +1,269 @@
 //! `budget` for a terminal: what each listing costs, who pays, and how the hosts differ.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::tokens::{self, Layers};
 use super::{bar, hosts_line, table};
-use crate::baseline::weight;
-use crate::hosts::{Entry, Listing, Reason, Scope, State};
-use crate::project::{Project, Target, View};
+use crate::analysis::{Ledger, Page, Row};
+use crate::hosts::{Entry, Listing, Scope, State};
+use crate::project::Target;
 use crate::text::{count, excerpt, printable, printable_lines, series, thousands};
 
 /// Rows in one ranking, unless all are asked for.
 const RANKED: usize = 20;
+const NAME_WIDTH: usize = 40;
+const GAUGE_WIDTH: usize = 30;
 
-pub struct Ledger<'l, 't> {
-    pub project: &'l Project<'t>,
-    pub views: Vec<&'l View<'t>>,
-    layers: FxHashMap<&'t str, Layers>,
+/// What stands under each listing's heading.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Heaviest,
+    EverySkill,
+    /// The entries as the model gets them.
+    Text,
 }
 
-impl<'l, 't> Ledger<'l, 't> {
-    pub fn new(project: &'l Project<'t>, views: Vec<&'l View<'t>>) -> Self {
-        Self {
-            project,
-            views,
-            layers: tokens::layers(project),
+pub fn render(ledger: &Ledger, detail: Detail) -> String {
+    let is_telling = |page: &&Page| !ledger.has_skills || page.own_rows().next().is_some();
+    let pages: Vec<_> = ledger.pages.iter().filter(is_telling).collect();
+    let mut out: String = pages
+        .par_iter()
+        .map(|page| section(ledger, page, detail))
+        .collect();
+    if detail != Detail::Text {
+        out += &matrices(ledger, &pages);
+    }
+    let mut lines = ledger.notices.clone();
+    lines.push(hosts_line(&ledger.hosts));
+    if !ledger.has_skills {
+        lines.push("No skills found.".to_owned());
+    }
+    out + &printable_lines(lines)
+}
+
+fn section(ledger: &Ledger, page: &Page, detail: Detail) -> String {
+    let body = match detail {
+        Detail::Heaviest => ranking(ledger, page, RANKED),
+        Detail::EverySkill => ranking(ledger, page, usize::MAX),
+        Detail::Text => as_shown(&page.listing),
+    };
+    format!("{}\n{body}\n", printable_lines(heading(page)))
+}
+
+fn heading(page: &Page) -> Vec<String> {
+    let listing = &page.listing;
+    let mut lines = vec![title(page), format!("  {}", gauge(listing))];
+    let built_ins = listing.cost_of_built_ins();
+    if built_ins > 0 {
+        lines.push(format!("  Built-in skills take {}.", thousands(built_ins)));
+    }
+    for (state, fate) in [
+        (State::Cut, "Cut"),
+        (State::NameOnly, "Dropped to a bare name"),
+        (State::Omitted, "Left out"),
+    ] {
+        let names = series(listing.victims(state).map(|entry| &entry.name), RANKED);
+        if !names.is_empty() {
+            lines.push(format!("  {fate}: {names}."));
         }
     }
-
-    pub(super) fn layers_of(&self, entry: &Entry) -> Layers {
-        entry
-            .file
-            .and_then(|file| self.layers.get(&*file.path))
-            .copied()
-            .unwrap_or_default()
-    }
-
-    fn state_of(&self, entry: &Entry) -> String {
-        let why = entry.why(|path| self.project.tree.environment.friendly(path));
-        let waiting = matches!(entry.reason, Some(Reason::Paths)).then(|| {
-            format!(
-                "hidden until its `paths` match, then {}",
-                thousands(entry.full_cost)
-            )
-        });
-        waiting.unwrap_or_else(|| {
-            entry.state.as_str().replace("not-", "not ")
-                + &why
-                    .map(|why| format!(": {}", excerpt(&why, 60)))
-                    .unwrap_or_default()
-        })
-    }
+    lines.push(format!("  {}", token_totals(page)));
+    lines
 }
 
-pub fn render(ledger: &Ledger, shows_entries: bool, shows_all: bool) -> String {
-    let project = ledger.project;
-    let views: Vec<_> = ledger
-        .views
-        .iter()
-        .copied()
-        .filter(|view| project.skills.is_empty() || view.listing.own_entries().next().is_some())
-        .collect();
-    let section = |view: &&View| {
-        heading(ledger, view)
-            + &if shows_entries {
-                as_shown(&view.listing)
-            } else {
-                ranking(ledger, &view.listing, shows_all)
-            }
-            + "\n"
-    };
-    let mut out: String = views.par_iter().map(section).collect();
-    let mut by_target = BTreeMap::<_, Vec<_>>::new();
-    views.iter().for_each(|view| {
-        by_target
-            .entry(view.target.name(project.tree))
-            .or_default()
-            .push(&view.listing)
-    });
-    for (target, listings) in by_target
-        .iter()
-        .filter(|(_, listings)| listings.len() > 1 && !shows_entries)
-    {
-        write!(
-            out,
-            "Skill by host in {}\n{}\n",
-            printable(target),
-            matrix(ledger, listings)
-        )
-        .ok();
-    }
-    let none = project
-        .skills
-        .is_empty()
-        .then(|| "No skills found.".to_owned());
-    project
-        .notices
-        .iter()
-        .cloned()
-        .chain([hosts_line(project)])
-        .chain(none)
-        .fold(out, |out, line| out + &printable(&line) + "\n")
-}
-
-fn heading(ledger: &Ledger, View { target, listing }: &View) -> String {
+fn title(
+    Page {
+        target, listing, ..
+    }: &Page,
+) -> String {
     let version = listing.host.version.unwrap_or("(from its documentation)");
-    let model = listing
-        .model
-        .as_ref()
-        .map(|model| format!(" on {model}"))
-        .unwrap_or_default();
-    let place = match target {
-        Target::Folder(_) => format!("started in {}", target.name(ledger.project.tree)),
-        Target::Plugin { name, .. } => format!("with only the plugin {name}"),
-        Target::Collection => "if the collection were installed".to_owned(),
+    let mut title = format!("{} {version}", listing.host.name);
+    if let Some(model) = &listing.model {
+        title += &format!(" on {model}");
+    }
+    title += &match target {
+        Target::Folder { name, .. } => format!(", started in {name}"),
+        Target::Plugin { name, .. } => format!(", with only the plugin {name}"),
+        Target::Collection => ", if the collection were installed".to_owned(),
     };
-    let unit = listing.unit();
+    if !listing.exact {
+        title += " (not exact)";
+    }
+    title
+}
+
+fn gauge(listing: &Listing) -> String {
+    let (unit, used) = (listing.unit(), thousands(listing.used()));
+    let Some(budget) = &listing.budget else {
+        let known = if listing.host.is_observed() {
+            ""
+        } else {
+            "known "
+        };
+        return format!("uses {used} {unit}, and has no {known}budget");
+    };
+    let limit = thousands(budget.limit);
+    if budget.needed > budget.limit {
+        let (needed, over) = (
+            thousands(budget.needed),
+            thousands(budget.needed - budget.limit),
+        );
+        let bar = bar(1, 1, GAUGE_WIDTH);
+        return format!("{bar} needs {needed} of {limit} {unit}: {over} over");
+    }
+    let bar = bar(budget.used, budget.limit, GAUGE_WIDTH);
     let at_most = if listing.unread_plugins.is_empty() {
         ""
     } else {
         "at most "
     };
-    let gauge = match &listing.budget {
-        Some(budget) if budget.needed > budget.limit => {
-            format!(
-                "{} needs {} of {} {unit}: {} over",
-                bar(1, 1, 30),
-                thousands(budget.needed),
-                thousands(budget.limit),
-                thousands(budget.needed - budget.limit)
-            )
-        }
-        Some(budget) => format!(
-            "{} uses {} of {} {unit}: {at_most}{} left",
-            bar(budget.used, budget.limit, 30),
-            thousands(budget.used),
-            thousands(budget.limit),
-            thousands(budget.limit - budget.used)
-        ),
-        None => format!(
-            "uses {} {unit}, and has no {}budget",
-            thousands(listing.used()),
-            if listing.host.version.is_some() {
-                ""
-            } else {
-                "known "
-            }
-        ),
-    };
-    let mut lines = vec![
-        format!(
-            "{} {version}{model}, {place}{}",
-            listing.host.name,
-            if listing.exact { "" } else { " (not exact)" }
-        ),
-        format!("  {gauge}"),
-    ];
-    let built_in: usize = listing
-        .entries
-        .iter()
-        .filter(|entry| entry.scope == Scope::Builtin)
-        .map(|entry| entry.cost)
-        .sum();
-    lines
-        .extend((built_in > 0).then(|| format!("  Built-in skills take {}.", thousands(built_in))));
-    for (state, heading) in [
-        (State::Cut, "Cut"),
-        (State::NameOnly, "Dropped to a bare name"),
-        (State::Omitted, "Left out"),
-    ] {
-        let names = series(
-            listing
-                .entries
-                .iter()
-                .filter(|entry| entry.state == state && entry.lost_to_budget())
-                .map(|entry| &entry.name),
-            RANKED,
-        );
-        lines.extend((!names.is_empty()).then(|| format!("  {heading}: {names}.")));
-    }
-    let loaded = || listing.own_entries().filter(|entry| entry.is_loaded());
-    let resident: usize = loaded()
-        .map(|entry| tokens::of_entry(listing.host, unit, entry))
-        .sum();
-    let (bodies, files) = loaded()
-        .map(|entry| ledger.layers_of(entry))
-        .fold((0, 0), |sum, layers| {
-            (sum.0 + layers.body, sum.1 + layers.files)
-        });
-    lines.push(format!(
-        "  Tokens of {}: {} in every request, {} in bodies, {} in bundled files.",
-        count(loaded().count(), "skill"),
-        thousands(resident),
-        thousands(bodies),
-        thousands(files)
-    ));
-    printable_lines(lines) + "\n"
+    let left = thousands(budget.limit - budget.used);
+    format!("{bar} uses {used} of {limit} {unit}: {at_most}{left} left")
 }
 
-fn ranking(ledger: &Ledger, listing: &Listing, shows_all: bool) -> String {
-    let mut entries: Vec<_> = listing.own_entries().collect();
-    entries.sort_by_key(|entry| std::cmp::Reverse(weight(entry)));
-    let Some(heaviest) = entries.first().map(|entry| weight(entry)) else {
+fn token_totals(page: &Page) -> String {
+    let loaded: Vec<_> = page
+        .own_rows()
+        .filter(|row| row.entry.is_loaded())
+        .collect();
+    let skills = count(loaded.len(), "skill");
+    let listed = thousands(loaded.iter().map(|row| row.cost.listed).sum());
+    let bodies = thousands(loaded.iter().map(|row| row.cost.layers.body).sum());
+    let files = thousands(loaded.iter().map(|row| row.cost.layers.files).sum());
+    format!(
+        "Tokens of {skills}: {listed} in every request, {bodies} in bodies, \
+         {files} in bundled files."
+    )
+}
+
+fn ranking(ledger: &Ledger, page: &Page, most: usize) -> String {
+    let mut rows: Vec<_> = page.own_rows().collect();
+    rows.sort_by_key(|row| Reverse(row.entry.weight()));
+    let Some(heaviest) = rows.first() else {
         return String::new();
     };
-    let shown = if shows_all {
-        entries.len()
-    } else {
-        entries.len().min(RANKED)
-    };
-    let row = |entry: &&Entry| {
-        let Layers { body, files } = ledger.layers_of(entry);
-        let [listed, body, files] = [
-            tokens::of_entry(listing.host, listing.unit(), entry),
-            body,
-            files,
-        ]
-        .map(thousands);
+    let cells = |Row { entry, cost }: &Row| {
         vec![
-            excerpt(&entry.name, 40),
-            thousands(weight(entry)),
-            bar(weight(entry), heaviest, 12),
-            listed,
-            body,
-            files,
-            ledger.state_of(entry),
+            excerpt(&entry.name, NAME_WIDTH),
+            thousands(entry.weight()),
+            bar(entry.weight(), heaviest.entry.weight(), 12),
+            thousands(cost.listed),
+            thousands(cost.layers.body),
+            thousands(cost.layers.files),
+            state_of(ledger, entry),
         ]
     };
-    let more = (shown < entries.len()).then(|| {
-        format!(
-            " and {}; --all lists them\n",
-            count(entries.len() - shown, "lighter skill")
-        )
-    });
-    table(
-        &[
-            "skill",
-            &format!(">weight ({})", listing.unit()),
-            "",
-            ">tokens: listed",
-            ">body",
-            ">files",
-            "state",
-        ],
-        entries[..shown].iter().map(row),
-    ) + &more.unwrap_or_default()
+    let weight = format!(">weight ({})", page.listing.unit());
+    let headings = [
+        "skill",
+        &weight,
+        "",
+        ">tokens: listed",
+        ">body",
+        ">files",
+        "state",
+    ];
+    let mut out = table(&headings, rows.iter().take(most).map(cells));
+    if rows.len() > most {
+        let rest = count(rows.len() - most, "lighter skill");
+        out += &format!(" and {rest}; --all lists them\n");
+    }
+    out
+}
+
+fn state_of(ledger: &Ledger, entry: &Entry) -> String {
+    if entry.waits_on_paths() {
+        return format!(
+            "hidden until its `paths` match, then {}",
+            thousands(entry.full_cost)
+        );
+    }
+    let state = entry.state.as_str().replace("not-", "not ");
+    match entry.why(|path| ledger.environment.friendly(path)) {
+        Some(why) => format!("{state}: {}", excerpt(&why, 60)),
+        None => state,
+    }
 }
 
 fn as_shown(listing: &Listing) -> String {
-    let entry = |entry: &Entry| match entry.scope {
-        Scope::Builtin => format!(
-            "(built in: {}, {} {})\n",
-            entry.name,
-            thousands(entry.cost),
-            listing.unit()
-        ),
-        _ => (listing.host.render)(entry),
-    };
-    let shown: String = listing
-        .entries
-        .iter()
-        .filter(|entry| entry.is_listed())
-        .map(entry)
-        .collect();
-    // A line that starts with `::` would be a command to a CI runner.
-    shown
-        .lines()
-        .map(|line| {
-            format!(
-                "{}{}\n",
-                if line.trim_start().starts_with("::") {
-                    "\\"
-                } else {
-                    ""
-                },
-                printable(line)
-            )
-        })
-        .collect()
+    let mut shown = String::new();
+    for entry in listing.entries.iter().filter(|entry| entry.is_listed()) {
+        if entry.scope == Scope::Builtin {
+            let (name, cost, unit) = (&entry.name, thousands(entry.cost), listing.unit());
+            shown += &format!("(built in: {name}, {cost} {unit})\n");
+        } else {
+            shown += &listing.host.render(entry);
+        }
+    }
+    let mut out = String::new();
+    for line in shown.lines() {
+        // A line that starts with `::` would be a command to a CI runner.
+        if line.trim_start().starts_with("::") {
+            out.push('\\');
+        }
+        out.extend([&*printable(line), "\n"]);
+    }
+    out
 }
 
-fn matrix(ledger: &Ledger, listings: &[&Listing]) -> String {
-    let mut rows = BTreeMap::<&str, Vec<Option<&Entry>>>::new();
-    for (column, entry) in listings
-        .iter()
-        .enumerate()
-        .flat_map(|(column, listing)| listing.own_entries().map(move |entry| (column, entry)))
-    {
-        let name = entry
-            .file
-            .and_then(|file| ledger.project.skill_at(file))
-            .map_or(&*entry.name, |skill| skill.name);
-        let cell = &mut rows
-            .entry(name)
-            .or_insert_with(|| vec![None; listings.len()])[column];
-        *cell = cell
-            .filter(|earlier| earlier.state <= entry.state)
-            .or(Some(entry));
+/// A table of skills by hosts, for each target that has several listings.
+fn matrices(ledger: &Ledger, pages: &[&Page]) -> String {
+    let mut by_target = BTreeMap::<_, Vec<_>>::new();
+    for page in pages {
+        by_target.entry(page.target.name()).or_default().push(*page);
     }
-    let has_twin = |listing: &Listing| {
-        listings
+    let mut out = String::new();
+    for (target, pages) in by_target.iter().filter(|(_, pages)| pages.len() > 1) {
+        out += &format!(
+            "Skill by host in {}\n{}\n",
+            printable(target),
+            matrix(ledger, pages)
+        );
+    }
+    out
+}
+
+fn matrix(ledger: &Ledger, pages: &[&Page]) -> String {
+    // Of a skill's entries in one listing, the one that fares best is shown.
+    let mut best = BTreeMap::<&str, Vec<Option<&Entry>>>::new();
+    for (column, page) in pages.iter().enumerate() {
+        for Row { entry, cost } in page.own_rows() {
+            let cells = best
+                .entry(&cost.skill)
+                .or_insert_with(|| vec![None; pages.len()]);
+            if cells[column].is_none_or(|earlier| entry.state < earlier.state) {
+                cells[column] = Some(entry);
+            }
+        }
+    }
+    let mut rows = Vec::new();
+    for (skill, entries) in best {
+        let mut row = vec![excerpt(skill, NAME_WIDTH)];
+        row.extend(entries.into_iter().map(|entry| match entry {
+            Some(entry) => state_of(ledger, entry),
+            None => "not loaded: in none of its folders".to_owned(),
+        }));
+        rows.push(row);
+    }
+    let mut headings = vec!["skill"];
+    headings.extend(
+        pages
             .iter()
-            .filter(|other| other.host == listing.host)
-            .count()
-            > 1
-    };
-    let headings: Vec<_> = listings
+            .map(|page| column_heading(&page.listing, pages)),
+    );
+    table(&headings, rows)
+}
+
+/// The host, or the model where one host has several columns.
+fn column_heading<'a>(listing: &'a Listing, pages: &[&Page]) -> &'a str {
+    let columns = pages
         .iter()
-        .map(|listing| {
-            listing
-                .model
-                .as_deref()
-                .filter(|_| has_twin(listing))
-                .unwrap_or(listing.host.id)
-        })
-        .collect();
-    let cell = |entry: Option<&Entry>| {
-        entry.map_or("not loaded: in none of its folders".to_owned(), |entry| {
-            ledger.state_of(entry)
-        })
-    };
-    table(
-        &[&["skill"], &headings[..]].concat(),
-        rows.into_iter().map(|(name, cells)| {
-            [excerpt(name, 40)]
-                .into_iter()
-                .chain(cells.into_iter().map(cell))
-                .collect()
-        }),
-    )
+        .filter(|other| other.listing.host == listing.host)
+        .count();
+    match &listing.model {
+        Some(model) if columns > 1 => model,
+        _ => listing.host.id,
+    }
 }

@@ -1,12 +1,11 @@
 //! `budget --format json`.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
-use super::budget::Ledger;
-use super::{to_json, tokens};
-use crate::hosts::{Entry, Scope};
-use crate::project::View;
+use super::to_json;
+use crate::analysis::{Ledger, Page, Row};
+use crate::files::Environment;
+use crate::hosts::{Scope, Unit};
 
 #[derive(Serialize)]
 struct Output<'a> {
@@ -29,7 +28,7 @@ struct Listing<'a> {
 
 #[derive(Serialize)]
 struct Budget {
-    unit: &'static str,
+    unit: Unit,
     limit: usize,
     needed: usize,
     used: usize,
@@ -52,37 +51,30 @@ struct Item<'a> {
 }
 
 pub fn render(ledger: &Ledger) -> String {
+    let listings = ledger
+        .pages
+        .iter()
+        .map(|page| listing(ledger, page))
+        .collect();
     to_json(&Output {
-        listings: ledger
-            .views
-            .par_iter()
-            .map(|view| listing(ledger, view))
-            .collect(),
-        notices: &ledger.project.notices,
+        listings,
+        notices: &ledger.notices,
     })
 }
 
-fn listing<'a>(ledger: &Ledger, View { target, listing }: &'a View) -> Listing<'a> {
-    let project = ledger.project;
-    let item = |entry: &'a Entry| Item {
-        name: &entry.name,
-        label: &entry.label,
-        path: entry.file.map(|file| project.relative(file)),
-        scope: entry.scope,
-        state: entry.state.as_str(),
-        reason: entry.why(|path| project.tree.environment.relative(path).to_owned()),
-        description: entry.description.as_deref(),
-        cost: entry.cost,
-        full_cost: entry.full_cost,
-        tokens: tokens::of_entry(listing.host, listing.unit(), entry),
-        body_tokens: ledger.layers_of(entry).body,
-        file_tokens: ledger.layers_of(entry).files,
+fn listing<'a>(ledger: &Ledger, page: &'a Page) -> Listing<'a> {
+    let listing = &page.listing;
+    let items = |is_loaded: bool| {
+        page.rows()
+            .filter(|row| row.entry.is_loaded() == is_loaded)
+            .map(|row| item(&ledger.environment, row))
+            .collect()
     };
     Listing {
         host: listing.host.id,
         host_version: listing.host.version,
         model: listing.model.as_deref(),
-        target: target.name(project.tree),
+        target: page.target.name(),
         exact: listing.exact,
         budget: listing.budget.as_ref().map(|budget| Budget {
             unit: budget.unit,
@@ -90,18 +82,25 @@ fn listing<'a>(ledger: &Ledger, View { target, listing }: &'a View) -> Listing<'
             needed: budget.needed,
             used: budget.used,
         }),
-        entries: listing
-            .entries
-            .iter()
-            .filter(|entry| entry.is_loaded())
-            .map(item)
-            .collect(),
-        not_loaded: listing
-            .entries
-            .iter()
-            .filter(|entry| !entry.is_loaded())
-            .map(item)
-            .collect(),
+        entries: items(true),
+        not_loaded: items(false),
         unread_plugins: &listing.unread_plugins,
+    }
+}
+
+fn item<'a>(environment: &Environment, Row { entry, cost }: Row<'a>) -> Item<'a> {
+    Item {
+        name: &entry.name,
+        label: &entry.label,
+        path: entry.file().map(|file| environment.relative(file)),
+        scope: entry.scope,
+        state: entry.state.as_str(),
+        reason: entry.why(|path| environment.relative(path).to_owned()),
+        description: entry.description.as_deref(),
+        cost: entry.cost,
+        full_cost: entry.full_cost,
+        tokens: cost.listed,
+        body_tokens: cost.layers.body,
+        file_tokens: cost.layers.files,
     }
 }

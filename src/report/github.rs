@@ -1,81 +1,72 @@
 //! Annotations as GitHub Actions workflow commands.
 
-use std::fmt::Write;
-
-use super::{Location, Report, hosts_line};
+use super::{hosts_line, verdict};
+use crate::analysis::{Analysis, Finding, Location};
 use crate::rules::Severity;
-use crate::text::{count, printable, utf16_prefix};
+use crate::text::{count, printable, printable_lines, utf16_prefix};
 
 /// GitHub shows this many of each level from one step.
 const MAX_PER_LEVEL: usize = 10;
 const MAX_MESSAGE: usize = 4096;
 
-pub fn render(report: &Report) -> String {
-    let (mut out, mut shown, mut left_out) = (String::new(), [0; 3], 0);
+pub fn render(analysis: &Analysis) -> String {
+    let mut out = String::new();
+    let mut shown_by_severity = [0; 3];
     // These come first, since no other finding shows that something is wrong there.
-    for silenced in report.silenced.iter().take(MAX_PER_LEVEL) {
-        shown[Severity::Warning as usize] += 1;
-        let properties = format!(
-            "file={},line={},title=silenced",
-            property(&silenced.path),
-            silenced.line
-        );
-        writeln!(
-            out,
-            "::warning {properties}::{}",
-            data(&printable(&silenced.sentence(report.config)))
-        )
-        .ok();
+    for silenced in analysis.silenced.iter().take(MAX_PER_LEVEL) {
+        shown_by_severity[Severity::Warning as usize] += 1;
+        let place = format!("file={},line={}", property(&silenced.path), silenced.line);
+        let message = data(&printable(&silenced.sentence(&analysis.config)));
+        out += &format!("::warning {place},title=silenced::{message}\n");
     }
-    for finding in report.worst_first() {
-        shown[finding.severity as usize] += 1;
-        if shown[finding.severity as usize] > MAX_PER_LEVEL {
+    let mut left_out = 0;
+    for finding in analysis.worst_first() {
+        let shown = &mut shown_by_severity[finding.severity as usize];
+        if *shown == MAX_PER_LEVEL {
             left_out += 1;
-            continue;
-        }
-        let Location { path, start, end } = report.locate(finding);
-        let columns = if start.line == end.line {
-            format!(",col={},endColumn={}", start.column, end.column)
         } else {
-            String::new()
-        };
-        let properties = format!(
-            "file={},line={},endLine={}{columns},title={}",
-            property(path),
-            start.line,
-            end.line,
-            property(&finding.rule)
-        );
-        let lines = [finding.title.clone()]
-            .into_iter()
-            .chain(finding.details.iter().cloned())
-            .chain(finding.help.iter().map(|help| format!("help: {help}")));
-        let message = lines
-            .map(|line| printable(&line).into_owned())
-            .collect::<Vec<_>>()
-            .join("\n");
-        writeln!(
-            out,
-            "::{} {properties}::{}",
-            ["notice", "warning", "error"][finding.severity as usize],
-            data(utf16_prefix(&message, MAX_MESSAGE).0)
-        )
-        .ok();
+            *shown += 1;
+            out += &annotation(finding);
+        }
     }
-    let more = (left_out > 0).then(|| {
-        format!(
-            "GitHub shows {MAX_PER_LEVEL} annotations of each level, so {left_out} more are left out ({} in all).",
-            count(report.findings.len(), "finding")
-        )
-    });
-    for line in report
-        .all_notices()
-        .chain(more)
-        .chain([hosts_line(report.project), report.verdict()])
-    {
-        writeln!(out, "{}", printable(&line)).ok();
+    let mut lines = analysis.notices.clone();
+    if left_out > 0 {
+        let all = count(analysis.findings.len(), "finding");
+        lines.push(format!(
+            "GitHub shows {MAX_PER_LEVEL} annotations of each level, \
+             so {left_out} more are left out ({all} in all)."
+        ));
     }
-    out
+    lines.extend([hosts_line(&analysis.hosts), verdict(analysis)]);
+    out + &printable_lines(lines)
+}
+
+fn annotation(finding: &Finding) -> String {
+    let level = match finding.severity {
+        Severity::Note => "notice",
+        Severity::Warning => "warning",
+        Severity::Error => "error",
+    };
+    let Location { path, start, end } = &finding.location;
+    let mut place = format!(
+        "file={},line={},endLine={}",
+        property(path),
+        start.line,
+        end.line
+    );
+    if start.line == end.line {
+        place += &format!(",col={},endColumn={}", start.column, end.column);
+    }
+    let mut lines = vec![printable(&finding.title)];
+    lines.extend(finding.details.iter().map(|detail| printable(detail)));
+    if let Some(help) = &finding.help {
+        lines.push(format!("help: {}", printable(help)).into());
+    }
+    let message = data(utf16_prefix(&lines.join("\n"), MAX_MESSAGE).0);
+    format!(
+        "::{level} {place},title={}::{message}\n",
+        property(&finding.rule)
+    )
 }
 
 /// Text for the message of a workflow command.

@@ -1,29 +1,50 @@
 //! GitLab's Code Quality report.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Report, to_json};
+use super::to_json;
+use crate::analysis::{Analysis, Finding, Location};
+use crate::baseline::Silenced;
+use crate::rules::Severity;
 use crate::text::sha256;
 
-pub fn render(report: &Report) -> String {
-    let items = report.findings.iter().zip(report.fingerprints(report.findings)).map(|(finding, fingerprint)| {
-        let (location, severity) = (report.locate(finding), ["info", "minor", "major"][finding.severity as usize]);
-        json!({
-            "description": finding.message(),
-            "check_name": finding.rule,
-            "fingerprint": fingerprint,
-            "severity": severity,
-            "location": {"path": location.path, "lines": {"begin": location.start.line, "end": location.end.line}},
-        })
-    });
-    let silenced = report.silenced.iter().map(|silenced| {
-        json!({
-            "description": silenced.sentence(report.config),
-            "check_name": "silenced",
-            "fingerprint": sha256([&*silenced.rule, &silenced.path, &silenced.message].join("\0").as_bytes()),
-            "severity": "minor",
-            "location": {"path": silenced.path, "lines": {"begin": silenced.line, "end": silenced.line}},
-        })
-    });
-    to_json(&items.chain(silenced).collect::<Vec<_>>())
+pub fn render(analysis: &Analysis) -> String {
+    let mut items: Vec<_> = analysis.findings.iter().map(of_finding).collect();
+    for silenced in &analysis.silenced {
+        items.push(of_silenced(silenced, &analysis.config));
+    }
+    to_json(&items)
+}
+
+fn of_finding(finding: &Finding) -> Value {
+    let Location { path, start, end } = &finding.location;
+    let severity = match finding.severity {
+        Severity::Note => "info",
+        Severity::Warning => "minor",
+        Severity::Error => "major",
+    };
+    json!({
+        "description": finding.message(),
+        "check_name": &*finding.rule,
+        "fingerprint": finding.fingerprint,
+        "severity": severity,
+        "location": {"path": path, "lines": {"begin": start.line, "end": end.line}},
+    })
+}
+
+fn of_silenced(silenced: &Silenced, config: &str) -> Value {
+    let Silenced {
+        rule,
+        path,
+        message,
+        line,
+        ..
+    } = silenced;
+    json!({
+        "description": silenced.sentence(config),
+        "check_name": "silenced",
+        "fingerprint": sha256(format!("{rule}\0{path}\0{message}").as_bytes()),
+        "severity": "minor",
+        "location": {"path": path, "lines": {"begin": line, "end": line}},
+    })
 }

@@ -1,6 +1,6 @@
 //! The report for a terminal: each finding with its source, and the lost text marked.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
 use miette::{
     Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError,
@@ -8,13 +8,11 @@ use miette::{
 };
 use rayon::prelude::*;
 
-use super::{Report, hosts_line};
-use crate::rules::{Finding, Safety, Severity};
-use crate::text::{self, char_prefix, count, printable};
-
-/// A description is often one very long line, so only this much is shown around the start of the mark.
-const SHOWN_BEFORE: usize = 36;
-const SHOWN_IN_ALL: usize = 88;
+use super::{hosts_line, silencings, verdict};
+use crate::analysis::{Analysis, Finding};
+use crate::fix::Applied;
+use crate::rules::{Safety, Severity};
+use crate::text::{self, count, printable, printable_lines};
 
 #[derive(Clone, Copy, Default)]
 pub struct Look {
@@ -23,94 +21,91 @@ pub struct Look {
     pub width: Option<usize>,
 }
 
-pub fn render(report: &Report, look: Look) -> String {
-    let mut findings: Vec<_> = report.findings.iter().collect();
+pub fn render(analysis: &Analysis, look: Look) -> String {
+    let mut findings: Vec<_> = analysis.findings.iter().collect();
     // The worst come last, where a terminal leaves them in view.
     findings.sort_by_key(|finding| finding.severity);
-    let mut out: String = findings
+    let findings: String = findings
         .par_iter()
-        .map(|finding| one(report, finding, look))
+        .map(|finding| one(finding, look))
         .collect();
-    let mut line = |line: String| writeln!(out, "{}", printable(&line)).unwrap_or_default();
-    for (verb, fixes, why) in [
-        ("Fixed", report.fixed, ""),
-        (
-            "Held back",
-            report.held_back,
-            " (it would bring a new error, or crowd a skill out)",
-        ),
-    ] {
-        fixes.iter().for_each(|fix| {
-            line(format!(
-                "{verb} {} in {}: {}{why}.",
-                fix.rule,
-                report.project.tree.environment.relative(&fix.path),
-                fix.title
-            ))
-        });
-    }
-    report
-        .all_notices()
-        .chain(report.silencings())
-        .for_each(&mut line);
-    line(hosts_line(report.project));
-    line(report.verdict());
-    match (report.fixable(Safety::Safe), report.fixable(Safety::Unsafe)) {
-        (0, 0) => {}
-        (safe, 0) => line(format!("--fix applies {}.", count(safe, "safe fix"))),
-        (0, other) => line(format!(
-            "--fix --unsafe-fixes applies {}; review with --diff --unsafe-fixes.",
-            count(other, "fix")
-        )),
-        (safe, other) => line(format!(
-            "--fix applies {}, and with --unsafe-fixes {other} more.",
-            count(safe, "safe fix")
-        )),
-    }
-    out
+    findings + &printable_lines(closing_lines(analysis))
 }
 
-fn one<'t>(report: &Report<'_, 't>, finding: &Finding<'t>, look: Look) -> String {
+fn closing_lines(analysis: &Analysis) -> Vec<String> {
+    let mut lines = Vec::new();
+    for Applied { rule, path, title } in &analysis.fixed {
+        lines.push(format!("Fixed {rule} in {path}: {title}."));
+    }
+    for Applied { rule, path, title } in &analysis.held_back {
+        let why = "it would bring a new error, or crowd a skill out";
+        lines.push(format!("Held back {rule} in {path}: {title} ({why})."));
+    }
+    lines.extend_from_slice(&analysis.notices);
+    lines.extend(silencings(analysis));
+    lines.push(hosts_line(&analysis.hosts));
+    lines.push(verdict(analysis));
+    lines.extend(how_to_fix(analysis));
+    lines
+}
+
+fn how_to_fix(analysis: &Analysis) -> Option<String> {
+    let (safe, others) = (
+        analysis.fixable(Safety::Safe),
+        analysis.fixable(Safety::Unsafe),
+    );
+    let (safe_fixes, other_fixes) = (count(safe, "safe fix"), count(others, "fix"));
+    Some(match (safe, others) {
+        (0, 0) => return None,
+        (_, 0) => format!("--fix applies {safe_fixes}."),
+        (0, _) => format!(
+            "--fix --unsafe-fixes applies {other_fixes}; review with --diff --unsafe-fixes."
+        ),
+        _ => format!("--fix applies {safe_fixes}, and with --unsafe-fixes {others} more."),
+    })
+}
+
+fn one(finding: &Finding, look: Look) -> String {
+    let mut drawn = String::new();
+    handler(finding, look)
+        .render_report(&mut drawn, &Drawing::of(finding))
+        .ok();
+    let mut out = String::new();
+    for line in drawn.lines().skip_while(|line| line.trim().is_empty()) {
+        // miette indents the heading, which belongs at the margin.
+        let is_heading = line.contains("]:") && !line.contains("╭─");
+        let line = if is_heading {
+            line.strip_prefix("  ").unwrap_or(line)
+        } else {
+            line
+        };
+        out.extend([line.trim_end(), "\n"]);
+    }
+    out + "\n"
+}
+
+/// It writes `error[rule]:` where miette would put an icon.
+fn handler(finding: &Finding, look: Look) -> GraphicalReportHandler {
     let mut theme = if look.color {
         GraphicalTheme::unicode()
     } else {
         GraphicalTheme::unicode_nocolor()
     };
     let heading = format!("{}[{}]:", finding.severity.as_str(), finding.rule);
-    (
-        theme.characters.error,
-        theme.characters.warning,
-        theme.characters.advice,
-    ) = (heading.clone(), heading.clone(), heading);
-    let handler = GraphicalReportHandler::new_themed(theme)
+    theme.characters.error.clone_from(&heading);
+    theme.characters.warning.clone_from(&heading);
+    theme.characters.advice = heading;
+    GraphicalReportHandler::new_themed(theme)
         .with_context_lines(0)
         .with_links(false)
-        .with_break_words(false);
-    let handler = handler
+        .with_break_words(false)
         .with_wrap_lines(look.width.is_some())
-        .with_width(look.width.unwrap_or(200).max(40));
-    let mut out = String::new();
-    handler
-        .render_report(&mut out, &Excerpt::new(report, finding))
-        .ok();
-    out.lines()
-        .skip_while(|line| line.trim().is_empty())
-        .flat_map(|line| {
-            [
-                line.strip_prefix("  ")
-                    .filter(|_| line.contains("]:") && !line.contains("╭─"))
-                    .unwrap_or(line)
-                    .trim_end(),
-                "\n",
-            ]
-        })
-        .chain(["\n"])
-        .collect()
+        .with_width(look.width.unwrap_or(200).max(40))
 }
 
-/// A finding with the one line that it starts on. miette would scan the whole file for each span.
+/// A finding in the form that miette draws, with every text made safe for a terminal.
 #[derive(Debug)]
-struct Excerpt {
+struct Drawing {
     severity: Severity,
     message: String,
     help: Option<String>,
@@ -121,86 +116,55 @@ struct Excerpt {
     mark: text::Span,
 }
 
-impl Excerpt {
-    fn new<'t>(report: &Report<'_, 't>, finding: &Finding<'t>) -> Self {
-        let (document, location) = (
-            report.project.tree.document(finding.file),
-            report.locate(finding),
-        );
-        let line = if document.illegible().is_some() {
-            finding.span.start..finding.span.start
-        } else {
-            text::line_at(&document.text, finding.span.start)
-        };
-        let (start, end) = (
-            finding.span.start.min(line.end),
-            finding.span.end.min(line.end),
-        );
-        let before = text::without_bom(&document.text[line.start..start]);
-        let lead = before.char_indices().rev().nth(SHOWN_BEFORE).map_or_else(
-            || before.to_owned(),
-            |(at, _)| format!("…{}", &before[at..]),
-        );
-        let rest = &document.text[start..line.end];
-        let shown = char_prefix(rest, SHOWN_IN_ALL - lead.chars().count());
-        let (marked, after) = shown.split_at((end - start).min(shown.len()));
-        let (lead, marked) = (printable(&lead), printable(marked));
-        let fix = finding.fix.as_ref().map(|fix| {
-            format!(
-                "{} (--fix{})",
-                fix.title,
-                if fix.safety == Safety::Safe {
-                    ""
-                } else {
-                    " --unsafe-fixes"
-                }
-            )
+impl Drawing {
+    fn of(finding: &Finding) -> Self {
+        let before = printable(&finding.excerpt.before);
+        let marked = printable(&finding.excerpt.marked);
+        let after = printable(&finding.excerpt.after);
+        let fix = finding.fix.as_ref().map(|fix| match fix.safety {
+            Safety::Safe => format!("{} (--fix)", fix.title),
+            Safety::Unsafe => format!("{} (--fix --unsafe-fixes)", fix.title),
         });
-        let lines = |lines: &mut dyn Iterator<Item = &String>| {
-            lines
-                .map(|line| printable(line))
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
+        let help = paragraph(finding.help.iter().chain(&fix));
         Self {
             severity: finding.severity,
-            message: lines(&mut [&finding.title].into_iter().chain(&finding.details)),
-            help: Some(lines(&mut finding.help.iter().chain(&fix))).filter(|help| !help.is_empty()),
+            message: paragraph([&finding.title].into_iter().chain(&finding.details)),
+            help: (!help.is_empty()).then_some(help),
             label: finding
                 .label
                 .as_deref()
                 .map(|label| printable(label).into_owned()),
-            path: printable(location.path).into_owned(),
-            position: location.start,
+            path: printable(&finding.location.path).into_owned(),
+            position: finding.location.start,
             // Joined, two harmless pieces could spell a command for a CI runner.
-            line: format!(
-                "{lead}{marked}{}{}\n",
-                printable(after),
-                if shown.len() < rest.len() { "…" } else { "" }
-            )
-            .replace("##[", "# ["),
-            mark: lead.len()..lead.len() + marked.len(),
+            line: format!("{before}{marked}{after}\n").replace("##[", "# ["),
+            mark: before.len()..before.len() + marked.len(),
         }
     }
 }
 
-impl Display for Excerpt {
+fn paragraph<'a>(lines: impl Iterator<Item = &'a String>) -> String {
+    lines
+        .map(|line| printable(line))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+impl Display for Drawing {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.message)
     }
 }
 
-impl std::error::Error for Excerpt {}
+impl std::error::Error for Drawing {}
 
-impl Diagnostic for Excerpt {
+impl Diagnostic for Drawing {
     fn severity(&self) -> Option<miette::Severity> {
-        Some(
-            [
-                miette::Severity::Advice,
-                miette::Severity::Warning,
-                miette::Severity::Error,
-            ][self.severity as usize],
-        )
+        Some(match self.severity {
+            Severity::Note => miette::Severity::Advice,
+            Severity::Warning => miette::Severity::Warning,
+            Severity::Error => miette::Severity::Error,
+        })
     }
 
     fn help<'a>(&'a self) -> Option<Box<dyn Display + 'a>> {
@@ -222,7 +186,7 @@ impl Diagnostic for Excerpt {
     }
 }
 
-impl SourceCode for Excerpt {
+impl SourceCode for Drawing {
     fn read_span<'a>(
         &'a self,
         _: &SourceSpan,

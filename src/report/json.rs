@@ -1,9 +1,9 @@
 //! `check --format json`.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Report, to_json};
+use super::{silencings, to_json, verdict};
+use crate::analysis::{self, Analysis, Location};
 use crate::baseline::Silenced;
 use crate::rules::{Safety, Severity};
 
@@ -27,8 +27,8 @@ struct Finding<'a> {
     column: usize,
     end_line: usize,
     end_column: usize,
-    hosts: Vec<&'a str>,
-    copies: Vec<&'a str>,
+    hosts: &'a [&'a str],
+    copies: &'a [String],
     fix: Option<Fix<'a>>,
 }
 
@@ -48,50 +48,46 @@ struct Summary {
     fixed: usize,
 }
 
-pub fn render(report: &Report) -> String {
-    let project = report.project;
-    let findings = report.findings.par_iter().with_min_len(64).map(|finding| {
-        let location = report.locate(finding);
-        Finding {
+pub fn render(analysis: &Analysis) -> String {
+    let mut notices = [analysis.notices.clone(), silencings(analysis)].concat();
+    if analysis.skills == 0 {
+        notices.push(verdict(analysis));
+    }
+    to_json(&Output {
+        findings: analysis.findings.iter().map(Finding::of).collect(),
+        summary: Summary {
+            skills: analysis.skills,
+            errors: analysis.count(Severity::Error),
+            warnings: analysis.count(Severity::Warning),
+            notes: analysis.count(Severity::Note),
+            old: analysis.old.len(),
+            fixed: analysis.fixed.len(),
+        },
+        hosts: analysis.hosts.all.iter().map(|host| host.id).collect(),
+        silenced: &analysis.silenced,
+        notices,
+    })
+}
+
+impl<'a> Finding<'a> {
+    fn of(finding: &'a analysis::Finding) -> Self {
+        let Location { path, start, end } = &finding.location;
+        Self {
             rule: &finding.rule,
             severity: finding.severity,
             message: finding.message(),
             help: finding.help.as_deref(),
-            path: location.path,
-            line: location.start.line,
-            column: location.start.column,
-            end_line: location.end.line,
-            end_column: location.end.column,
-            hosts: finding.hosts.iter().map(|host| host.id).collect(),
-            copies: finding
-                .copies
-                .iter()
-                .map(|copy| project.relative(copy))
-                .collect(),
+            path,
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+            hosts: &finding.hosts,
+            copies: &finding.copies,
             fix: finding.fix.as_ref().map(|fix| Fix {
                 safety: fix.safety,
                 title: &fix.title,
             }),
         }
-    });
-    let [errors, warnings, notes] =
-        [Severity::Error, Severity::Warning, Severity::Note].map(|severity| report.count(severity));
-    to_json(&Output {
-        findings: findings.collect(),
-        summary: Summary {
-            skills: report.skills,
-            errors,
-            warnings,
-            notes,
-            old: report.old.len(),
-            fixed: report.fixed.len(),
-        },
-        hosts: project.hosts.iter().map(|host| host.id).collect(),
-        silenced: report.silenced,
-        notices: report
-            .all_notices()
-            .chain(report.silencings())
-            .chain((report.skills == 0).then(|| report.verdict()))
-            .collect(),
-    })
+    }
 }

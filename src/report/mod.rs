@@ -1,4 +1,4 @@
-//! Reports, one file a format. They turn results into text and do no I/O of their own.
+//! Reports, one file a format. They turn results into text, and read and write nothing.
 
 pub mod audit;
 pub mod budget;
@@ -7,173 +7,69 @@ pub mod github;
 pub mod gitlab;
 pub mod human;
 pub mod json;
+mod listing_changes;
 pub mod markdown;
+pub mod markup;
+pub mod optimize;
 pub mod sarif;
-pub mod tokens;
 
-use crate::baseline::{Baseline, Silenced};
-use crate::fix::Applied;
-use crate::project::Project;
-use crate::rules::{Finding, Safety, Severity};
-use crate::text::{Position, count, series, sha256};
+use crate::analysis::{Analysis, ChosenHosts};
+use crate::hosts::detect::DEFAULT_HOST;
+use crate::rules::Severity;
+use crate::text::{count, series};
 
-pub struct Report<'r, 't> {
-    pub project: &'r Project<'t>,
-    /// With a baseline, only the new ones.
-    pub findings: &'r [Finding<'t>],
-    pub old: &'r [Finding<'t>],
-    pub baseline: Option<&'r Baseline>,
-    pub silenced: &'r [Silenced],
-    /// The skills under the chosen paths.
-    pub skills: usize,
-    pub fixed: &'r [Applied],
-    pub held_back: &'r [Applied],
-    pub patch: &'r str,
-    /// The config's path.
-    pub config: &'r str,
-    /// For SARIF.
-    pub category: Option<&'r str>,
-    /// What there is to say of the run, beside the project's own notices.
-    pub notices: &'r [String],
-}
-
-pub struct Location<'t> {
-    pub path: &'t str,
-    pub start: Position,
-    pub end: Position,
-}
-
-impl<'r, 't> Report<'r, 't> {
-    pub fn locate(&self, finding: &Finding<'t>) -> Location<'t> {
-        let document = self.project.tree.document(finding.file);
-        Location {
-            path: self.project.relative(finding.file),
-            start: document.position(finding.span.start),
-            end: document.position(finding.span.end),
+/// "2 errors and 1 warning in 12 skills."
+pub fn verdict(analysis: &Analysis) -> String {
+    let new = if analysis.has_base() { "new " } else { "" };
+    let mut counts = Vec::new();
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+        let number = analysis.count(severity);
+        if number > 0 {
+            counts.push(count(number, &format!("{new}{}", severity.as_str())));
         }
     }
-
-    pub fn count(&self, severity: Severity) -> usize {
-        self.findings
-            .iter()
-            .filter(|finding| finding.severity == severity)
-            .count()
+    let counts = series(&counts, counts.len());
+    let skills = count(analysis.skills, "skill");
+    let mut verdict = match (analysis.skills, counts.is_empty()) {
+        (0, true) => return no_skills_found(),
+        (0, false) => format!("No skills found, but {counts}."),
+        (_, true) => format!("No {new}findings in {skills}."),
+        (_, false) => format!("{counts} in {skills}."),
+    };
+    if !analysis.silenced.is_empty() {
+        let findings = count(analysis.silenced.len(), "finding");
+        verdict += &format!(" This change silences {findings} of its own.");
     }
-
-    pub fn fixable(&self, safety: Safety) -> usize {
-        self.findings
-            .iter()
-            .filter(|finding| finding.fix.as_ref().is_some_and(|fix| fix.safety == safety))
-            .count()
+    if !analysis.old.is_empty() {
+        let findings = count(analysis.old.len(), "finding");
+        verdict += &format!(" Not shown: {findings} that the base already had.");
     }
+    verdict
+}
 
-    fn all_notices(&self) -> impl Iterator<Item = String> {
-        self.project.notices.iter().chain(self.notices).cloned()
-    }
+fn no_skills_found() -> String {
+    let root = DEFAULT_HOST.roots[0];
+    format!("No skills found. A skill is a folder with a SKILL.md, such as {root}/NAME/.")
+}
 
-    /// A sentence for each finding that the change silences.
-    pub fn silencings(&self) -> Vec<String> {
-        self.silenced
-            .iter()
-            .map(|silenced| silenced.sentence(self.config))
-            .collect()
-    }
-
-    /// For formats that must stop somewhere.
-    fn worst_first(&self) -> Vec<&'r Finding<'t>> {
-        let mut findings: Vec<_> = self.findings.iter().collect();
-        findings.sort_by_key(|finding| {
-            (
-                std::cmp::Reverse(finding.severity),
-                finding.overflow.is_none(),
-            )
-        });
-        findings
-    }
-
-    /// "2 errors and 1 warning in 12 skills."
-    pub fn verdict(&self) -> String {
-        let new = if self.baseline.is_some() { "new " } else { "" };
-        let severities = [Severity::Error, Severity::Warning, Severity::Note]
-            .into_iter()
-            .filter(|severity| self.count(*severity) > 0);
-        let counts = series(
-            severities.map(|severity| {
-                count(self.count(severity), &format!("{new}{}", severity.as_str()))
-            }),
-            3,
-        );
-        let old = if self.old.is_empty() {
-            String::new()
-        } else {
-            format!(
-                " Not shown: {} that the base already had.",
-                count(self.old.len(), "finding")
-            )
-        };
-        let old = match self.silenced.len() {
-            0 => old,
-            silenced => format!(
-                " This change silences {} of its own.{old}",
-                count(silenced, "finding")
-            ),
-        };
-        match (self.skills, counts.is_empty()) {
-            (0, true) => {
-                "No skills found. A skill is a folder with a SKILL.md, such as .claude/skills/NAME/.".to_owned()
-            }
-            (0, false) => format!("No skills found, but {counts}.{old}"),
-            (skills, true) => format!("No {new}findings in {}.{old}", count(skills, "skill")),
-            (skills, false) => format!("{counts} in {}.{old}", count(skills, "skill")),
-        }
-    }
-
-    /// An id for each finding that is unique, and does not depend on line numbers.
-    pub fn fingerprints<'f>(
-        &self,
-        findings: impl IntoIterator<Item = &'f Finding<'t>>,
-    ) -> Vec<String>
-    where
-        't: 'f,
-    {
-        let mut seen = rustc_hash::FxHashMap::<_, usize>::default();
-        let fingerprint = |finding: &Finding| {
-            let identity = [
-                &*finding.rule,
-                if finding.overflow.is_some() {
-                    ""
-                } else {
-                    self.project.relative(finding.file)
-                },
-                &finding.key,
-            ]
-            .join("\0");
-            let repeat = *seen
-                .entry(identity.clone())
-                .and_modify(|repeat| *repeat += 1)
-                .or_default();
-            sha256(format!("{identity}\0{repeat}").as_bytes())[..32].to_owned()
-        };
-        findings.into_iter().map(fingerprint).collect()
-    }
+/// A sentence for each finding that the change silences.
+pub fn silencings(analysis: &Analysis) -> Vec<String> {
+    analysis
+        .silenced
+        .iter()
+        .map(|silenced| silenced.sentence(&analysis.config))
+        .collect()
 }
 
 /// Which hosts were chosen, and how to change that.
-pub fn hosts_line(project: &Project) -> String {
-    let how = if project.hosts_were_detected {
+fn hosts_line(hosts: &ChosenHosts) -> String {
+    let ids: Vec<_> = hosts.all.iter().map(|host| host.id).collect();
+    let how = if hosts.were_detected {
         " (detected; choose with --host, or `hosts` in skillfit.toml)"
     } else {
         ""
     };
-    format!(
-        "Hosts: {}{how}.",
-        project
-            .hosts
-            .iter()
-            .map(|host| host.id)
-            .collect::<Vec<_>>()
-            .join(", ")
-    )
+    format!("Hosts: {}{how}.", ids.join(", "))
 }
 
 /// `part` of `whole` as a bar `width` cells long.

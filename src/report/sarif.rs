@@ -6,22 +6,16 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rayon::prelude::*;
 use serde_sarif::sarif;
 
-use super::{Report, to_json};
+use super::to_json;
+use crate::analysis::{Analysis, Edit, Finding, Location};
 use crate::config::Level;
-use crate::edit::Change;
-use crate::files::Tree;
-use crate::project::Project;
-use crate::rules::{Finding, Fix, RULES};
-use crate::skill::Document;
-use crate::text::Span;
+use crate::rules::{RULES, Severity};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const DEFAULT_CATEGORY: &str = "skillfit";
 /// GitHub rejects a run with more.
 const MAX_RESULTS: usize = 25_000;
-/// GitHub also rejects a file over 10 MB gzipped, so results past this much inserted text go without their fixes.
-const MAX_FIX_BYTES: usize = 8 << 20;
 pub const RESERVED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'-')
@@ -30,51 +24,28 @@ pub const RESERVED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 /// `upload-sarif` works out the one fingerprint that GitHub reads, and warns of any other value for it.
-pub const OWN_FINGERPRINT: &str = "skillfit/v1";
-pub const GITHUB_FINGERPRINT: &str = "primaryLocationLineHash";
+const OWN_FINGERPRINT: &str = "skillfit/v1";
+const GITHUB_FINGERPRINT: &str = "primaryLocationLineHash";
+
+/// A rendered report for the upload API, which works out no fingerprints and would open each alert anew.
+pub fn with_github_fingerprints(sarif: &str) -> String {
+    // Inside a text, the quotes would be escaped.
+    sarif.replace(
+        &format!(" \"{OWN_FINGERPRINT}\": "),
+        &format!(" \"{GITHUB_FINGERPRINT}\": "),
+    )
+}
 
 /// Old findings stay in: code scanning closes every alert that an upload lacks.
-pub fn render(report: &Report, fingerprint_key: &str) -> String {
-    let mut findings: Vec<_> = report.findings.iter().chain(report.old).collect();
-    findings.sort_by_key(|finding| {
-        (
-            std::cmp::Reverse(finding.severity),
-            &finding.file.path,
-            finding.span.start,
-        )
-    });
+pub fn render(analysis: &Analysis, category: Option<&str>) -> String {
+    let mut findings: Vec<_> = analysis.findings.iter().chain(&analysis.old).collect();
+    findings.sort_by_key(|finding| finding.rank());
     findings.truncate(MAX_RESULTS);
-    let mut rules: Vec<_> = RULES
-        .iter()
-        .map(|rule| descriptor(rule.id, &rule.summary(), rule.page, rule.level))
+    let rules = descriptors(&findings);
+    let results: Vec<_> = findings
+        .par_iter()
+        .map(|finding| result(finding, &rules))
         .collect();
-    let mut positions: BTreeMap<&str, usize> = RULES.iter().map(|rule| rule.id).zip(0..).collect();
-    for finding in &findings {
-        positions.entry(&finding.rule).or_insert_with(|| {
-            rules.push(descriptor(
-                &finding.rule,
-                &finding.title,
-                &finding.title,
-                Level::Error,
-            ));
-            rules.len() - 1
-        });
-    }
-    let fingerprints = report.fingerprints(findings.iter().copied());
-    let fixes = fixes(report.project, &findings);
-    let results =
-        findings
-            .par_iter()
-            .zip(fingerprints)
-            .zip(fixes)
-            .map(|((finding, fingerprint), fix)| {
-                let mut result = result(report.project.tree, finding);
-                result.fixes = fix.map(|fix| vec![fix]);
-                result.rule_index = Some(positions[&*finding.rule] as i64);
-                result.partial_fingerprints =
-                    Some(BTreeMap::from([(fingerprint_key.to_owned(), fingerprint)]));
-                result
-            });
     let driver = sarif::ToolComponent::builder()
         .name("skillfit")
         .version(env!("CARGO_PKG_VERSION"))
@@ -83,16 +54,13 @@ pub fn render(report: &Report, fingerprint_key: &str) -> String {
     // GitHub takes what stands before the last slash for the category.
     let category = format!(
         "{}/",
-        report
-            .category
-            .unwrap_or(DEFAULT_CATEGORY)
-            .trim_end_matches('/')
+        category.unwrap_or(DEFAULT_CATEGORY).trim_end_matches('/')
     );
     let run = sarif::Run::builder()
         .tool(sarif::Tool::builder().driver(driver).build())
         .automation_details(sarif::RunAutomationDetails::builder().id(category).build())
         .column_kind("unicodeCodePoints")
-        .results(results.collect::<Vec<_>>())
+        .results(results)
         .build();
     to_json(
         &sarif::Sarif::builder()
@@ -101,6 +69,20 @@ pub fn render(report: &Report, fingerprint_key: &str) -> String {
             .runs(vec![run])
             .build(),
     )
+}
+
+/// Every built-in rule, and each custom one that has a finding.
+fn descriptors(findings: &[&Finding]) -> Vec<sarif::ReportingDescriptor> {
+    let mut rules: Vec<_> = RULES
+        .iter()
+        .map(|rule| descriptor(rule.id, &rule.summary(), rule.page, rule.level))
+        .collect();
+    for Finding { rule, title, .. } in findings {
+        if !rules.iter().any(|known| known.id == **rule) {
+            rules.push(descriptor(rule, title, title, Level::Error));
+        }
+    }
+    rules
 }
 
 fn descriptor(id: &str, summary: &str, page: &str, level: Level) -> sarif::ReportingDescriptor {
@@ -133,110 +115,72 @@ fn descriptor(id: &str, summary: &str, page: &str, level: Level) -> sarif::Repor
         .build()
 }
 
-fn result(tree: &Tree, finding: &Finding) -> sarif::Result {
+fn result(finding: &Finding, rules: &[sarif::ReportingDescriptor]) -> sarif::Result {
     let place = sarif::PhysicalLocation::builder()
-        .artifact_location(artifact(tree, &finding.file.path))
-        .region(region(tree.document(finding.file), &finding.span))
+        .artifact_location(artifact(&finding.location.path))
+        .region(region(&finding.location))
         .build();
-    let help = finding
-        .help
-        .as_ref()
-        .map(|help| format!(" Help: {help}."))
-        .unwrap_or_default();
-    let level = [
-        sarif::ResultLevel::Note,
-        sarif::ResultLevel::Warning,
-        sarif::ResultLevel::Error,
-    ][finding.severity as usize];
-    let location = sarif::Location::builder().physical_location(place).build();
-    sarif::Result::builder()
+    let mut text = finding.message();
+    if let Some(help) = &finding.help {
+        text += &format!(" Help: {help}.");
+    }
+    let level = match finding.severity {
+        Severity::Note => sarif::ResultLevel::Note,
+        Severity::Warning => sarif::ResultLevel::Warning,
+        Severity::Error => sarif::ResultLevel::Error,
+    };
+    let mut result = sarif::Result::builder()
         .rule_id(&*finding.rule)
         .level(level)
-        .message(message(&(finding.message() + &help)))
-        .locations(vec![location])
-        .build()
-}
-
-/// One for each finding, while there is room.
-fn fixes(project: &Project, findings: &[&Finding]) -> Vec<Option<sarif::Fix>> {
-    const BATCH: usize = 256;
-    let size = |fix: &sarif::Fix| -> usize {
-        let replacements = fix
-            .artifact_changes
-            .iter()
-            .flat_map(|change| &change.replacements);
-        replacements
-            .filter_map(|replacement| replacement.inserted_content.as_ref()?.text.as_ref())
-            .map(String::len)
-            .sum()
-    };
-    let mut inserted = 0;
-    findings
-        .chunks(BATCH)
-        .flat_map(|batch| {
-            batch
-                .par_iter()
-                .map(|finding| fix(project, finding.fix.as_ref()?))
-                .collect::<Vec<_>>()
-        })
-        .take_while(|fix| {
-            inserted += fix.as_ref().map_or(0, size);
-            inserted <= MAX_FIX_BYTES
-        })
-        .chain(std::iter::repeat(None))
-        .take(findings.len())
-        .collect()
-}
-
-/// `None` for a fix that renames a file or changes its mode, which SARIF cannot say.
-fn fix(project: &Project, fix: &Fix) -> Option<sarif::Fix> {
-    let tree = project.tree;
-    let replacement = |change: &Change| {
-        let (deleted, text) = match change {
-            Change::Replace { path, span, text } => {
-                (region(tree.document(tree.file(path)?), span), text)
-            }
-            Change::Create { text, .. } => (region(&Document::default(), &(0..0)), text),
-            Change::Rename { .. } | Change::MakeExecutable { .. } => return None,
-        };
-        Some(
-            sarif::Replacement::builder()
-                .deleted_region(deleted)
-                .inserted_content(sarif::ArtifactContent::builder().text(text).build())
-                .build(),
-        )
-    };
-    let in_file = |changes: &[Change]| {
-        let replacements: Option<Vec<_>> = changes.iter().map(replacement).collect();
-        Some(
-            sarif::ArtifactChange::builder()
-                .artifact_location(artifact(tree, changes[0].path()))
-                .replacements(replacements?)
-                .build(),
-        )
-    };
-    let changes: Option<Vec<_>> = fix
-        .changes(project)
-        .chunk_by(|a, b| a.path() == b.path())
-        .map(in_file)
-        .collect();
-    let safety = sarif::PropertyBag::builder()
-        .additional_properties(BTreeMap::from([(
-            "safety".to_owned(),
-            fix.safety.as_str().into(),
-        )]))
+        .message(message(&text))
+        .locations(vec![
+            sarif::Location::builder().physical_location(place).build(),
+        ])
+        .partial_fingerprints([(OWN_FINGERPRINT.to_owned(), finding.fingerprint.clone())])
         .build();
+    result.rule_index = rules
+        .iter()
+        .position(|rule| rule.id == *finding.rule)
+        .map(|at| at as i64);
+    result.fixes = fix(finding).map(|fix| vec![fix]);
+    result
+}
+
+/// `None` also for a fix that renames a file or changes its mode, which SARIF cannot say.
+fn fix(finding: &Finding) -> Option<sarif::Fix> {
+    let fix = finding.fix.as_ref().filter(|_| !finding.edits.is_empty())?;
+    let by_file = finding
+        .edits
+        .chunk_by(|a, b| a.location.path == b.location.path);
+    let properties = BTreeMap::from([("safety".to_owned(), fix.safety.as_str().into())]);
     Some(
         sarif::Fix::builder()
             .description(message(&fix.title))
-            .artifact_changes(changes.filter(|changes| !changes.is_empty())?)
-            .properties(safety)
+            .artifact_changes(by_file.map(change_of_file).collect::<Vec<_>>())
+            .properties(
+                sarif::PropertyBag::builder()
+                    .additional_properties(properties)
+                    .build(),
+            )
             .build(),
     )
 }
 
-fn artifact(tree: &Tree, path: &str) -> sarif::ArtifactLocation {
-    let path = tree.environment.relative(path);
+fn change_of_file(edits: &[Edit]) -> sarif::ArtifactChange {
+    sarif::ArtifactChange::builder()
+        .artifact_location(artifact(&edits[0].location.path))
+        .replacements(edits.iter().map(replacement).collect::<Vec<_>>())
+        .build()
+}
+
+fn replacement(edit: &Edit) -> sarif::Replacement {
+    sarif::Replacement::builder()
+        .deleted_region(region(&edit.location))
+        .inserted_content(sarif::ArtifactContent::builder().text(&edit.text).build())
+        .build()
+}
+
+fn artifact(path: &str) -> sarif::ArtifactLocation {
     let scheme = if crate::paths::is_absolute(path) {
         "file:///"
     } else {
@@ -250,8 +194,7 @@ fn artifact(tree: &Tree, path: &str) -> sarif::ArtifactLocation {
         .build()
 }
 
-fn region(document: &Document, span: &Span) -> sarif::Region {
-    let (start, end) = (document.position(span.start), document.position(span.end));
+fn region(Location { start, end, .. }: &Location) -> sarif::Region {
     sarif::Region::builder()
         .start_line(start.line as i64)
         .start_column(start.column as i64)

@@ -1,205 +1,96 @@
-use rustc_hash::FxHashSet;
+//! A body with more lines than the limit. All of it is loaded on every use.
 
-use super::{Check, Context, Finding, Fix, Fixes, Safety, rule, side_effects};
-use crate::edit::split::{self, FOLDER, Move, Refusal, Split};
-use crate::edit::{Change, vacancy};
-use crate::files::Node;
-use crate::paths;
-use crate::project::{Project, Skill};
-use crate::skill::{SKILL_FILE, prose};
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::shared::{Context, Finding, Fix, Fixes, Safety};
+use super::{Check, Level, OptionsType, Rule};
+use crate::edit::split::{self, FOLDER};
+use crate::edit::{CopyEdit, Edit};
+use crate::project::Skill;
+use crate::skill::Document;
 use crate::text::{self, count, series, thousands};
 
-rule!("body-too-long", Error, Check::Copies(check), "max-lines");
+pub static RULE: Rule = Rule {
+    id: "body-too-long",
+    page: include_str!("../../rules/body-too-long.md"),
+    level: Level::Error,
+    options: OptionsType::of::<Options>(),
+    check: Check::Copies(check),
+};
 
 const MAX_LINES: usize = 500;
+const FILES_SHOWN: usize = 4;
 
-fn check<'t>(cx: &Context<'_, 't>, copies: &[&Skill<'t>], out: &mut Vec<Finding<'t>>) {
-    let limit = |skill: &Skill| {
-        cx.option(skill.path, |options| options.max_lines)
-            .map_or(MAX_LINES, usize::from)
-    };
-    let too_long = || {
-        copies
-            .iter()
-            .filter(|skill| skill.document.outline().line_count > limit(skill))
-    };
-    let Some(strictest) = too_long().min_by_key(|skill| limit(skill)) else {
-        return;
-    };
-    let fix = fix(cx, strictest, limit(strictest));
-    for skill in too_long() {
-        let (document, lines, max) = (
-            skill.document,
-            skill.document.outline().line_count,
-            limit(skill),
-        );
-        let first_past = text::lines_with_ends(document.body())
-            .nth(max)
-            .unwrap_or(document.body());
-        let title = format!(
-            "The body has {}, and the limit is {}",
-            count(lines, "line"),
-            thousands(max)
-        );
-        let finding = Finding::new(skill.file, text::span_in(&document.text, first_past.trim_end()), title)
-            .label("the first line past the limit")
-            .size(lines, max)
-            .help("the whole body is loaded on every use; move what is needed only sometimes to `references/`");
-        out.push(finding.fix_or_why_not(fix.clone()));
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Options {
+    /// The most lines in a body.
+    max_lines: Option<NonZeroUsize>,
+}
+
+fn check(cx: &Context, copies: &[&Skill], out: &mut Vec<Finding>) {
+    let with_limits = copies.iter().map(|skill| (*skill, limit_for(cx, skill)));
+    let mut too_long: Vec<_> = with_limits
+        .filter(|(skill, limit)| skill.summary.body.lines > *limit)
+        .collect();
+    // One fix serves all copies, so it is planned for the strictest limit.
+    too_long.sort_by_key(|(_, limit)| *limit);
+    let mut shared_fix = None;
+    for (skill, limit) in too_long {
+        let Some(document) = cx.open(skill) else {
+            continue;
+        };
+        let fix = shared_fix.get_or_insert_with(|| fix(cx, skill, &document, limit));
+        out.push(finding(skill, &document, limit).fix_or_why_not(fix.clone()));
     }
 }
 
-/// One fix for all copies. The error says why there is none, where that is worth saying.
-fn fix(cx: &Context, skill: &Skill, max: usize) -> Result<Fix, Option<String>> {
+fn limit_for(cx: &Context, skill: &Skill) -> usize {
+    cx.options::<Options>(skill.path)
+        .max_lines
+        .map_or(MAX_LINES, usize::from)
+}
+
+fn finding(skill: &Skill, document: &Document, limit: usize) -> Finding {
+    let lines = skill.summary.body.lines;
+    let first_past = text::lines_with_ends(document.body())
+        .nth(limit)
+        .unwrap_or(document.body());
+    let title = format!(
+        "The body has {}, and the limit is {}",
+        count(lines, "line"),
+        thousands(limit)
+    );
+    Finding::in_skill(skill, text::span_in(&document.text, first_past.trim_end()), title)
+        .label("the first line past the limit")
+        .size(lines, limit)
+        .help("the whole body is loaded on every use; move what is needed only sometimes to `references/`")
+}
+
+/// The error says why there is none, where that is worth saying.
+fn fix(
+    cx: &Context,
+    skill: &Skill,
+    document: &Document,
+    limit: usize,
+) -> Result<Fix, Option<String>> {
     if cx.fixes == Fixes::Unwanted {
         return Err(None);
     }
-    if skill.is_command {
-        return Err(Some(
-            "a new file beside a command would become a command too".into(),
-        ));
-    }
-    let files = files_to_split(cx, skill.first_copy);
-    if files.is_empty() {
-        return Err(None);
-    }
-    if let Some(obstacle) = files.iter().find_map(|file| obstacle(cx, file)) {
-        return Err(Some(obstacle));
-    }
-    let taken: FxHashSet<_> = files
-        .iter()
-        .flat_map(|file| names_in_references(cx, file))
-        .collect();
-    let lexicon = cx.lexicon(skill);
-    let context = split::Context {
-        arguments: cx
-            .copies(skill)
-            .flat_map(argument_names)
-            .collect::<FxHashSet<_>>()
-            .into_iter()
-            .collect(),
-        is_acting_command: &|line| side_effects::is_acting_command(lexicon, line),
-    };
-    let moves = split::choose(skill.document, max, &context, |name| taken.contains(name))
-        .map_err(|refusal| Some(in_words(&refusal)))?;
-    let names = series(
+    let moves = split::plan(cx, skill, document, limit, cx.facts.lexicon(skill))?;
+    let files = series(
         moves
             .iter()
             .map(|one| format!("`{FOLDER}/{}`", one.file_name)),
-        4,
+        FILES_SHOWN,
     );
-    let first_copy = skill.first_copy;
-    Ok(Fix::deferred(
+    let edit = Edit::in_copies(skill, CopyEdit::Split(moves.into()));
+    Ok(Fix::planned(
         Safety::Unsafe,
-        format!("move look-up material to {names}"),
-        move |project| {
-            let changes: Option<Vec<_>> = files_to_split(project, first_copy)
-                .into_iter()
-                .map(|file| changes(project, file, &moves))
-                .collect();
-            changes.unwrap_or_default().concat()
-        },
+        format!("move look-up material to {files}"),
+        edit,
     ))
-}
-
-/// The copies, and their twins that no chosen host reads.
-fn files_to_split<'t>(project: &Project<'t>, first_copy: usize) -> Vec<&'t Node> {
-    let mut seen = FxHashSet::default();
-    let mut files = Vec::new();
-    for copy in project.editable_copies(first_copy) {
-        if !seen.contains(&copy.file.path) {
-            let alike = [copy.file]
-                .into_iter()
-                .chain(project.twins(copy.file).iter().copied());
-            files.extend(
-                alike.filter(|file| seen.insert(&file.path) && project.may_edit(&file.path)),
-            );
-        }
-    }
-    files
-}
-
-fn obstacle(cx: &Context, file: &Node) -> Option<String> {
-    if file.name() != SKILL_FILE {
-        return Some(format!("{} has no folder of its own", cx.relative(file)));
-    }
-    if cx.is_linked_alone(file) {
-        return Some(format!(
-            "a link leads to this file alone, and `{FOLDER}/` would not be found from there"
-        ));
-    }
-    let any_page = paths::join(paths::parent(&file.path), &format!("{FOLDER}/skillfit.md"));
-    let is_usable =
-        vacancy(cx.tree, &any_page).is_some_and(|real| real == any_page) && cx.may_edit(&any_page);
-    (!is_usable).then(|| {
-        format!(
-            "{} is a link, ignored or excluded",
-            cx.tree.environment.relative(paths::parent(&any_page))
-        )
-    })
-}
-
-fn names_in_references(cx: &Context, file: &Node) -> Vec<String> {
-    let folder = cx.tree.get(&paths::join(paths::parent(&file.path), FOLDER));
-    folder
-        .into_iter()
-        .flat_map(|folder| cx.tree.entries(folder))
-        .map(|page| page.name().to_lowercase())
-        .collect()
-}
-
-fn argument_names(skill: &Skill) -> Vec<String> {
-    let written = skill.document.intended("arguments").unwrap_or_default();
-    prose::words(&written).map(str::to_owned).collect()
-}
-
-fn in_words(
-    Refusal {
-        movable_lines,
-        ties,
-    }: &Refusal,
-) -> String {
-    let movable = match movable_lines {
-        0 => "no section is plainly look-up material".to_owned(),
-        lines => format!(
-            "moving the look-up material would save at most {}",
-            count(*lines, "line")
-        ),
-    };
-    if ties.is_empty() {
-        movable
-    } else {
-        format!("{movable}, and the rest has {}", series(ties, ties.len()))
-    }
-}
-
-fn changes(project: &Project, file: &Node, moves: &[Move]) -> Option<Vec<Change>> {
-    let split = Split::new(project.tree.document(file), moves)?;
-    let (edits, pages) = split.changes();
-    let folder = paths::parent(&file.path);
-    let mut changes: Vec<_> = pages
-        .into_iter()
-        .map(|(name, text)| Change::Create {
-            path: paths::join(folder, &name),
-            text,
-        })
-        .collect();
-    changes.extend(
-        edits
-            .into_iter()
-            .map(|(span, text)| Change::replace(file, span, text)),
-    );
-    for (page, link) in project.links_to(file) {
-        let written = &project.tree.document(page).text[link.written.clone()];
-        let new_place = link.anchor().and_then(|anchor| split.new_place_of(&anchor));
-        if let Some(((way_to_folder, _), new_place)) = written.split_once(SKILL_FILE).zip(new_place)
-        {
-            changes.push(Change::replace(
-                page,
-                link.written.clone(),
-                format!("{way_to_folder}{new_place}"),
-            ));
-        }
-    }
-    Some(changes)
 }

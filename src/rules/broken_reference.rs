@@ -1,215 +1,261 @@
-use percent_encoding::percent_decode_str;
+//! A body that sends the model to a file of the skill which is not there.
+
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::references::{BundledPath, bundled_path};
-use super::{Check, Context, Finding, rule};
+use super::shared::{Context, Finding};
+use super::{Check, Level, OptionsType, Rule};
 use crate::files::{Node, Unreached};
+use crate::hosts::conventions::OWN_FOLDER_VARIABLES;
 use crate::paths;
 use crate::project::Skill;
 use crate::skill::Document;
-use crate::skill::prose::{self, mentions};
-use crate::text::{self, Span, span_in};
+use crate::skill::prose::{self, is_among, mentions};
+use crate::skill::references::{Form, Reference, file_of_link, has_extension};
+use crate::text::{self, Span};
 
-rule!("broken-reference", Warning, Check::Skill(check));
+pub static RULE: Rule = Rule {
+    id: "broken-reference",
+    page: include_str!("../../rules/broken-reference.md"),
+    level: Level::Warning,
+    options: OptionsType::NONE,
+    check: Check::Skill(check),
+};
 
 /// Folders that skills bundle. A path in code counts only if it starts with one.
 const BUNDLES: &[&str] = &["references", "reference", "scripts", "assets", "templates"];
+
 /// With one of these near it, a path is an illustration, optional, or made at run time.
 const NOT_A_POINTER: &str = "example examples e.g such like create creates created write writes written save saves saved generate generates \
                              generated output outputs produce produces add exists exist present optional new move put store stored bad good";
 
-fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
+/// A link is more surely a pointer, so fewer words excuse it.
+const NOT_A_LINK_TO_FOLLOW: &str = "e.g example like write save create generate";
+/// A path with one of these is a pattern, or has a placeholder.
+const NOT_LITERAL: [char; 9] = ['<', '>', '{', '}', '*', '$', '[', ':', '…'];
+/// The bytes around a path in which another skill's name counts.
+const REACH_BEFORE: usize = 200;
+const REACH_AFTER: usize = 100;
+/// These keep the work for one path bounded.
+const MAX_PLACES_TRIED: usize = 8;
+const MAX_SIBLINGS_COMPARED: usize = 200;
+
+/// One place that names a missing file.
+struct Pointer {
+    span: Span,
+    path: String,
+}
+
+/// A skill with a folder of its own.
+struct Bundle<'a> {
+    cx: &'a Context<'a>,
+    skill: &'a Skill<'a>,
+    folder: &'a Node,
+}
+
+fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
+    if skill.summary.references.is_empty() {
+        return;
+    }
     let Some(folder) = skill.folder().and_then(|folder| cx.tree.get(folder)) else {
         return;
     };
-    let document = skill.document;
-    let is_missing = |path: &str| {
-        cx.tree.reach(folder, path).err() == Some(Unreached::Missing)
-            && !exists_elsewhere(cx, skill, path)
-    };
-    let mut missing = missing_links(document, |path| {
-        is_bundled(cx, folder, path) && is_missing(path)
-    });
-    let code = document
-        .outline()
-        .snippets
+    let bundle = Bundle { cx, skill, folder };
+    let broken: Vec<_> = skill
+        .summary
+        .references
         .iter()
-        .map(|snippet| &document.text[snippet.span.clone()]);
-    for word in code
-        .filter(|code| !code.starts_with('#') && memchr::memchr(b'/', code.as_bytes()).is_some())
-        .flat_map(str::split_ascii_whitespace)
-        .filter(|word| memchr::memchr(b'.', word.as_bytes()).is_some())
-    {
-        let Some(BundledPath { path, is_anchored }) = bundled_path(word) else {
-            continue;
-        };
-        let top = path.split('/').next().unwrap_or_default();
-        let is_ours = || {
-            is_anchored
-                || (BUNDLES.contains(&top)
-                    && (top.starts_with("reference") || cx.tree.join(folder, top).is_some()))
-        };
-        if is_ours() && has_extension(path) && is_missing(path) {
-            missing.push((span_in(&document.text, word), path.to_owned()));
-        }
+        .filter(|reference| bundle.is_broken(reference))
+        .collect();
+    if broken.is_empty() {
+        return;
     }
-    missing.sort_by_key(|(span, _)| span.start);
-    let excused: FxHashSet<_> = missing
+    let Some(document) = cx.open(skill) else {
+        return;
+    };
+
+    let in_code = broken
         .iter()
-        .filter(|(span, path)| {
-            is_illustration(document, span) || is_a_neighbours(cx, skill, span, path)
+        .filter(|reference| reference.form == Form::Code);
+    let mut pointers: Vec<_> = in_code
+        .map(|one| Pointer {
+            span: one.span.clone(),
+            path: one.path.to_string(),
         })
-        .map(|(_, path)| path.clone())
+        .collect();
+    if broken.iter().any(|reference| reference.form == Form::Link) {
+        pointers.extend(real_links(&document).filter(|link| bundle.is_broken_link(&link.path)));
+    }
+    pointers.sort_by_key(|pointer| pointer.span.start);
+
+    // A path that is an illustration in one place is one in all.
+    let is_excused = |pointer: &&Pointer| {
+        is_illustration(&document, &pointer.span) || bundle.is_a_neighbours(&document, pointer)
+    };
+    let excused: FxHashSet<_> = pointers
+        .iter()
+        .filter(is_excused)
+        .map(|pointer| &pointer.path)
         .collect();
     let mut unreported = FxHashMap::<_, usize>::default();
-    for (_, path) in missing.iter().filter(|(_, path)| !excused.contains(path)) {
-        *unreported.entry(path.clone()).or_default() += 1;
-    }
-    for (span, path) in missing {
-        let Some(pointers) = unreported.remove(&path) else {
-            continue;
-        };
-        let siblings = cx
-            .tree
-            .join(folder, paths::parent(&path))
-            .map_or(&[][..], |parent| cx.tree.entries(parent));
-        let near = text::nearest(
-            &paths::name(&path).to_lowercase(),
-            siblings.iter().take(200).map(Node::name),
-        );
-        let help = near.map_or("add the file, or correct the path".to_owned(), |near| {
-            format!(
-                "did you mean `{}`?",
-                paths::join(paths::parent(&path), near)
-            )
-        });
-        out.push(
-            Finding::new(
-                skill.file,
-                span,
-                format!("The body points to `{path}`, which is missing"),
-            )
-            .help(help)
-            .repeats(pointers)
-            .key(path),
-        );
-    }
-}
-
-fn has_extension(path: &str) -> bool {
-    paths::name(path)
-        .rsplit_once('.')
-        .is_some_and(|(stem, extension)| {
-            !stem.is_empty()
-                && (1..=5).contains(&extension.len())
-                && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        })
-}
-
-/// In the skill's folder, or the main file of a skill beside it.
-fn is_bundled(cx: &Context, folder: &Node, path: &str) -> bool {
-    let is_sibling = || {
-        path.matches('/').count() == 2
-            && path.ends_with("/SKILL.md")
-            && paths::within(paths::parent(&folder.path), &cx.tree.environment.root).is_some()
-    };
-    let is_literal = !path.contains(['<', '>', '{', '}', '*', '$', '[', ':', '…'])
-        && !path.contains("...")
-        && !path.starts_with(['/', '~'])
-        && !path.contains("path/to");
-    is_literal && has_extension(path) && (!path.starts_with("..") || is_sibling())
-}
-
-/// The model also tries a path from a folder above, and what git ignores is made later.
-fn exists_elsewhere(cx: &Context, skill: &Skill, path: &str) -> bool {
-    let real = paths::parent(&skill.file.path);
-    let above = paths::ancestors(real)
-        .skip(1)
-        .take_while(|above| paths::within(above, &cx.tree.environment.root).is_some());
-    let as_walked = cx
-        .appearances(skill)
-        .take(8)
-        .map(|appearance| paths::parent(&appearance.entry.path));
-    above
-        .chain(as_walked)
-        .any(|base| cx.tree.get(&paths::join(base, path)).is_some())
-        || cx
-            .tree
-            .would_ignore(&paths::normalize(&paths::join(real, path)))
-}
-
-/// Whether the text near it names another skill that does have the file.
-fn is_a_neighbours(cx: &Context, skill: &Skill, span: &Span, path: &str) -> bool {
-    let text = &skill.document.text;
-    let near = &text[text.floor_char_boundary(span.start.saturating_sub(200))
-        ..text.floor_char_boundary(span.end + 100)];
-    let named = prose::words(near).flat_map(|word| cx.named(word.trim_end_matches("'s")).take(8));
-    named
-        .filter(|other| other.name != skill.name)
-        .filter_map(Skill::folder)
-        .any(|folder| cx.tree.get(&paths::join(folder, path)).is_some())
-}
-
-fn missing_links(document: &Document, is_missing: impl Fn(&str) -> bool) -> Vec<(Span, String)> {
-    let (body, base) = (document.body(), document.frontmatter().body_start);
-    let file_of = |target: &str| {
-        percent_decode_str(target.split(['#', '?']).next().unwrap_or_default())
-            .decode_utf8_lossy()
-            .trim_start_matches("./")
-            .to_owned()
-    };
-    // Parsing Markdown is the slow part, so a rough look comes first.
-    let targets = document
-        .outline()
-        .link_ends
+    for pointer in pointers
         .iter()
-        .map(|at| prose::line_after(&document.text, at + 1));
-    let rough = |rest: &str| {
-        rest.trim_start()
-            .strip_prefix('<')
-            .map_or_else(
-                || rest.trim_start().split([')', ' ']).next(),
-                |bracketed| bracketed.split('>').next(),
-            )
-            .map(file_of)
-    };
-    if !targets.filter_map(rough).any(|path| is_missing(&path)) {
-        return Vec::new();
+        .filter(|pointer| !excused.contains(&pointer.path))
+    {
+        *unreported.entry(&pointer.path).or_default() += 1;
     }
-    let links = Parser::new_ext(body, Options::ENABLE_TABLES)
-        .into_offset_iter()
-        .filter_map(|(event, span)| match event {
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                Some((base + span.start..base + span.end, file_of(&dest_url)))
-            }
-            _ => None,
+    for pointer in &pointers {
+        if let Some(times) = unreported.remove(&pointer.path) {
+            out.push(bundle.finding(pointer).repeats(times));
+        }
+    }
+}
+
+impl Bundle<'_> {
+    fn is_broken(&self, reference: &Reference) -> bool {
+        match reference.form {
+            Form::Link => self.is_broken_link(&reference.path),
+            Form::Code => self.is_meant_as_own(reference) && self.is_missing(&reference.path),
+            Form::Program => false,
+        }
+    }
+
+    /// Only a link into the skill's folder counts, or to the main file of a skill beside it.
+    fn is_broken_link(&self, path: &str) -> bool {
+        let is_literal =
+            !path.contains(NOT_LITERAL) && !path.contains("...") && !path.contains("path/to");
+        if !is_literal || path.starts_with(['/', '~']) || !has_extension(path) {
+            return false;
+        }
+        (!path.starts_with("..") || self.leads_to_sibling(path)) && self.is_missing(path)
+    }
+
+    fn leads_to_sibling(&self, path: &str) -> bool {
+        let has_siblings_here = paths::within(
+            paths::parent(&self.folder.path),
+            &self.cx.tree.environment.root,
+        )
+        .is_some();
+        has_siblings_here && path.matches('/').count() == 2 && path.ends_with("/SKILL.md")
+    }
+
+    /// A bare `scripts/x` may as well be the repository's, unless the skill has such a folder.
+    fn is_meant_as_own(&self, reference: &Reference) -> bool {
+        if let Some(variable) = &reference.variable {
+            return OWN_FOLDER_VARIABLES.contains(&&**variable);
+        }
+        let top = reference.path.split('/').next().unwrap_or_default();
+        BUNDLES.contains(&top)
+            && (top.starts_with("reference") || self.cx.tree.join(self.folder, top).is_some())
+    }
+
+    /// The model also tries a path from a folder above, and what git ignores is made later.
+    fn is_missing(&self, path: &str) -> bool {
+        let tree = self.cx.tree;
+        if tree.reach(self.folder, path).err() != Some(Unreached::Missing) {
+            return false;
+        }
+        let above = paths::ancestors(&self.folder.path)
+            .skip(1)
+            .take_while(|above| paths::within(above, &tree.environment.root).is_some());
+        let as_walked = self
+            .cx
+            .appearances(self.skill)
+            .take(MAX_PLACES_TRIED)
+            .map(|appearance| paths::parent(&appearance.entry.path));
+        let exists_elsewhere = above
+            .chain(as_walked)
+            .any(|base| tree.get(&paths::join(base, path)).is_some());
+        !exists_elsewhere
+            && !tree.would_ignore(&paths::normalize(&paths::join(&self.folder.path, path)))
+    }
+
+    /// Whether the text near it names another skill that does have the file.
+    fn is_a_neighbours(&self, document: &Document, pointer: &Pointer) -> bool {
+        let text = &document.text;
+        let start = text.floor_char_boundary(pointer.span.start.saturating_sub(REACH_BEFORE));
+        let near = &text[start..text.floor_char_boundary(pointer.span.end + REACH_AFTER)];
+        let named = prose::words(near).flat_map(|word| {
+            self.cx
+                .named(word.trim_end_matches("'s"))
+                .take(MAX_PLACES_TRIED)
         });
-    links.filter(|(_, path)| is_missing(path)).collect()
+        let mut folders = named
+            .filter(|other| other.name != self.skill.name)
+            .filter_map(Skill::folder);
+        folders.any(|folder| {
+            self.cx
+                .tree
+                .get(&paths::join(folder, &pointer.path))
+                .is_some()
+        })
+    }
+
+    fn finding(&self, Pointer { span, path }: &Pointer) -> Finding {
+        let help = match self.nearest_file(path) {
+            Some(near) => format!("did you mean `{}`?", paths::join(paths::parent(path), near)),
+            None => "add the file, or correct the path".to_owned(),
+        };
+        Finding::in_skill(
+            self.skill,
+            span.clone(),
+            format!("The body points to `{path}`, which is missing"),
+        )
+        .help(help)
+        .key(path)
+    }
+
+    fn nearest_file(&self, path: &str) -> Option<&str> {
+        let siblings = self
+            .cx
+            .tree
+            .entries(self.cx.tree.join(self.folder, paths::parent(path))?);
+        text::nearest(
+            &paths::name(path).to_lowercase(),
+            siblings.iter().take(MAX_SIBLINGS_COMPARED).map(Node::name),
+        )
+    }
+}
+
+/// What a Markdown parser takes for a link or an image. The summary only knows what looks like one.
+fn real_links(document: &Document) -> impl Iterator<Item = Pointer> {
+    let body_start = document.frontmatter().body_start;
+    let events = Parser::new_ext(document.body(), Options::ENABLE_TABLES).into_offset_iter();
+    events.filter_map(move |(event, span)| match event {
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => Some(Pointer {
+            span: body_start + span.start..body_start + span.end,
+            path: file_of_link(&dest_url),
+        }),
+        _ => None,
+    })
 }
 
 fn is_illustration(document: &Document, span: &Span) -> bool {
     let before = prose::sentence_before(&document.text, span.start);
     let is_output =
         before.trim_end().ends_with('>') || before.ends_with("-o ") || before.contains("--out");
-    let is_optional = prose::words(prose::line_after(&document.text, span.end))
-        .take(4)
-        .any(|word| prose::is_among(word, "exists exist present"));
+    let mut next_words = prose::words(prose::line_after(&document.text, span.end)).take(4);
+    let is_optional = next_words.any(|word| is_among(word, "exists exist present"));
+    if is_output || is_optional || before.contains("e.g.") {
+        return true;
+    }
     let is_link = document.text[span.clone()].starts_with(['[', '!']);
-    let is_framed = !is_link
+    if !is_link
         && (mentions(document.lead_in(span.start), NOT_A_POINTER)
-            || document.is_under(span.start, "example examples"));
-    let lead = if is_link {
-        "e.g example like write save create generate"
-    } else {
-        NOT_A_POINTER
-    };
-    is_output
-        || is_optional
-        || is_framed
-        || before.contains("e.g.")
-        || mentions(before, lead)
-            && !prose::words(before)
-                .last()
-                .is_some_and(|last| prose::is_among(last, "see read"))
+            || document.is_under(span.start, "example examples"))
+    {
+        return true;
+    }
+    let is_told_to_read = prose::words(before)
+        .last()
+        .is_some_and(|last| is_among(last, "see read"));
+    !is_told_to_read
+        && mentions(
+            before,
+            if is_link {
+                NOT_A_LINK_TO_FOLLOW
+            } else {
+                NOT_A_POINTER
+            },
+        )
 }

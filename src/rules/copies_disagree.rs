@@ -1,55 +1,55 @@
-use super::unguarded_side_effect::{advice, covers, exposed_on, guard_fix};
-use super::{Check, Context, Finding, Safety, rule};
+//! One copy of a skill is manual, while a host lists another.
+
+use super::shared::{Context, Finding, Safety, guarding};
+use super::{Check, Level, OptionsType, Rule};
 use crate::hosts::{self, Reason};
 use crate::project::Skill;
-use crate::skill::GUARD_KEY;
 
-rule!("copies-disagree", Warning, Check::Copies(check));
+pub static RULE: Rule = Rule {
+    id: "copies-disagree",
+    page: include_str!("../../rules/copies-disagree.md"),
+    level: Level::Warning,
+    options: OptionsType::NONE,
+    check: Check::Copies(check),
+};
 
-fn check<'t>(cx: &Context<'_, 't>, copies: &[&Skill<'t>], out: &mut Vec<Finding<'t>>) {
+fn check(cx: &Context, copies: &[&Skill], out: &mut Vec<Finding>) {
     if copies.len() == 1 {
         return;
     }
     let (guarded, open): (Vec<&Skill>, Vec<_>) =
         copies.iter().partition(|copy| is_guarded(cx, copy));
     if let Some(guarded) = guarded.first() {
-        open.into_iter()
-            .for_each(|skill| check_open_copy(cx, skill, guarded, out));
+        out.extend(
+            open.into_iter()
+                .filter_map(|skill| disagreement(cx, skill, guarded)),
+        );
     }
 }
 
 fn is_guarded(cx: &Context, copy: &Skill) -> bool {
-    copy.document.flag(GUARD_KEY) == Some(true)
+    copy.has_guard_key()
         || cx
             .appearances(copy)
             .any(|appearance| matches!(appearance.entry.reason, Some(Reason::Guard)))
 }
 
-fn check_open_copy<'t>(
-    cx: &Context<'_, 't>,
-    skill: &Skill<'t>,
-    guarded: &Skill,
-    out: &mut Vec<Finding<'t>>,
-) {
-    let mut hosts = exposed_on(cx, skill);
-    hosts.retain(|host| {
-        cx.appearances(skill).any(|appearance| {
-            appearance.listing.host == *host && !appearance.target.is_collection()
-        })
-    });
-    if !hosts.is_empty() && !covers(cx, skill) {
-        let title = format!(
-            "`{}` is manual in {}, but {} it from {}",
-            skill.name,
-            guarded.path,
-            hosts::acting(&hosts, "list"),
-            skill.path
-        );
-        out.push(
-            Finding::at_field(skill, "name", title)
-                .help(advice(skill, &hosts))
-                .fix(guard_fix(cx, skill, &hosts, Safety::Unsafe))
-                .hosts(hosts),
-        );
+fn disagreement(cx: &Context, open: &Skill, guarded: &Skill) -> Option<Finding> {
+    let hosts = cx.facts.exposure_where_installed(open);
+    if hosts.is_empty() {
+        return None;
     }
+    let title = format!(
+        "`{}` is manual in {}, but {} it from {}",
+        open.name,
+        guarded.path,
+        hosts::acting(&hosts, "list"),
+        open.path
+    );
+    let finding = Finding::at_field(open, "name", title)
+        .help(guarding::advice(cx, open, &hosts))
+        .fix(guarding::fix(cx, open, &hosts, Safety::Unsafe))
+        .hosts(hosts)
+        .superseded_by("unguarded-side-effect", "");
+    Some(finding)
 }

@@ -1,26 +1,41 @@
-use super::{Check, Context, Finding, Fix, Fixes, Safety, rule, side_effects};
-use crate::edit::frontmatter::{Replacement, source_offset};
+//! A description that passes a host's cap, or the repository's own limit.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::shared::{Context, Finding, Fix, Fixes, Safety};
+use super::{Check, Level, OptionsType, Rule};
+use crate::change::frontmatter::source_offset;
 use crate::edit::shorten::{self, Texts};
-use crate::edit::{Change, splice};
-use crate::hosts::{Host, Reason, State};
+use crate::edit::{CopyEdit, Edit};
+use crate::hosts::{Facts, HostRef, SettingEffect};
 use crate::project::{Appearance, Skill};
-use crate::skill::{Document, FaultKind};
-use crate::text::{self, thousands};
+use crate::skill::side_effects::{self, Lexicon};
+use crate::skill::{Document, FaultKind, Frontmatter};
+use crate::text::{self, Span, thousands};
 
-rule!(
-    "description-too-long",
-    Error,
-    Check::Copies(check),
-    "max-chars"
-);
+pub static RULE: Rule = Rule {
+    id: "description-too-long",
+    page: include_str!("../../rules/description-too-long.md"),
+    level: Level::Error,
+    options: OptionsType::of::<Options>(),
+    check: Check::Copies(check),
+};
 
-/// What Claude Code puts between `description` and `when_to_use`.
-const JOINT: usize = " - ".len();
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Options {
+    /// The most characters in a description.
+    max_chars: Option<NonZeroUsize>,
+}
 
 /// One host's count of the text, against the limit that holds there.
 #[derive(Clone, Copy)]
 struct Excess {
-    host: &'static Host,
+    host: HostRef,
     length: usize,
     limit: usize,
     /// The host's own cap, if the text passes that too.
@@ -28,7 +43,7 @@ struct Excess {
     drops_skill: bool,
 }
 
-fn check<'t>(cx: &Context<'_, 't>, copies: &[&Skill<'t>], out: &mut Vec<Finding<'t>>) {
+fn check(cx: &Context, copies: &[&Skill], out: &mut Vec<Finding>) {
     let measured = copies.iter().map(|skill| (*skill, excesses(cx, skill)));
     let too_long: Vec<_> = measured
         .filter(|(_, excesses)| !excesses.is_empty())
@@ -37,154 +52,158 @@ fn check<'t>(cx: &Context<'_, 't>, copies: &[&Skill<'t>], out: &mut Vec<Finding<
         return;
     }
     let fix = fix(cx, &too_long);
-    let findings = too_long
-        .iter()
-        .filter_map(|(skill, excesses)| finding(skill, excesses));
-    out.extend(findings.map(|finding| finding.fix_or_why_not(fix.clone())));
-}
-
-fn finding<'t>(skill: &Skill<'t>, excesses: &[Excess]) -> Option<Finding<'t>> {
-    let worst = excesses
-        .iter()
-        .min_by_key(|excess| (!excess.drops_skill, excess.cap.is_none(), excess.limit))?;
-    let Excess {
-        host,
-        length,
-        limit,
-        cap,
-        drops_skill,
-    } = *worst;
-    let (document, length) = (skill.document, thousands(length));
-    let subject = if host.listed_keys.len() > 1 && document.intended("when_to_use").is_some() {
-        "`description` and `when_to_use` have"
-    } else {
-        "The description has"
-    };
-    let (title, label) = match cap.map(thousands) {
-        Some(cap) if drops_skill => (
-            format!(
-                "{subject} {length} characters, and {} drops a skill that passes {cap}",
-                host.name
-            ),
-            "past the cap",
-        ),
-        Some(cap) => (
-            format!(
-                "{subject} {length} characters, and {} cuts the text at {cap}",
-                host.name
-            ),
-            "the model never sees this",
-        ),
-        None => (
-            format!(
-                "{subject} {length} characters, and this repository's limit is {}",
-                thousands(limit)
-            ),
-            "past the limit",
-        ),
-    };
-    let others = excesses
-        .iter()
-        .filter(|other| other.host != host)
-        .filter_map(|other| {
-            Some(format!(
-                "{} cuts it at {}.",
-                other.host.name,
-                thousands(other.cap?)
-            ))
-        });
-    let own_limit = cap
-        .filter(|cap| limit < *cap)
-        .map(|_| format!("This repository's limit is {}.", thousands(limit)));
-    let finding = Finding::new(
-        skill.file,
-        lost_span(document, host, cap.map_or(limit, |cap| cap - 1)),
-        title,
-    )
-    .details(others.chain(own_limit))
-    .label(label)
-    .size(worst.length, limit)
-    .effects(cap.map(|_| "past a host's cap"))
-    .effects(drops_skill.then_some("dropped"))
-    .hosts(excesses.iter().map(|excess| excess.host))
-    .help("say what the skill does and when to use it; move the rest into the body");
-    Some(finding)
+    for (skill, excesses) in &too_long {
+        out.extend(finding(skill, excesses).map(|finding| finding.fix_or_why_not(fix.clone())));
+    }
 }
 
 fn excesses(cx: &Context, skill: &Skill) -> Vec<Excess> {
-    let configured = cx
-        .option(skill.path, |options| options.max_chars)
-        .map(usize::from);
-    let excess = |Appearance { listing, entry, .. }: Appearance| {
-        let reading = entry
-            .reading
-            .filter(|reading| !reading.from_body && listing.shows_descriptions)?;
-        let limit = [listing.cap, listing.team_cap, configured]
-            .into_iter()
-            .flatten()
-            .min()?;
-        let text = reading
-            .description
-            .as_deref()
-            .filter(|text| text.len() > limit)?;
-        let drops_skill = reading
-            .fault
-            .as_ref()
-            .is_some_and(|fault| fault.kind == FaultKind::LongDescription);
-        let is_bare_on_purpose =
-            entry.state == State::NameOnly && matches!(entry.reason, Some(Reason::Setting(_)));
-        let length = (listing.host.measure)(text);
-        let matters = drops_skill || (entry.is_open_to_model() && !is_bare_on_purpose);
-        (matters && length > limit).then(|| Excess {
-            host: listing.host,
-            length,
-            limit,
-            cap: listing.cap.filter(|cap| length > *cap),
-            drops_skill,
-        })
-    };
-    let mut excesses: Vec<_> = cx.appearances(skill).filter_map(excess).collect();
+    let configured = cx.options::<Options>(skill.path).max_chars.map(usize::from);
+    strictest_of_each_host(
+        cx.appearances(skill)
+            .filter_map(|appearance| excess_in(appearance, configured)),
+    )
+}
+
+fn strictest_of_each_host(excesses: impl Iterator<Item = Excess>) -> Vec<Excess> {
+    let mut excesses: Vec<_> = excesses.collect();
     excesses.sort_by_key(|excess| (excess.host.id, excess.limit));
     excesses.dedup_by_key(|excess| excess.host.id);
     excesses
 }
 
-/// The greatest of `ends` at which `text` still `fits`.
-fn longest(
-    text: &str,
-    ends: impl Iterator<Item = usize>,
-    fits: impl Fn(&str) -> bool,
-) -> Option<usize> {
-    let ends: Vec<_> = ends.collect();
-    ends[..ends.partition_point(|end| fits(text[..*end].trim_end()))]
-        .last()
-        .copied()
+fn excess_in(
+    Appearance {
+        host,
+        listing,
+        entry,
+        ..
+    }: Appearance,
+    configured: Option<usize>,
+) -> Option<Excess> {
+    let reading = entry.reading()?;
+    let limit = [listing.cap, listing.team_cap, configured]
+        .into_iter()
+        .flatten()
+        .min()?;
+    // No host counts more than a text's bytes.
+    let text = reading
+        .description
+        .as_deref()
+        .filter(|text| text.len() > limit)?;
+    let drops_skill = reading.has_fault(FaultKind::LongDescription);
+    let is_shown = entry.is_open_to_model() && entry.setting() != Some(SettingEffect::NameOnly);
+    if reading.from_body || !listing.shows_descriptions || !(is_shown || drops_skill) {
+        return None;
+    }
+    let length = host.measure(text);
+    let cap = listing.cap.filter(|cap| length > *cap);
+    (length > limit).then_some(Excess {
+        host,
+        length,
+        limit,
+        cap,
+        drops_skill,
+    })
 }
 
-fn lost_span(document: &Document, host: &Host, mut room: usize) -> text::Span {
+fn finding(skill: &Skill, excesses: &[Excess]) -> Option<Finding> {
+    let worst = excesses
+        .iter()
+        .min_by_key(|excess| (!excess.drops_skill, excess.cap.is_none(), excess.limit))?;
+    let (title, label) = title_and_label(skill, worst);
+    // A host that cuts a text ends it with an ellipsis.
+    let kept = worst.cap.map_or(worst.limit, |cap| cap - 1);
+    let mut details = Vec::new();
+    for other in excesses.iter().filter(|other| other.host != worst.host) {
+        details.extend(
+            other
+                .cap
+                .map(|cap| format!("{} cuts it at {}.", other.host.name, thousands(cap))),
+        );
+    }
+    if worst.cap.is_some_and(|cap| worst.limit < cap) {
+        details.push(format!(
+            "This repository's limit is {}.",
+            thousands(worst.limit)
+        ));
+    }
+    let finding = Finding::in_skill(skill, lost_span(skill.frontmatter, worst.host, kept), title)
+        .details(details)
+        .label(label)
+        .size(worst.length, worst.limit)
+        .effects(worst.cap.map(|_| "past a host's cap"))
+        .effects(worst.drops_skill.then_some("dropped"))
+        .hosts(excesses.iter().map(|excess| excess.host))
+        .help("say what the skill does and when to use it; move the rest into the body");
+    Some(finding)
+}
+
+fn title_and_label(skill: &Skill, excess: &Excess) -> (String, &'static str) {
+    let has_two_parts =
+        lists_when_to_use(excess.host) && skill.frontmatter.intended("when_to_use").is_some();
+    let subject = if has_two_parts {
+        "`description` and `when_to_use` have"
+    } else {
+        "The description has"
+    };
+    let host = excess.host.name;
+    let (consequence, label) = match excess.cap.map(thousands) {
+        Some(cap) if excess.drops_skill => (
+            format!("{host} drops a skill that passes {cap}"),
+            "past the cap",
+        ),
+        Some(cap) => (
+            format!("{host} cuts the text at {cap}"),
+            "the model never sees this",
+        ),
+        None => (
+            format!("this repository's limit is {}", thousands(excess.limit)),
+            "past the limit",
+        ),
+    };
+    (
+        format!(
+            "{subject} {} characters, and {consequence}",
+            thousands(excess.length)
+        ),
+        label,
+    )
+}
+
+fn lists_when_to_use(host: HostRef) -> bool {
+    host.listed_keys.contains(&"when_to_use")
+}
+
+/// From where the host's room runs out to the end of that field.
+fn lost_span(frontmatter: &Frontmatter, host: HostRef, mut room: usize) -> Span {
     for key in host.listed_keys {
-        let (Some(field), Some(text)) = (document.field(key), document.intended(key)) else {
+        let (Some(field), Some(text)) = (frontmatter.field(key), frontmatter.intended(key)) else {
             continue;
         };
-        let Some(left) = room.checked_sub((host.measure)(text.trim())) else {
-            let kept = longest(&text, text.char_indices().map(|(at, _)| at), |head| {
-                (host.measure)(head) <= room
-            })
-            .unwrap_or(0);
-            let lost =
-                &document.text[source_offset(document, field, &text[kept..])..field.value.end];
-            return text::span_in(&document.text, lost.trim_start());
-        };
-        room = left.saturating_sub(JOINT);
+        if let Some(left) = room.checked_sub(host.measure(text.trim())) {
+            room = left.saturating_sub(Facts::KEY_JOINT.len());
+            continue;
+        }
+        let tail = &text[bytes_that_fit(&text, host, room)..];
+        let lost = &frontmatter.text[source_offset(frontmatter, field, tail)..field.value.end];
+        return text::span_in(&frontmatter.text, lost.trim_start());
     }
-    document.span_of("description")
+    frontmatter.span_of("description")
 }
 
-/// Shortens every copy in the same way, so that they stay copies. The error says why it cannot.
+fn bytes_that_fit(text: &str, host: HostRef, room: usize) -> usize {
+    let ends: Vec<_> = text.char_indices().map(|(at, _)| at).collect();
+    let fitting = ends.partition_point(|end| host.measure(text[..*end].trim_end()) <= room);
+    ends[..fitting].last().copied().unwrap_or(0)
+}
+
+/// Shortens every copy in the same way, so that they stay copies. The error says why it cannot, where that is worth saying.
 fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<String>> {
     if cx.fixes == Fixes::Unwanted {
         return Err(None);
     }
+    // Copies have the same description, but may differ in `when_to_use`.
     let editable = too_long
         .iter()
         .map(|(skill, _)| *skill)
@@ -192,22 +211,14 @@ fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<S
     let skill = editable
         .max_by_key(|skill| {
             skill
-                .document
+                .frontmatter
                 .intended("when_to_use")
                 .map(|text| text.len())
         })
         .ok_or(None)?;
-    let text_of = |key| match skill.document.value(key).filter(|value| !value.is_null()) {
-        Some(value) => value.as_str().map(str::to_owned).ok_or(None),
-        None => Ok(String::new()),
-    };
-    let texts = Texts {
-        description: text_of("description")?,
-        when_to_use: text_of("when_to_use")?,
-    };
-    let mut limits: Vec<_> = too_long.iter().flat_map(|(_, excesses)| excesses).collect();
-    limits.sort_by_key(|excess| (excess.host.id, excess.limit));
-    limits.dedup_by_key(|excess| excess.host.id);
+    let texts = texts_of(skill.frontmatter).ok_or(None)?;
+    let limits =
+        strictest_of_each_host(too_long.iter().flat_map(|(_, excesses)| excesses).copied());
     // A block of text keeps its last line end, which some hosts count.
     let line_ends = [&texts.description, &texts.when_to_use]
         .iter()
@@ -218,47 +229,52 @@ fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<S
             .iter()
             .all(|excess| listed_length(excess.host, texts) + line_ends <= excess.limit)
     };
-    let lexicon = cx.lexicon(skill);
-    let shows_action = |sentence: &str| side_effects::announces_action(lexicon, sentence);
-    let shortening =
-        shorten::plan(&texts, &fits, shows_action).map_err(|reason| Some(reason.to_owned()))?;
-    let edits = shortening.edits(skill.document).ok_or(None)?;
-    if shows_action(shortening.moved()) && hides_side_effect(cx, skill, edits) {
-        return Err(Some(
-            "the shorter text would no longer say that the skill acts".to_owned(),
-        ));
+    let lexicon = cx.facts.lexicon(skill);
+    let shortening = shorten::plan(&texts, &fits, |sentence| lexicon.announces_action(sentence))
+        .map_err(|reason| Some(reason.to_owned()))?;
+
+    let document = cx.open(skill).ok_or(None)?;
+    let edits = shortening.edits(&document).ok_or(None)?;
+    if lexicon.announces_action(shortening.moved()) {
+        let shortened = Document::from_text(text::splice(&document.text, edits));
+        if seems_to_do_less(&shortened, &document, lexicon) {
+            return Err(Some(
+                "the shorter text would no longer say that the skill acts".to_owned(),
+            ));
+        }
     }
-    let first_copy = skill.first_copy;
     let title = "keep what it does and when to use it, and move the rest into the body";
-    Ok(Fix::deferred(Safety::Unsafe, title, move |project| {
-        let mut changes = Vec::new();
-        for copy in project.editable_copies(first_copy) {
-            let Some(edits) = shortening.edits(copy.document) else {
-                return Vec::new();
-            };
-            changes.extend(
-                edits
-                    .into_iter()
-                    .map(|(span, text)| Change::replace(copy.file, span, text)),
-            );
-        }
-        changes
-    }))
+    Ok(Fix::planned(
+        Safety::Unsafe,
+        title,
+        Edit::in_copies(skill, CopyEdit::Shorten(Arc::new(shortening))),
+    ))
 }
 
-fn listed_length(host: &Host, texts: &Texts) -> usize {
-    let has_second_part = host.listed_keys.len() > 1 && !texts.when_to_use.is_empty();
-    (host.measure)(&texts.description)
-        + if has_second_part {
-            JOINT + (host.measure)(&texts.when_to_use)
-        } else {
-            0
-        }
-}
-
-fn hides_side_effect(cx: &Context, skill: &Skill, edits: Vec<Replacement>) -> bool {
-    let effect = |document: &Document| {
-        side_effects::judge(cx.lexicon(skill), document).map(|verdict| verdict.effect)
+/// `None` if one of the two is there, and is not text.
+fn texts_of(frontmatter: &Frontmatter) -> Option<Texts> {
+    let text_of = |key| match frontmatter.value(key) {
+        Some(value) if !value.is_null() => value.as_str().map(str::to_owned),
+        _ => Some(String::new()),
     };
-    effect(&Document::from_text(splice(&skill.document.text, edits))) < effect(skill.document)
+    Some(Texts {
+        description: text_of("description")?,
+        when_to_use: text_of("when_to_use")?,
+    })
+}
+
+fn listed_length(host: HostRef, texts: &Texts) -> usize {
+    let description = host.measure(&texts.description);
+    if !lists_when_to_use(host) || texts.when_to_use.is_empty() {
+        return description;
+    }
+    description + Facts::KEY_JOINT.len() + host.measure(&texts.when_to_use)
+}
+
+fn seems_to_do_less(after: &Document, before: &Document, lexicon: &Lexicon) -> bool {
+    let effect = |document| {
+        side_effects::classify(&side_effects::evidence(document, lexicon))
+            .map(|verdict| verdict.effect)
+    };
+    effect(after) < effect(before)
 }

@@ -1,95 +1,137 @@
+//! Two skills of one name in one listing: either one hides the other, or the listing pays for both.
+
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
-use super::{Check, Context, Finding, rule};
-use crate::hosts::{self, Entry, Host, Reason, Scope};
+use super::shared::{Context, Finding};
+use super::{Check, Level, OptionsType, Rule};
+use crate::hosts::{self, Entry, HostRef, Listing, Scope};
+use crate::paths::RealPath;
 use crate::project::Skill;
 
-rule!("duplicate-skill", Warning, Check::Project(check));
+pub static RULE: Rule = Rule {
+    id: "duplicate-skill",
+    page: include_str!("../../rules/duplicate-skill.md"),
+    level: Level::Warning,
+    options: OptionsType::NONE,
+    check: Check::Project(check),
+};
 
-fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
-    // For each skill at fault: the other skill, whether that shadows it, and where.
-    let mut clashes =
-        std::collections::BTreeMap::<_, (&Skill, &Skill, bool, Vec<&'static Host>)>::new();
-    for view in cx.views.iter().filter(|view| !view.target.is_collection()) {
+#[derive(Clone, Copy, PartialEq)]
+enum Clash {
+    Shadowed,
+    ListedTwice,
+}
+
+/// The skill at fault, and the one that came before it.
+struct Duplicate<'p> {
+    skill: &'p Skill<'p>,
+    other: &'p Skill<'p>,
+    clash: Clash,
+    hosts: Vec<HostRef>,
+}
+
+fn check(cx: &Context, out: &mut Vec<Finding>) {
+    let mut by_path = BTreeMap::new();
+    for view in &cx.views {
         let host = view.listing.host;
-        let mut listed =
-            FxHashMap::with_capacity_and_hasher(view.listing.entries.len(), Default::default());
-        for (entry, file) in view
-            .listing
-            .entries
-            .iter()
-            .filter_map(|entry| Some((entry, entry.file?)))
-        {
-            let (other, is_shadowed) = match entry.reason {
-                Some(Reason::Shadowed(winner)) => (winner, true),
-                _ if !entry.is_listed() => continue,
-                _ => match listed.insert(bare_name(entry), (entry, file)) {
-                    Some((first, other))
-                        if first.name == entry.name
-                            || first
-                                .reading
-                                .zip(entry.reading)
-                                .is_some_and(|(a, b)| a.description == b.description) =>
-                    {
-                        (other, false)
-                    }
-                    _ => continue,
-                },
-            };
+        if view.target.is_collection() || !host.is_observed() {
+            continue;
+        }
+        for (file, other, clash) in clashes_in(&view.listing) {
             let (Some(skill), Some(other)) = (cx.skill_at(file), cx.skill_at(other)) else {
                 continue;
             };
-            // A host that reads several folders sees each one's version of a skill. That is no fault.
-            let serves_another_host = cx.appearances(skill).any(|appearance| {
-                appearance.listing.host != host
-                    && !matches!(appearance.entry.reason, Some(Reason::Shadowed(_)))
-            });
-            if host.version.is_some()
-                && !(is_shadowed && (skill.first_copy == other.first_copy || serves_another_host))
-            {
-                clashes
-                    .entry(skill.path)
-                    .or_insert((skill, other, is_shadowed, Vec::new()))
-                    .3
-                    .push(host);
+            if clash == Clash::Shadowed && is_harmless(cx, skill, other, host) {
+                continue;
             }
+            by_path
+                .entry(skill.path)
+                .or_insert(Duplicate {
+                    skill,
+                    other,
+                    clash,
+                    hosts: Vec::new(),
+                })
+                .hosts
+                .push(host);
         }
     }
-    for (skill, other, is_shadowed, hosts) in clashes.into_values() {
-        let hosts = hosts::distinct(hosts);
-        let (title, help) = match is_shadowed {
-            true => (
-                format!(
-                    "{} {} in place of this skill, which has the same name",
-                    hosts::acting(&hosts, "list"),
-                    other.path
-                ),
-                "rename one of them, or remove the one that is not wanted",
-            ),
-            false => (
-                format!(
-                    "{} `{}` twice, and the listing pays for both",
-                    hosts::acting(&hosts, "list"),
-                    skill.name
-                ),
-                "keep one; where hosts read different folders, link to it",
-            ),
-        };
-        let also = (!is_shadowed && other.path != skill.path)
-            .then(|| format!("The other is {}.", other.path));
-        out.push(
-            Finding::at_field(skill, "name", title)
-                .details(also)
-                .hosts(hosts)
-                .help(help),
-        );
+    out.extend(by_path.into_values().map(finding));
+}
+
+/// Each as a file, the other file, and how they clash.
+fn clashes_in(listing: &Listing) -> Vec<(&RealPath, &RealPath, Clash)> {
+    let mut clashes = Vec::new();
+    let mut listed = FxHashMap::with_capacity_and_hasher(listing.entries.len(), Default::default());
+    for entry in &listing.entries {
+        let Some(file) = entry.file() else { continue };
+        if let Some(winner) = entry.shadowed_by() {
+            clashes.push((file, winner, Clash::Shadowed));
+        } else if entry.is_listed()
+            && let Some((earlier, other)) = listed.insert(bare_name(entry), (entry, file))
+            && is_the_same_to_the_model(earlier, entry)
+        {
+            clashes.push((file, other, Clash::ListedTwice));
+        }
+    }
+    clashes
+}
+
+/// Without its plugin's name.
+fn bare_name(entry: &Entry) -> &str {
+    match entry.name.split_once(':') {
+        Some((_, name)) if entry.scope == Scope::Plugin => name,
+        _ => &entry.name,
     }
 }
 
-fn bare_name<'e>(entry: &'e Entry) -> &'e str {
-    entry
-        .name
-        .split_once(':')
-        .filter(|_| entry.scope == Scope::Plugin)
-        .map_or(&entry.name, |(_, name)| name)
+/// Two plugins may well each have a `review` that does something else.
+fn is_the_same_to_the_model(a: &Entry, b: &Entry) -> bool {
+    a.name == b.name
+        || a.reading().map(|reading| &reading.description)
+            == b.reading().map(|reading| &reading.description)
+}
+
+/// A host that reads several folders sees each one's version of a skill. That is no fault.
+fn is_harmless(cx: &Context, shadowed: &Skill, winner: &Skill, host: HostRef) -> bool {
+    shadowed.is_copy_of(winner)
+        || cx
+            .appearances(shadowed)
+            .any(|other| other.host != host && other.entry.shadowed_by().is_none())
+}
+
+fn finding(
+    Duplicate {
+        skill,
+        other,
+        clash,
+        hosts,
+    }: Duplicate,
+) -> Finding {
+    let hosts = hosts::distinct(hosts);
+    let hosts_list = hosts::acting(&hosts, "list");
+    let finding = match clash {
+        Clash::Shadowed => Finding::at_field(
+            skill,
+            "name",
+            format!(
+                "{hosts_list} {} in place of this skill, which has the same name",
+                other.path
+            ),
+        )
+        .help("rename one of them, or remove the one that is not wanted"),
+        Clash::ListedTwice => Finding::at_field(
+            skill,
+            "name",
+            format!(
+                "{hosts_list} `{}` twice, and the listing pays for both",
+                skill.name
+            ),
+        )
+        .details((other.path != skill.path).then(|| format!("The other is {}.", other.path)))
+        .help("keep one; where hosts read different folders, link to it"),
+    };
+    finding.hosts(hosts)
 }

@@ -1,86 +1,92 @@
+//! A text that tells the model to call a skill which its host hides from it.
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Check, Context, Finding, rule};
-use crate::hosts::{self, Reason, State};
-use crate::project::Caller;
+use super::shared::{Context, Finding};
+use super::{Check, Level, OptionsType, Rule};
+use crate::hosts::{self, Entry, HOSTS, HostRef, Reason, State};
+use crate::project::{Caller, Skill};
 
-rule!("hidden-skill-called", Warning, Check::Project(check));
+pub static RULE: Rule = Rule {
+    id: "hidden-skill-called",
+    page: include_str!("../../rules/hidden-skill-called.md"),
+    level: Level::Warning,
+    options: OptionsType::NONE,
+    check: Check::Project(check),
+};
 
-fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
-    // The finding of each file and skill, by its position.
-    let mut reported = FxHashMap::<_, usize>::default();
+fn check(cx: &Context, out: &mut Vec<Finding>) {
     let mut names = FxHashSet::default();
-    for skill in cx
-        .skills
-        .iter()
-        .filter(|skill| cx.callers(skill).next().is_some() && names.insert(skill.name))
-    {
-        let appearances = || {
-            cx.named(skill.name)
-                .flat_map(|namesake| cx.appearances(namesake))
-        };
-        let is_hidden = |appearance: &crate::project::Appearance| {
-            appearance.entry.state == State::Hidden
-                && matches!(
-                    appearance.entry.reason,
-                    Some(Reason::Guard | Reason::Setting(_))
-                )
-        };
-        let open = hosts::distinct(
-            appearances()
-                .filter(|appearance| {
-                    appearance.entry.is_open_to_model() && !appearance.target.is_collection()
-                })
-                .map(|appearance| appearance.listing.host),
-        );
-        let hiding = hosts::distinct(
-            appearances()
-                .filter(is_hidden)
-                .map(|appearance| appearance.listing.host)
-                .filter(|host| !open.contains(host)),
-        );
-        for Caller { file, call } in cx.callers(skill) {
-            let reads_caller = |host: &&hosts::Host| {
-                cx.skill_at(file).is_none_or(|caller| {
-                    cx.appearances(caller).any(|appearance| {
-                        appearance.listing.host == *host && appearance.entry.is_loaded()
-                    })
-                })
-            };
-            // `$name` is Codex's way to write it.
-            let is_for_codex = cx.tree.document(file).text[..call.name.start].ends_with('$');
-            let hosts: Vec<_> = hiding
-                .iter()
-                .copied()
-                .filter(|host| !is_for_codex || **host == hosts::codex::HOST)
-                .filter(reads_caller)
-                .collect();
-            if hosts.is_empty() {
-                continue;
-            }
-            let at = *reported
-                .entry((&file.path, skill.name))
-                .or_insert(out.len());
-            if let Some(earlier) = out.get_mut(at) {
-                earlier.harm.repeats += 1;
-            } else {
-                let title = format!(
-                    "This tells the model to call `{}`, which {} from it",
-                    skill.name,
-                    hosts::acting(&hosts, "hide")
-                );
-                let help = format!(
-                    "have the model read {} or ask the user to run it, or let the model start it",
-                    skill.path
-                );
-                out.push(
-                    Finding::new(file, call.name.clone(), title)
-                        .key(skill.name)
-                        .hosts(hosts)
-                        .help(help)
-                        .repeats(1),
-                );
-            }
+    for skill in &cx.skills {
+        // A call goes by name, so the first skill of each name stands for all.
+        if cx.callers(skill).next().is_some() && names.insert(skill.name) {
+            check_calls(cx, skill, out);
         }
     }
+}
+
+/// One finding for each calling file.
+fn check_calls(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
+    let hiding = hosts_hiding(cx, skill.name);
+    // Positions in `out`.
+    let mut by_file = FxHashMap::default();
+    for caller in cx.callers(skill) {
+        let hosts: Vec<_> = hiding
+            .iter()
+            .copied()
+            .filter(|host| is_addressed_to(cx, caller, *host))
+            .collect();
+        if hosts.is_empty() {
+            continue;
+        }
+        let position = *by_file.entry(&caller.file.path).or_insert(out.len());
+        if position == out.len() {
+            out.push(finding(skill, caller, hosts));
+        }
+        out[position].harm.repeats += 1;
+    }
+}
+
+/// The hosts on which a skill of this name is hidden on purpose, and no other of that name is open.
+fn hosts_hiding(cx: &Context, name: &str) -> Vec<HostRef> {
+    let appearances = || cx.named(name).flat_map(|namesake| cx.appearances(namesake));
+    let open = appearances().filter(|one| one.entry.is_open_to_model() && one.is_installed());
+    let open = hosts::distinct(open.map(|one| one.host));
+    let hidden =
+        appearances().filter(|one| is_hidden_on_purpose(one.entry) && !open.contains(&one.host));
+    hosts::distinct(hidden.map(|one| one.host))
+}
+
+fn is_hidden_on_purpose(entry: &Entry) -> bool {
+    entry.state == State::Hidden
+        && matches!(entry.reason, Some(Reason::Guard | Reason::Setting { .. }))
+}
+
+/// The host must load the calling file, and the call must not be in another host's spelling.
+fn is_addressed_to(cx: &Context, caller: Caller, host: HostRef) -> bool {
+    let sign = caller.call.sign;
+    let is_one_hosts_sign = sign.is_some() && HOSTS.iter().any(|owner| owner.call_sign == sign);
+    if is_one_hosts_sign && host.call_sign != sign {
+        return false;
+    }
+    let Some(calling) = cx.skill_at(&caller.file.path) else {
+        return true;
+    };
+    cx.appearances(calling)
+        .any(|appearance| appearance.host == host && appearance.entry.is_loaded())
+}
+
+fn finding(skill: &Skill, caller: Caller, hosts: Vec<HostRef>) -> Finding {
+    let title = format!(
+        "This tells the model to call `{}`, which {} from it",
+        skill.name,
+        hosts::acting(&hosts, "hide")
+    );
+    Finding::new(&caller.file.path, caller.call.span.clone(), title)
+        .key(skill.name)
+        .hosts(hosts)
+        .help(format!(
+            "have the model read {} or ask the user to run it, or let the model start it",
+            skill.path
+        ))
 }

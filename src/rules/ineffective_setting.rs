@@ -1,86 +1,101 @@
+//! A setting or a guard that a host reads past, so that it does nothing.
+
 use rayon::prelude::*;
 
-use super::invalid_settings::problems;
-use super::unguarded_side_effect::{advice, covers, exposed_on, guard_fix};
-use super::{Check, Context, Finding, Fix, Safety, description_too_long, rule};
-use crate::edit::Change;
-use crate::hosts::claude_code::IGNORED_CAP_KEY;
-use crate::hosts::codex::{SIDECAR, Sidecar};
-use crate::hosts::{self, Guard, Problem, ProblemKind};
+use super::shared::{Context, Finding, Fix, Safety, guarding, problems};
+use super::{Check, Level, OptionsType, Rule};
+use crate::change::Change;
+use crate::hosts::{self, HostRef, MovableCap, Problem, ProblemKind, Scope, SlipKind};
 use crate::project::Skill;
 use crate::skill::GUARD_KEY;
-use crate::syntax::{json, toml};
+use crate::syntax::toml;
 
-rule!("ineffective-setting", Warning, Check::Project(check));
+pub static RULE: Rule = Rule {
+    id: "ineffective-setting",
+    page: include_str!("../../rules/ineffective-setting.md"),
+    level: Level::Warning,
+    options: OptionsType::NONE,
+    check: Check::Project(check),
+};
 
-fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
-    for (problem, finding) in problems(cx) {
-        let finding = finding.key(&cx.tree.document(problem.file).text[problem.span.clone()]);
-        match &problem.kind {
-            ProblemKind::IgnoredCap => out.push(finding.fix(move_cap(cx, problem))),
-            // A skill in a folder further down joins the listing later, and the override then applies.
-            ProblemKind::IdleOverride { key, .. }
-                if cx.named(key).any(|skill| {
-                    cx.appearances(skill).any(|appearance| {
-                        appearance.entry.name == *key
-                            && appearance.target.is_folder()
-                            && appearance.entry.scope != hosts::Scope::Plugin
-                            && appearance.listing.host == finding.hosts[0]
-                    })
-                }) => {}
-            ProblemKind::IdleOverride { meant, .. } | ProblemKind::Misspelled { meant } => {
-                let rename = |name: &String| {
-                    Fix::new(
-                        Safety::Unsafe,
-                        format!("rename it to `{name}`"),
-                        vec![Change::replace(
-                            problem.file,
-                            problem.span.clone(),
-                            serde_json::Value::from(&**name).to_string(),
-                        )],
-                    )
-                };
-                let is_free = |name: &&String| {
-                    json::key_span(&cx.tree.document(problem.file).text, &[name]).is_empty()
-                };
-                out.push(finding.fix(meant.as_ref().filter(is_free).map(rename)));
+/// Where `skillfit.toml` has the limit for descriptions.
+const LIMIT_RULE: &str = "description-too-long";
+const LIMIT_KEY: &str = "max-chars";
+
+fn check(cx: &Context, out: &mut Vec<Finding>) {
+    for (problem, finding) in problems::in_settings(cx) {
+        let fix = match &problem.kind {
+            ProblemKind::Discarded { .. } | ProblemKind::VoidPlugin => continue,
+            ProblemKind::IdleOverride { skill, .. }
+                if applies_further_down(cx, skill, &finding.hosts) =>
+            {
+                continue;
             }
-            ProblemKind::Ignored => out.push(finding),
-            ProblemKind::Discarded(_) | ProblemKind::VoidPlugin => {}
-        }
+            ProblemKind::IdleOverride { rename_to, .. } | ProblemKind::Misspelled { rename_to } => {
+                rename_to.as_ref().map(|key| rename(problem, key))
+            }
+            ProblemKind::IgnoredCap(cap) => cap.as_ref().and_then(|cap| move_cap(cx, problem, cap)),
+            ProblemKind::Ignored => None,
+        };
+        let settings = cx.tree.text(&problem.file).unwrap_or_default();
+        out.push(finding.key(&settings[problem.span.clone()]).fix(fix));
     }
-    if cx.hosts.iter().any(|host| host.guard != Guard::Frontmatter) {
+    if cx.hosts.iter().any(|host| !host.reads_guard_key) {
         out.par_extend(
             cx.skills
                 .par_iter()
-                .flat_map_iter(|skill| [ignored_guard(cx, skill), misnamed_sidecar(cx, skill)])
-                .flatten_iter(),
+                .flat_map_iter(|skill| idle_guards(cx, skill)),
         );
     }
 }
 
+/// A skill in a folder further down joins the listing later, and the override then applies.
+fn applies_further_down(cx: &Context, name: &str, hosts: &[HostRef]) -> bool {
+    cx.named(name)
+        .flat_map(|skill| cx.appearances(skill))
+        .any(|appearance| {
+            let entry = appearance.entry;
+            hosts.contains(&appearance.host)
+                && appearance.target.is_folder()
+                && entry.name == name
+                && entry.scope != Scope::Plugin
+        })
+}
+
+fn rename(problem: &Problem, key: &str) -> Fix {
+    let quoted = serde_json::Value::from(key).to_string();
+    Fix::new(
+        Safety::Unsafe,
+        format!("rename it to `{key}`"),
+        vec![Change::replace(&problem.file, problem.span.clone(), quoted)],
+    )
+}
+
 /// The limit moves to `skillfit.toml`. Renaming the key would make the host cut descriptions.
-fn move_cap(cx: &Context, problem: &Problem) -> Option<Fix> {
-    let text = &cx.tree.document(problem.file).text;
-    let limit = json::parse(text).ok()?[IGNORED_CAP_KEY]
-        .as_i64()
-        .filter(|limit| *limit > 0 && cx.relative(problem.file) == ".claude/settings.json")?;
-    let rule = description_too_long::RULE.id;
+fn move_cap(cx: &Context, problem: &Problem, cap: &MovableCap) -> Option<Fix> {
     let mut changes = vec![Change::rewrite(
-        problem.file,
-        text,
-        &json::set(text, &[IGNORED_CAP_KEY], None)?,
+        &problem.file,
+        cx.tree.text(&problem.file)?,
+        &cap.rest,
     )];
-    if cx
+    let configured = cx
         .policy
-        .option(rule, "", |options| options.max_chars)
-        .is_none_or(|set| usize::from(set) > limit as usize)
-    {
+        .written_option(LIMIT_RULE, LIMIT_KEY)
+        .and_then(|limit| limit.as_integer());
+    if configured.is_none_or(|configured| configured > cap.limit) {
+        let set_limit = |config: &str| {
+            toml::set(
+                config,
+                &["rules", LIMIT_RULE, LIMIT_KEY],
+                cap.limit,
+                "severity",
+            )
+        };
         changes.push(Change::upsert(
             cx.tree,
             &cx.policy.config_path,
             "",
-            |config| toml::set(config, &["rules", rule, "max-chars"], limit, "severity"),
+            set_limit,
         )?);
     }
     Some(
@@ -93,63 +108,38 @@ fn move_cap(cx: &Context, problem: &Problem) -> Option<Fix> {
     )
 }
 
-/// A guard in the frontmatter, on a host that reads none. With a side effect, `unguarded-side-effect` reports it.
-fn ignored_guard<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Option<Finding<'t>> {
-    skill
-        .document
-        .flag(GUARD_KEY)
-        .filter(|is_manual| *is_manual)?;
-    let mut hosts = exposed_on(cx, skill);
-    hosts.retain(|host| {
-        host.guard != Guard::Frontmatter
-            && cx.appearances(skill).any(|appearance| {
-                appearance.listing.host == *host && !appearance.target.is_collection()
-            })
-    });
-    (!hosts.is_empty() && !covers(cx, skill)).then(|| {
-        let title = format!(
-            "{} `{GUARD_KEY}`, so the model may still start `{}`",
-            hosts::acting(&hosts, "ignore"),
-            skill.name
-        );
-        Finding::new(
-            skill.file,
-            skill
-                .document
-                .field(GUARD_KEY)
-                .map_or(0..0, |field| field.span()),
-            title,
-        )
-        .help(advice(skill, &hosts))
-        .fix(guard_fix(cx, skill, &hosts, Safety::Unsafe))
-        .hosts(hosts)
-    })
+fn idle_guards(cx: &Context, skill: &Skill) -> Vec<Finding> {
+    let in_misnamed_file =
+        |host| problems::in_guard_file(cx, skill, host, SlipKind::FileName, Safety::Unsafe);
+    ignored_guard_key(cx, skill)
+        .into_iter()
+        .chain(cx.hosts_of(skill).into_iter().filter_map(in_misnamed_file))
+        .collect()
 }
 
-fn misnamed_sidecar<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>) -> Option<Finding<'t>> {
-    let host = cx
-        .appearances(skill)
-        .find(|appearance| appearance.listing.host.guard == Guard::Sidecar)?
-        .listing
-        .host;
-    let file = cx
-        .tree
-        .join(cx.tree.parent(skill.file)?, "agents/openai.yml")
-        .filter(|_| Sidecar::beside(cx.tree, skill.file).is_none())?;
-    let rename = Change::Rename {
-        path: file.path.to_string(),
-        to: format!("{}/openai.yaml", crate::paths::parent(&file.path)),
-    };
-    let fix = skill
-        .is_editable()
-        .then(|| Fix::new(Safety::Unsafe, "rename it to openai.yaml", vec![rename]));
-    Some(
-        Finding::new(
-            file,
-            0..0,
-            format!("{} reads only {SIDECAR}, not openai.yml", host.name),
-        )
-        .hosts([host])
-        .fix(fix),
-    )
+/// A guard in the frontmatter, on a host that reads none there.
+fn ignored_guard_key(cx: &Context, skill: &Skill) -> Option<Finding> {
+    if !skill.has_guard_key() {
+        return None;
+    }
+    let mut hosts = cx.facts.exposure_where_installed(skill);
+    hosts.retain(|host| !host.reads_guard_key);
+    if hosts.is_empty() {
+        return None;
+    }
+    let title = format!(
+        "{} `{GUARD_KEY}`, so the model may still start `{}`",
+        hosts::acting(&hosts, "ignore"),
+        skill.name
+    );
+    let span = skill
+        .frontmatter
+        .field(GUARD_KEY)
+        .map_or(0..0, |field| field.span());
+    let finding = Finding::in_skill(skill, span, title)
+        .help(guarding::advice(cx, skill, &hosts))
+        .fix(guarding::fix(cx, skill, &hosts, Safety::Unsafe))
+        .hosts(hosts)
+        .superseded_by("unguarded-side-effect", "");
+    Some(finding)
 }

@@ -1,93 +1,114 @@
-use rustc_hash::FxHashSet;
+//! A listing that needs more room than its host gives it, or than the repository allows.
 
-use super::{Check, Context, Finding, Fix, Overflow, Safety, rule};
-use crate::edit::Change;
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de;
+
+use super::shared::{Context, Finding, Fix, Overflow, Safety};
+use super::{Check, Level, OptionsType, Rule};
+use crate::change::Change;
 use crate::hosts::{Budget, Entry, Listing, Raise, Scope, State};
 use crate::paths;
 use crate::project::{Target, View};
+use crate::skill::SKILL_FILE;
 use crate::syntax::{json, toml};
 use crate::text::{count, series, thousands};
 
-rule!(
-    "listing-over-budget",
-    Error,
-    Check::Project(check),
-    "fraction",
-    "reserve"
-);
+pub static RULE: Rule = Rule {
+    id: "listing-over-budget",
+    page: include_str!("../../rules/listing-over-budget.md"),
+    level: Level::Error,
+    options: OptionsType::of::<Options>(),
+    check: Check::Project(check),
+};
 
-const NAMES_SHOWN: usize = 12;
+const VICTIMS_SHOWN: usize = 12;
+const CANDIDATES_SHOWN: usize = 3;
 
-fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Options {
+    /// The share of the context window that the listing may take.
+    #[schemars(range(max = 1), extend("exclusiveMinimum" = 0))]
+    #[serde(deserialize_with = "fraction")]
+    fraction: Option<f64>,
+    /// Room to keep free for people's own skills, in the host's unit.
+    reserve: usize,
+}
+
+fn fraction<'de, D: de::Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    match f64::deserialize(deserializer)? {
+        fraction if fraction > 0.0 && fraction <= 1.0 => Ok(Some(fraction)),
+        _ => Err(de::Error::custom(
+            "`fraction` must be above 0 and at most 1",
+        )),
+    }
+}
+
+fn check(cx: &Context, out: &mut Vec<Finding>) {
     let mut overflows: Vec<_> = (0..cx.views.len())
-        .filter_map(|view| overflow(cx, view))
+        .filter_map(|view| overflow_of(cx, view))
         .collect();
     // Of several models, the one that overflows most speaks for the others.
-    overflows.sort_by_key(|overflow| std::cmp::Reverse(overflow.amount));
+    overflows.sort_by_key(|overflow| Reverse(overflow.amount));
     let mut reported = FxHashSet::default();
-    overflows.retain(|overflow| {
-        reported.insert((
-            cx.views[overflow.view].listing.host.id,
-            cx.views[overflow.view].target.name(cx.tree),
-        ))
-    });
-    let folders_over: FxHashSet<_> = overflows
-        .iter()
-        .filter_map(|overflow| {
-            folder_of(&cx.views[overflow.view])
-                .map(|folder| (cx.views[overflow.view].listing.host.id, folder))
-        })
+    overflows.retain(|overflow| reported.insert(identity(&cx.views[overflow.view])));
+    let views = overflows.iter().map(|overflow| &cx.views[overflow.view]);
+    let folders_over: FxHashSet<_> = views
+        .filter_map(|view| Some((view.listing.host.id, folder_of(view)?)))
         .collect();
     for overflow in overflows {
         let view = &cx.views[overflow.view];
-        // A nested folder inherits its parent's skills, and with them the parent's overflow.
-        let is_inherited = folder_of(view).is_some_and(|folder| {
-            let loses_its_own = view.listing.entries.iter().any(|entry| {
-                entry.lost_to_budget() && paths::within(&entry.path, folder).is_some()
-            });
-            !loses_its_own
-                && paths::ancestors(folder)
-                    .skip(1)
-                    .any(|above| folders_over.contains(&(view.listing.host.id, above)))
-        });
-        out.extend(
-            (!is_inherited)
-                .then(|| finding(cx, view, overflow))
-                .flatten(),
-        );
+        if !is_inherited(view, &folders_over) {
+            out.extend(finding(cx, view, overflow));
+        }
     }
 }
 
-fn folder_of<'t>(view: &View<'t>) -> Option<&'t str> {
-    if let Target::Folder(folder) = view.target {
-        Some(&folder.path)
-    } else {
-        None
+/// The same for all models.
+fn identity(view: &View) -> String {
+    format!("{} {}", view.listing.host.id, view.target.name())
+}
+
+fn folder_of(view: &View) -> Option<&str> {
+    match &view.target {
+        Target::Folder { folder, .. } => Some(folder),
+        _ => None,
     }
+}
+
+/// A nested folder gets its parent's skills, and with them the parent's overflow. `folders_over` has hosts' ids too.
+fn is_inherited(view: &View, folders_over: &FxHashSet<(&str, &str)>) -> bool {
+    let Some(folder) = folder_of(view) else {
+        return false;
+    };
+    let loses_its_own = view
+        .listing
+        .entries
+        .iter()
+        .any(|entry| entry.lost_to_budget() && paths::within(&entry.path, folder).is_some());
+    !loses_its_own
+        && paths::ancestors(folder)
+            .skip(1)
+            .any(|above| folders_over.contains(&(view.listing.host.id, above)))
 }
 
 /// How far a listing passes the limit that holds for it.
-fn overflow(cx: &Context, view: usize) -> Option<Overflow> {
-    let View {
-        target: Target::Folder(folder) | Target::Plugin { folder, .. },
-        listing,
-    } = &cx.views[view]
-    else {
+fn overflow_of(cx: &Context, view: usize) -> Option<Overflow> {
+    let View { target, listing } = &cx.views[view];
+    let (Target::Folder { folder, .. } | Target::Plugin { folder, .. }) = target else {
         return None;
     };
-    let (budget, path) = (
-        listing.budget.as_ref()?,
-        paths::join(cx.relative(folder), "SKILL.md"),
-    );
-    let share = cx
-        .option(&path, |options| options.fraction)
-        .zip(budget.window)
-        .map(|(fraction, window)| (window * fraction).floor() as usize);
-    let limit = share.unwrap_or(usize::MAX).min(
-        budget
-            .limit
-            .saturating_sub(cx.option(&path, |options| options.reserve).unwrap_or(0)),
-    );
+    let budget = listing.budget.as_ref()?;
+    // An override's glob is written for the files in a folder.
+    let options = cx.options::<Options>(&paths::join(cx.relative(folder), SKILL_FILE));
+    let mut limit = budget.limit.saturating_sub(options.reserve);
+    if let Some((fraction, window)) = options.fraction.zip(budget.window) {
+        limit = limit.min((window * fraction).floor() as usize);
+    }
     (budget.needed > limit).then(|| Overflow {
         view,
         amount: budget.needed - limit,
@@ -95,149 +116,185 @@ fn overflow(cx: &Context, view: usize) -> Option<Overflow> {
     })
 }
 
-fn finding<'t>(
-    cx: &Context<'_, 't>,
-    View { target, listing }: &View<'t>,
-    overflow: Overflow,
-) -> Option<Finding<'t>> {
+/// It points at the heaviest skill.
+fn finding(cx: &Context, view: &View, overflow: Overflow) -> Option<Finding> {
+    let listing = &view.listing;
     let budget = listing.budget.as_ref()?;
-    let mut heaviest: Vec<_> = listing
-        .own_entries()
-        .filter(|entry| entry.state <= State::Omitted)
-        .collect();
+    let ranked = heaviest_first(cx, listing);
+    let heaviest = ranked.first()?;
+    let raise = budget.raise.as_ref().filter(|_| view.target.is_folder());
+    let finding = Finding::at_field(
+        cx.skill_at(heaviest.file()?)?,
+        "description",
+        title(view, overflow),
+    )
+    .label(format!(
+        "the heaviest entry: {} {}",
+        thousands(heaviest.full_cost),
+        budget.unit
+    ))
+    .details([arithmetic(listing, budget, overflow)])
+    .details(LOSSES.iter().filter_map(|loss| loss.victims(listing)))
+    .hosts([listing.host])
+    .help(ways_out(view, &ranked, raise, overflow))
+    .key(identity(view))
+    .fix(raise.and_then(|raise| fix(cx, raise)));
+    Some(Finding {
+        overflow: Some(overflow),
+        ..finding
+    })
+}
+
+/// The repository's own skills come before all others, since only they can be changed here.
+fn heaviest_first<'l>(cx: &Context, listing: &'l Listing) -> Vec<&'l Entry> {
     let is_ours = |entry: &Entry| {
-        entry.file.is_some_and(|file| {
-            !paths::is_absolute(cx.relative(file)) && !cx.is_excluded(&file.path)
-        })
+        entry
+            .file()
+            .is_some_and(|file| !paths::is_absolute(cx.relative(file)) && !cx.is_excluded(file))
     };
-    heaviest.sort_by_key(|entry| (!is_ours(entry), std::cmp::Reverse(entry.full_cost)));
-    let (first, unit) = (heaviest.first()?, budget.unit);
+    let mut entries: Vec<_> = listing
+        .own_entries()
+        .filter(|entry| entry.wants_room())
+        .collect();
+    entries.sort_by_cached_key(|entry| (!is_ours(entry), Reverse(entry.full_cost)));
+    entries
+}
+
+fn title(View { target, listing }: &View, overflow: Overflow) -> String {
+    let host = listing.host.name;
     let place = match target {
-        Target::Folder(folder) if folder.path == cx.tree.root().path => String::new(),
         Target::Plugin { name, .. } => format!(" with the plugin `{name}` installed"),
-        _ => format!(" in {}", target.name(cx.tree)),
+        Target::Folder { name, .. } if name != "." => format!(" in {name}"),
+        _ => String::new(),
     };
-    let (losses, victims) = losses(listing);
-    let title = match losses.is_empty() {
-        true => format!(
-            "{}'s listing{place} is {} {unit} over this repository's limit",
-            listing.host.name,
-            thousands(overflow.amount)
-        ),
-        false => format!("{}{place} will {}", listing.host.name, losses.join(" and ")),
-    };
+    let losses: Vec<_> = LOSSES
+        .iter()
+        .filter_map(|loss| loss.in_words(listing))
+        .collect();
+    if losses.is_empty() {
+        return format!(
+            "{host}'s listing{place} is {} {} over this repository's limit",
+            thousands(overflow.amount),
+            listing.unit()
+        );
+    }
+    format!("{host}{place} will {}", losses.join(" and "))
+}
+
+fn arithmetic(listing: &Listing, budget: &Budget, overflow: Overflow) -> String {
     let model = listing
         .model
         .as_ref()
         .map(|model| format!(" on {model}"))
         .unwrap_or_default();
-    let built_in: usize = listing
-        .entries
-        .iter()
-        .filter(|entry| entry.scope == Scope::Builtin)
-        .map(|entry| entry.cost)
-        .sum();
-    let built_in = if built_in > 0 {
-        format!(" Built-in skills take {}.", thousands(built_in))
-    } else {
-        String::new()
-    };
-    let arithmetic = format!(
-        "The listing needs {} of {} {unit}{model}.{built_in}",
+    let needs = format!(
+        "The listing needs {} of {} {}{model}.",
         thousands(budget.needed),
-        thousands(overflow.limit)
+        thousands(overflow.limit),
+        budget.unit
     );
-
-    let raise = budget.raise.as_ref().filter(|_| target.is_folder());
-    let mut ways = vec![format!("cut {} {unit}", thousands(overflow.amount))];
-    ways.extend(cheapest_to_hide(&heaviest, overflow.amount));
-    ways.extend(raise.map(|raise| format!("set {} to {}", raise.keys.join("."), raise.value)));
-    ways.extend(matches!(target, Target::Plugin { .. }).then(|| "split the plugin".to_owned()));
-    let skill = cx.skill_at(first.file?)?;
-    let finding = Finding::at_field(skill, "description", title).label(format!(
-        "the heaviest entry: {} {unit}",
-        thousands(first.full_cost)
-    ));
-    let finding = finding
-        .details([arithmetic].into_iter().chain(victims))
-        .hosts([listing.host])
-        .help(ways.join(", or "));
-    Some(Finding {
-        overflow: Some(overflow),
-        ..finding
-            .key(format!("{} {}", listing.host.id, target.name(cx.tree)))
-            .fix(raise.and_then(|raise| fix(cx, budget, raise)))
-    })
+    match listing.cost_of_built_ins() {
+        0 => needs,
+        cost => format!("{needs} Built-in skills take {}.", thousands(cost)),
+    }
 }
 
-/// What happens, for the title; and to whom.
-fn losses(listing: &Listing) -> (Vec<String>, Vec<String>) {
-    let kinds = [
-        (State::Omitted, "leave out", "", "Left out"),
-        (State::NameOnly, "show", " without a description", "Dropped"),
-        (State::Cut, "cut the descriptions of", "", "Cut"),
-    ];
-    let loss = |(state, verb, rest, heading)| {
-        let victims = listing
-            .entries
-            .iter()
-            .filter(|entry| entry.state == state && entry.lost_to_budget());
-        let mut victims: Vec<_> = victims
-            .map(|entry| (entry.scope == Scope::Builtin, entry.name.as_str()))
-            .collect();
-        victims.sort_by_key(|(is_builtin, _)| *is_builtin);
+/// One thing that a budget does to a skill.
+struct Loss {
+    state: State,
+    /// With `SKILLS` for their number.
+    action: &'static str,
+    heading: &'static str,
+}
+
+const LOSSES: [Loss; 3] = [
+    Loss {
+        state: State::Omitted,
+        action: "leave out SKILLS",
+        heading: "Left out",
+    },
+    Loss {
+        state: State::NameOnly,
+        action: "show SKILLS without a description",
+        heading: "Dropped",
+    },
+    Loss {
+        state: State::Cut,
+        action: "cut the descriptions of SKILLS",
+        heading: "Cut",
+    },
+];
+
+impl Loss {
+    fn in_words(&self, listing: &Listing) -> Option<String> {
+        let number = listing.victims(self.state).count();
+        (number > 0).then(|| self.action.replace("SKILLS", &count(number, "skill")))
+    }
+
+    fn victims(&self, listing: &Listing) -> Option<String> {
+        let (built_in, own): (Vec<_>, Vec<_>) = listing
+            .victims(self.state)
+            .partition(|entry| entry.scope == Scope::Builtin);
+        let own = own.iter().map(|entry| entry.name.clone());
         let names = series(
-            victims.iter().map(|(is_builtin, name)| {
-                format!("{name}{}", if *is_builtin { " (built in)" } else { "" })
-            }),
-            NAMES_SHOWN,
+            own.chain(
+                built_in
+                    .iter()
+                    .map(|entry| format!("{} (built in)", entry.name)),
+            ),
+            VICTIMS_SHOWN,
         );
-        (!victims.is_empty()).then(|| {
-            (
-                format!("{verb} {}{rest}", count(victims.len(), "skill")),
-                format!("{heading}: {names}."),
-            )
-        })
-    };
-    kinds.into_iter().filter_map(loss).unzip()
+        (!names.is_empty()).then(|| format!("{}: {names}.", self.heading))
+    }
+}
+
+fn ways_out(view: &View, ranked: &[&Entry], raise: Option<&Raise>, overflow: Overflow) -> String {
+    let mut ways = vec![format!(
+        "cut {} {}",
+        thousands(overflow.amount),
+        view.listing.unit()
+    )];
+    ways.extend(cheapest_to_hide(ranked, overflow.amount));
+    ways.extend(raise.map(|raise| format!("set {} to {}", raise.keys.join("."), raise.value)));
+    if matches!(view.target, Target::Plugin { .. }) {
+        ways.push("split the plugin".to_owned());
+    }
+    ways.join(", or ")
 }
 
 /// The lightest skill that alone frees enough, else the fewest that together do.
-fn cheapest_to_hide(heaviest: &[&Entry], overflow: usize) -> Option<String> {
-    let alone = heaviest
+fn cheapest_to_hide(ranked: &[&Entry], overflow: usize) -> Option<String> {
+    let enough_alone = ranked
         .iter()
         .filter(|entry| entry.full_cost >= overflow)
         .min_by_key(|entry| entry.full_cost);
-    let (mut chosen, mut freed) = (Vec::new(), 0);
-    for entry in alone.into_iter().chain(heaviest) {
-        if freed < overflow {
-            freed += entry.full_cost;
-            chosen.push(entry);
+    let mut names = Vec::new();
+    let mut freed = 0;
+    for entry in enough_alone.into_iter().chain(ranked) {
+        names.push(format!("`{}`", entry.name));
+        freed += entry.full_cost;
+        if freed >= overflow {
+            return Some(format!(
+                "make {} manual (frees {})",
+                series(names, CANDIDATES_SHOWN),
+                thousands(freed)
+            ));
         }
     }
-    (freed >= overflow).then(|| {
-        format!(
-            "make {} manual (frees {})",
-            series(chosen.iter().map(|entry| format!("`{}`", entry.name)), 3),
-            thousands(freed)
-        )
-    })
+    None
 }
 
-fn fix(cx: &Context, budget: &Budget, Raise { file, keys, value }: &Raise) -> Option<Fix> {
-    let path = file.as_ref().filter(|_| budget.needed > budget.limit)?;
-    let change = match path.ends_with(".toml") {
-        true => Change::upsert(cx.tree, path, "", |text| {
+fn fix(cx: &Context, Raise { file, keys, value }: &Raise) -> Option<Fix> {
+    let path = file.as_ref()?;
+    let change = if path.ends_with(".toml") {
+        Change::upsert(cx.tree, path, "", |text| {
             toml::set(text, keys, value.as_i64()?, "")
-        }),
-        false => Change::upsert(cx.tree, path, "{\n}\n", |text| {
+        })?
+    } else {
+        Change::upsert(cx.tree, path, "{\n}\n", |text| {
             json::set(text, keys, Some(value))
-        }),
+        })?
     };
-    let title = format!(
-        "set {} to {value} in {}",
-        keys.join("."),
-        cx.tree.environment.relative(path)
-    );
-    Some(Fix::new(Safety::Unsafe, title, vec![change?]).last())
+    let title = format!("set {} to {value} in {}", keys.join("."), cx.relative(path));
+    Some(Fix::new(Safety::Unsafe, title, vec![change]).last())
 }

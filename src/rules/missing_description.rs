@@ -1,76 +1,91 @@
-use super::{
-    Check, Context, Finding, Severity, broken_frontmatter, lost_description_text, misspelled_key,
-    rule,
-};
-use crate::hosts::{self, Reason};
-use crate::project::{Appearance, Skill};
-use crate::skill::FaultKind;
+//! A skill with no description, which a host drops or describes by a guess.
+
+use super::shared::{Context, Finding, Severity};
+use super::{Check, Level, OptionsType, Rule};
+use crate::hosts::{self, Entry, HostRef, Reason};
+use crate::project::Skill;
+use crate::skill::{FaultKind, Frontmatter, lost_text};
 use crate::text::excerpt;
 
-rule!("missing-description", Warning, Check::Skill(check));
+pub static RULE: Rule = Rule {
+    id: "missing-description",
+    page: include_str!("../../rules/missing-description.md"),
+    level: Level::Warning,
+    options: OptionsType::NONE,
+    check: Check::Skill(check),
+};
 
-fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
-    let document = skill.document;
-    let has_text = document
-        .value("description")
-        .is_none_or(|value| value.as_str().is_some() || value.is_null());
-    if !has_text
-        || document
-            .intended("description")
-            .is_some_and(|text| !text.trim().is_empty())
-    {
+const KEY: &str = "description";
+const LONGEST_GUESS_SHOWN: usize = 60;
+
+fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
+    if !lacks_description(skill.frontmatter) {
         return;
     }
-    let is_skipped = |Appearance { entry, .. }: Appearance| {
-        let fault = entry
-            .reading
-            .and_then(|reading| reading.dropped())
-            .filter(|_| matches!(entry.reason, Some(Reason::Fault)));
-        matches!(entry.reason, Some(Reason::Undescribed))
-            || fault.is_some_and(|fault| fault.kind == FaultKind::NoDescription)
-    };
-    let skipping = cx.hosts_where(skill, is_skipped);
+    let dropping = cx.hosts_where(skill, |appearance| is_dropped_for_it(appearance.entry));
     let guessing = cx.hosts_where(skill, |appearance| {
-        appearance.entry.is_open_to_model() && !skipping.contains(&appearance.listing.host)
+        appearance.entry.is_open_to_model() && !dropping.contains(&appearance.host)
     });
-    let has_other_cause = !broken_frontmatter::faults(cx, skill).is_empty()
-        && (document.frontmatter().span.is_none() || document.look_alikes().next().is_some())
-        || lost_description_text::eaten(document, "description").is_some()
-        || skipping.is_empty() && misspelled_key::misspelling_of(document, "description").is_some();
-    if has_other_cause || (skipping.is_empty() && guessing.is_empty()) {
+    if dropping.is_empty() && guessing.is_empty() {
         return;
     }
-    let guess = |host: &&hosts::Host| match host
-        .read(document)
-        .description
-        .as_deref()
-        .filter(|text| !text.trim().is_empty())
-    {
-        Some(text) => format!(
+    // People type a command, so it does its job without a description.
+    let severity = if skill.is_command {
+        Severity::Note
+    } else {
+        Severity::error_if(!dropping.is_empty())
+    };
+    let mut finding = Finding::at_field(skill, KEY, format!("`{}` has no description", skill.name))
+        .details(
+            (!dropping.is_empty())
+                .then(|| format!("{} it from the listing.", hosts::acting(&dropping, "drop"))),
+        )
+        .details(guessing.iter().map(|host| what_it_lists(cx, skill, *host)))
+        .graded(severity)
+        .hosts(dropping.iter().chain(&guessing).copied())
+        .help("add a `description` that says what the skill does and when to use it");
+
+    // In each of these cases a description was written, and another rule says why it is not read.
+    if skill.frontmatter.span.is_none() || skill.frontmatter.look_alikes().next().is_some() {
+        finding = finding.superseded_by("broken-frontmatter", "");
+    }
+    if lost_text::in_field(skill.frontmatter, KEY).is_some() {
+        finding = finding.superseded_by("lost-description-text", KEY);
+    }
+    if dropping.is_empty() {
+        finding = finding.superseded_by("misspelled-key", KEY);
+    }
+    out.push(finding);
+}
+
+/// A value that is not text is a fault of another kind.
+fn lacks_description(frontmatter: &Frontmatter) -> bool {
+    let is_text_or_absent = frontmatter
+        .value(KEY)
+        .is_none_or(|value| value.as_str().is_some() || value.is_null());
+    is_text_or_absent && !frontmatter.has_text(KEY)
+}
+
+fn is_dropped_for_it(entry: &Entry) -> bool {
+    match entry.reason {
+        Some(Reason::Undescribed) => true,
+        Some(Reason::Fault) => {
+            !entry.is_loaded()
+                && entry
+                    .reading()
+                    .is_some_and(|reading| reading.has_fault(FaultKind::NoDescription))
+        }
+        _ => false,
+    }
+}
+
+fn what_it_lists(cx: &Context, skill: &Skill, host: HostRef) -> String {
+    match host.reading(cx.tree, skill.file).description.as_deref() {
+        Some(guess) if !guess.trim().is_empty() => format!(
             "{} lists \"{}\" from the body instead.",
             host.name,
-            excerpt(text, 60)
+            excerpt(guess, LONGEST_GUESS_SHOWN)
         ),
-        None => format!("{} lists it with nothing to go by.", host.name),
-    };
-    let skips = (!skipping.is_empty())
-        .then(|| format!("{} it from the listing.", hosts::acting(&skipping, "drop")));
-    // People type a command, so it does its job without a description.
-    let severity = match () {
-        () if skill.is_command => Severity::Note,
-        () if skipping.is_empty() => Severity::Warning,
-        () => Severity::Error,
-    };
-    let finding = Finding::at_field(
-        skill,
-        "description",
-        format!("`{}` has no description", skill.name),
-    )
-    .details(skips.into_iter().chain(guessing.iter().map(guess)));
-    out.push(
-        finding
-            .graded(severity)
-            .hosts([skipping, guessing].concat())
-            .help("add a `description` that says what the skill does and when to use it"),
-    );
+        _ => format!("{} lists it with nothing to go by.", host.name),
+    }
 }

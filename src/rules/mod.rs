@@ -1,14 +1,9 @@
-//! The rules, one file each: a project in, findings out. `rules/<id>.md` is each one's page.
+//! The rules, one file each: a project in, findings out. `rules/ID.md` is each one's page.
+//!
+//! No rule imports another. What several must know is in `facts`, and what several must say or offer is in `shared`.
 
-mod custom;
-mod finding;
-mod fix;
-mod gate;
-mod policy;
-mod references;
-mod run;
-mod side_effects;
-mod suppressions;
+mod runner;
+mod shared;
 
 mod body_over_compaction_cap;
 mod body_too_long;
@@ -37,16 +32,18 @@ mod unreachable_skill;
 mod unused_suppression;
 mod vague_description;
 
-pub use finding::{Finding, Harm, Occurrence, Overflow, Severity};
-pub use fix::{Fix, Safety};
-pub use policy::{Policy, Run};
-pub use run::{check, findings};
-pub use suppressions::silencers;
+pub use runner::{
+    Policy, Run, check, schema_of_rules, silenceable_files, silencers, without_fixes,
+};
+pub use shared::{Finding, Fix, Harm, Occurrence, Overflow, Safety, Severity};
 
-use crate::config::{Level, Options};
-use crate::hosts::{self, Host};
-use crate::project::{Appearance, Project, Skill};
+use crate::config::Level;
+use crate::project::Skill;
+use crate::text;
+use runner::OptionsType;
+use shared::{Context, UnusedSuppression};
 
+/// In the order in which the docs list them.
 pub static RULES: &[&Rule] = &[
     &description_too_long::RULE,
     &listing_over_budget::RULE,
@@ -79,130 +76,49 @@ pub static RULES: &[&Rule] = &[
 pub struct Rule {
     pub id: &'static str,
     pub page: &'static str,
+    /// Its default. A rule may also grade each finding by itself.
     pub level: Level,
-    /// Its keys in `skillfit.toml`, beside `severity`.
-    pub options: &'static [&'static str],
+    /// The type of its table in `skillfit.toml`, beside `severity`.
+    options: OptionsType,
     check: Check,
 }
 
+/// When a rule is called. Rules run in parallel, and each adds its findings to the list that it is given.
+#[derive(Clone, Copy)]
 enum Check {
-    /// Runs for each skill that can be read, in parallel.
-    Skill(for<'t> fn(&Context<'_, 't>, &Skill<'t>, &mut Vec<Finding<'t>>)),
-    /// Runs once for each skill together with its copies, for work that would be the same for each of them.
-    Copies(for<'t> fn(&Context<'_, 't>, &[&Skill<'t>], &mut Vec<Finding<'t>>)),
-    Project(for<'t> fn(&Context<'_, 't>, &mut Vec<Finding<'t>>)),
-    /// Needs the other rules' findings, so the run itself calls it.
-    Last,
+    /// For each skill that can be read.
+    Skill(fn(&Context, &Skill, &mut Vec<Finding>)),
+    /// For each skill, also one that cannot be read.
+    AnySkill(fn(&Context, &Skill, &mut Vec<Finding>)),
+    /// Once for a skill together with its copies, for work that would be the same for each of them.
+    Copies(fn(&Context, &[&Skill], &mut Vec<Finding>)),
+    Project(fn(&Context, &mut Vec<Finding>)),
+    /// After all others, for each suppression that has silenced nothing.
+    UnusedSuppression(fn(&Context, &UnusedSuppression, &mut Vec<Finding>)),
 }
-
-/// A rule with its page from `rules/`.
-macro_rules! rule {
-    ($id:literal, $level:ident, $check:expr $(, $option:literal)*) => {
-        pub static RULE: $crate::rules::Rule = $crate::rules::Rule {
-            id: $id,
-            page: include_str!(concat!("../../rules/", $id, ".md")),
-            level: $crate::config::Level::$level,
-            options: &[$($option),*],
-            check: $check,
-        };
-    };
-}
-use rule;
 
 impl Rule {
-    pub fn by_id(id: &str) -> Option<&'static Self> {
-        RULES.iter().copied().find(|rule| rule.id == id)
+    /// The error says which rule may have been meant.
+    pub fn by_id(id: &str) -> Result<&'static Self, String> {
+        let found = RULES.iter().copied().find(|rule| rule.id == id);
+        found.ok_or_else(|| unknown_rule(id, RULES.iter().map(|rule| rule.id)))
     }
 
     /// The first paragraph of its page.
     pub fn summary(&self) -> String {
-        crate::text::collapse_spaces(
-            &self
-                .page
-                .lines()
-                .skip(2)
-                .take_while(|line| !line.is_empty())
-                .collect::<Vec<_>>()
-                .join(" "),
-        )
+        let paragraph: Vec<_> = self
+            .page
+            .lines()
+            .skip(2)
+            .take_while(|line| !line.is_empty())
+            .collect();
+        text::collapse_spaces(&paragraph.join(" "))
     }
 }
 
-struct Context<'p, 't> {
-    project: &'p Project<'t>,
-    policy: &'p Policy,
-    rule: &'static str,
-    fixes: Fixes,
-}
-
-/// Whether anyone will look at the fixes.
-#[derive(Clone, Copy, PartialEq)]
-enum Fixes {
-    Wanted,
-    Unwanted,
-}
-
-impl<'p, 't> std::ops::Deref for Context<'p, 't> {
-    type Target = Project<'t>;
-
-    fn deref(&self) -> &Project<'t> {
-        self.project
-    }
-}
-
-impl<'t> Context<'_, 't> {
-    fn option<T>(&self, path: &str, pick: impl Fn(&Options) -> Option<T>) -> Option<T> {
-        self.policy.option(self.rule, path, pick)
-    }
-
-    fn lexicon(&self, skill: &Skill) -> &side_effects::Lexicon {
-        self.policy.lexicon(skill.path)
-    }
-
-    /// The hosts in whose listings `skill` appears as `test` says.
-    fn hosts_where(
-        &self,
-        skill: &Skill,
-        test: impl Fn(Appearance<'_, 't>) -> bool,
-    ) -> Vec<&'static Host> {
-        hosts::distinct(
-            self.appearances(skill)
-                .filter(|appearance| test(*appearance))
-                .map(|appearance| appearance.listing.host),
-        )
-    }
-
-    /// The hosts that offer the skill to their model along with its description.
-    fn hosts_describing(&self, skill: &Skill) -> Vec<&'static Host> {
-        self.hosts_where(skill, |appearance| {
-            appearance.listing.shows_descriptions && appearance.entry.is_open_to_model()
-        })
-    }
-
-    /// The appearances of a skill but those where the host gets the same skill from another of its folders.
-    fn appearances_that_matter<'a>(
-        &'a self,
-        skill: &'a Skill<'t>,
-    ) -> impl Iterator<Item = Appearance<'a, 't>> {
-        self.appearances(skill).filter(move |appearance| {
-            let is_here = |other: Appearance| {
-                std::ptr::eq(other.listing, appearance.listing)
-                    && other.entry.is_loaded()
-                    && other
-                        .entry
-                        .reading
-                        .is_some_and(|reading| reading.fault.is_none())
-            };
-            let serves_another_host = || {
-                self.appearances(skill)
-                    .any(|own| own.listing.host != appearance.listing.host && own.entry.is_loaded())
-            };
-            appearance.entry.is_loaded()
-                || !serves_another_host()
-                || !self
-                    .named(skill.name)
-                    .take(20)
-                    .any(|namesake| self.appearances(namesake).any(is_here))
-        })
+fn unknown_rule<'a>(id: &str, known: impl Iterator<Item = &'a str>) -> String {
+    match text::nearest(id, known) {
+        Some(near) => format!("unknown rule `{id}`; did you mean `{near}`?"),
+        None => format!("unknown rule `{id}`; `skillfit explain` lists them"),
     }
 }

@@ -1,140 +1,118 @@
-use super::{Check, Context, Finding, Fix, Safety, Severity, rule};
-use crate::edit::{Change, vacancy};
-use crate::files::Node;
-use crate::hosts::{self, Reason};
-use crate::paths;
-use crate::project::{Appearance, Project, Skill};
-use crate::skill::markdown::Markdown;
+//! A file that was meant as a skill, and that a host skips for its name, its place or its bytes.
+
+use super::shared::{Context, Finding, Fix, Safety, Severity};
+use super::{Check, Level, OptionsType, Rule};
+use crate::change::vacancy;
+use crate::edit::Edit;
+use crate::facts::appearances_that_matter;
+use crate::hosts::{self, HostRef, Reason};
+use crate::paths::{self, RealPath};
+use crate::project::{Appearance, Skill};
 use crate::skill::{FaultKind, SKILL_FILE};
+use crate::text::Span;
 
-rule!("skill-not-loaded", Error, Check::Skill(check));
+pub static RULE: Rule = Rule {
+    id: "skill-not-loaded",
+    page: include_str!("../../rules/skill-not-loaded.md"),
+    level: Level::Error,
+    options: OptionsType::NONE,
+    check: Check::AnySkill(check),
+};
 
-/// Why no other rule can judge this file.
-pub(super) fn illegible<'t>(skill: &Skill<'t>) -> Option<&'t str> {
-    let past_limit = || {
-        skill
-            .document
-            .frontmatter()
-            .yaml
-            .as_ref()
-            .err()
-            .filter(|error| error.past_limit)
-    };
-    skill
-        .document
-        .illegible()
-        .or_else(|| Some(&past_limit()?.syntax.message))
+struct Refusal<'p> {
+    host: HostRef,
+    cause: &'p str,
+    span: Span,
 }
 
-fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
-    let refusal = |Appearance { listing, entry, .. }: Appearance| {
-        let fault = entry
-            .reading?
-            .dropped()
-            .filter(|fault| matches!(fault.kind, FaultKind::File | FaultKind::Name));
-        let (cause, span) = match (&entry.reason, illegible(skill), fault) {
-            (Some(Reason::Place(cause)), ..) => (cause.to_string(), 0..0),
-            (_, Some(cause), _) => (cause.to_owned(), 0..0),
-            (.., Some(fault)) => (fault.cause.clone(), fault.span.clone()),
-            _ => return None,
-        };
-        Some((listing.host, cause, span))
-    };
-    let refusals: Vec<_> = cx
-        .appearances_that_matter(skill)
-        .filter_map(refusal)
+fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
+    let refusals: Vec<_> = appearances_that_matter(cx, skill)
+        .filter_map(|appearance| refusal(skill, appearance))
         .collect();
-    let Some((_, cause, span)) = refusals.first() else {
+    let Some(Refusal { cause, span, .. }) = refusals.first() else {
         return;
     };
-    let hosts = hosts::distinct(refusals.iter().map(|(host, ..)| *host));
-    let mut others: Vec<_> = refusals
-        .iter()
-        .filter(|(_, other, _)| other != cause)
-        .map(|(host, other, _)| format!("On {}, {other}.", host.name))
-        .collect();
-    others.dedup();
-    let title = match illegible(skill) {
-        Some(illegible) if illegible == cause => {
-            format!("`{}` cannot be checked: {cause}", skill.name)
-        }
-        _ => format!(
+    let hosts = hosts::distinct(refusals.iter().map(|refusal| refusal.host));
+    let title = if skill.illegible() == Some(cause) {
+        format!("`{}` cannot be checked: {cause}", skill.name)
+    } else {
+        format!(
             "{} `{}`: {cause}",
             hosts::acting(&hosts, "skip"),
             skill.name
-        ),
+        )
     };
-    let is_certain = illegible(skill).is_some() || hosts.iter().any(|host| host.version.is_some());
-    let finding = Finding::new(skill.file, span.clone(), title)
-        .details(others)
-        .graded(if is_certain {
-            Severity::Error
-        } else {
-            Severity::Warning
+    let with_other_cause = refusals.iter().filter(|other| other.cause != *cause);
+    let mut other_causes: Vec<_> = with_other_cause
+        .map(|other| format!("On {}, {}.", other.host.name, other.cause))
+        .collect();
+    other_causes.dedup();
+    let is_certain = skill.illegible().is_some() || hosts.iter().any(|host| host.is_observed());
+    let finding = Finding::in_skill(skill, span.clone(), title)
+        .details(other_causes)
+        .graded(Severity::error_if(is_certain))
+        .help(format!(
+            "a skill is a UTF-8 file at `{}/NAME/{SKILL_FILE}`",
+            hosts[0].roots[0]
+        ))
+        .hosts(hosts)
+        .fix(rename(cx, skill));
+    out.push(finding);
+}
+
+fn refusal<'p>(
+    skill: &Skill<'p>,
+    Appearance { host, entry, .. }: Appearance<'p>,
+) -> Option<Refusal<'p>> {
+    if let Some(Reason::Place(cause)) = &entry.reason {
+        return Some(Refusal {
+            host,
+            cause,
+            span: 0..0,
         });
-    let help = format!(
-        "a skill is a UTF-8 file at `{}/NAME/{SKILL_FILE}`",
-        hosts[0].roots[0]
-    );
-    out.push(finding.hosts(hosts).help(help).fix(rename(cx, skill)));
+    }
+    if let Some(cause) = skill.illegible() {
+        return Some(Refusal {
+            host,
+            cause,
+            span: 0..0,
+        });
+    }
+    let fault = entry
+        .reading()?
+        .dropped()
+        .filter(|fault| fault.kind == FaultKind::File)?;
+    Some(Refusal {
+        host,
+        cause: &fault.cause,
+        span: fault.span.clone(),
+    })
 }
 
 /// For a file that lies where it was found, and is in the wrong only by its name.
 fn rename(cx: &Context, skill: &Skill) -> Option<Fix> {
-    let name = skill.file.name();
-    let is_misnamed = name != SKILL_FILE
-        && !skill.is_command
-        && cx
-            .appearances(skill)
-            .all(|appearance| paths::name(&appearance.entry.path) == name);
-    let has_folder = name.to_lowercase().starts_with("skill")
-        && paths::folder_name(&skill.file.path) != "skills";
-    let new = if has_folder {
+    let (path, name) = (&skill.file.path, skill.file.name());
+    let is_reached_by_link = cx
+        .appearances(skill)
+        .any(|appearance| paths::name(&appearance.entry.path) != name);
+    if name == SKILL_FILE || skill.is_command || is_reached_by_link {
+        return None;
+    }
+    let has_own_folder =
+        name.to_lowercase().starts_with("skill") && paths::folder_name(path) != "skills";
+    let new_name = if has_own_folder {
         SKILL_FILE.to_owned()
     } else {
         paths::join(name.strip_suffix(".md")?, SKILL_FILE)
     };
-    let to = vacancy(cx.tree, &paths::join(paths::parent(&skill.file.path), &new))
-        .filter(|_| is_misnamed)?;
-    let (path, title) = (skill.file.path.to_string(), format!("rename it to {new}"));
-    Some(Fix::deferred(Safety::Unsafe, title, move |project| {
-        let mut changes = project
-            .tree
-            .file(&path)
-            .map(|file| relinked(project, file, &new))
-            .unwrap_or_default();
-        changes.push(Change::Rename {
-            path: path.clone(),
-            to: to.clone(),
-        });
-        changes
-    }))
-}
-
-/// What keeps the links to and from `file` true once its name is `new`, which may have a folder in it.
-fn relinked(project: &Project, file: &Node, new: &str) -> Vec<Change> {
-    let mut changes = Vec::new();
-    for (page, link) in project.links_to(file) {
-        let written = &project.tree.document(page).text[link.written.clone()];
-        if let Some((way_there, anchor)) = written.rsplit_once(file.name()) {
-            changes.push(Change::replace(
-                page,
-                link.written.clone(),
-                format!("{way_there}{new}{anchor}"),
-            ));
-        }
-    }
-    let document = project.tree.document(file);
-    for link in Markdown::of(document).links {
-        let written = document.text[link.written.clone()].trim_start_matches("./");
-        let rewritten = match link.relative_path() {
-            Some(path) if path.trim_start_matches("./") == file.name() => {
-                written.replacen(file.name(), SKILL_FILE, 1)
-            }
-            Some(path) if !path.is_empty() && new.contains('/') => format!("../{written}"),
-            _ => continue,
-        };
-        changes.push(Change::replace(file, link.written, rewritten));
-    }
-    changes
+    vacancy(cx.tree, &paths::join(paths::parent(path), &new_name))?;
+    let title = format!("rename it to {new_name}");
+    Some(Fix::planned(
+        Safety::Unsafe,
+        title,
+        Edit::Rename {
+            file: RealPath::clone(path),
+            new_name,
+        },
+    ))
 }

@@ -1,148 +1,160 @@
+//! A prompt under `[[triggers]]` whose skill the model cannot find in the listing.
+
 use rustc_hash::FxHashSet;
 
-use super::{Check, Context, Finding, rule};
+use super::shared::{Context, Finding};
+use super::{Check, Level, OptionsType, Rule};
 use crate::config::Trigger;
-use crate::hosts::{self, Reason, State};
-use crate::project::Appearance;
+use crate::hosts::{Entry, State};
+use crate::project::{Appearance, Skill};
 use crate::skill::prose;
 use crate::text::{self, char_prefix, excerpt, series};
 
-rule!("trigger-not-listed", Error, Check::Project(check));
+pub static RULE: Rule = Rule {
+    id: "trigger-not-listed",
+    page: include_str!("../../rules/trigger-not-listed.md"),
+    level: Level::Error,
+    options: OptionsType::NONE,
+    check: Check::Project(check),
+};
 
 const COMMON: &str =
     "the and for with from that this into about what when how you your can please use";
 /// Words that start alike for this long count as one, so that "migration" finds "migrate".
 const STEM: usize = 5;
+/// The same for words that are not ASCII, which may stand anywhere in a run of letters.
+const UNSPACED_STEM: usize = 2;
+const LONGEST_PROMPT_SHOWN: usize = 60;
+const WORDS_SHOWN: usize = 5;
 
-fn check<'t>(cx: &Context<'_, 't>, out: &mut Vec<Finding<'t>>) {
-    for Trigger {
-        prompt,
-        skill: wanted,
-    } in &cx.policy.triggers
-    {
-        let (name, quoted) = (wanted.get_ref(), excerpt(prompt, 60));
-        let by_folder: Vec<_> = cx.named(name).collect();
-        let answers = |skill: &&crate::project::Skill| {
-            cx.appearances(skill)
-                .any(|appearance| appearance.entry.name == *name)
-                || skill
-                    .document
-                    .intended("name")
-                    .is_some_and(|declared| declared == *name)
-        };
-        let skills = if by_folder.is_empty() {
-            cx.skills.iter().filter(answers).collect()
+fn check(cx: &Context, out: &mut Vec<Finding>) {
+    for trigger in &cx.policy.triggers {
+        let skills = skills_called(cx, trigger.skill.get_ref());
+        let finding = if skills.is_empty() {
+            no_such_skill(cx, trigger)
         } else {
-            by_folder
+            not_findable(cx, trigger, &skills)
         };
-        let Some(first) = skills.first() else {
-            let Some(config) = cx
-                .tree
-                .file(&cx.policy.config_path)
-                .or(cx.skills.first().map(|skill| skill.file))
-            else {
-                continue;
-            };
-            let is_there = cx
-                .tree
-                .document(config)
-                .text
-                .get(wanted.span())
-                .is_some_and(|written| written.contains(name));
-            let help = text::nearest(name, cx.skills.iter().map(|skill| skill.name))
-                .map_or("correct the trigger's `skill`".to_owned(), |near| {
-                    format!("did you mean `{near}`?")
-                });
-            out.push(
-                Finding::new(
-                    config,
-                    if is_there { wanted.span() } else { 0..0 },
-                    format!("\"{quoted}\" should start `{name}`, but there is no such skill"),
-                )
-                .key(prompt)
-                .help(help),
-            );
-            continue;
-        };
-        let appearances = || skills.iter().flat_map(|skill| cx.appearances(skill));
-        let serving =
-            appearances().filter(|appearance| obstacle(cx, *appearance, prompt).is_none());
-        let served: FxHashSet<_> = serving
-            .map(|appearance| std::ptr::from_ref(appearance.listing))
-            .collect();
-        let obstacles: Vec<_> = appearances()
-            .filter(|appearance| !served.contains(&std::ptr::from_ref(appearance.listing)))
-            .filter_map(|appearance| {
-                Some((appearance.listing.host, obstacle(cx, appearance, prompt)?))
-            })
-            .collect();
-        if let Some((host, obstacle)) = obstacles.first() {
-            let title = format!(
-                "\"{quoted}\" should start `{name}`, but on {} {obstacle}",
-                host.name
-            );
-            let finding = Finding::at_field(first, "description", title)
-                .key(prompt)
-                .hosts(hosts::distinct(obstacles.iter().map(|(host, _)| *host)));
-            out.push(
-                finding.help(
-                    "keep the skill listed, with the prompt's words early in its description",
-                ),
-            );
+        out.extend(finding.map(|finding| finding.key(&trigger.prompt)));
+    }
+}
+
+/// By their folder's name; failing that, by a host's name for them or their declared one.
+fn skills_called<'p>(cx: &Context<'p>, name: &str) -> Vec<&'p Skill<'p>> {
+    let project = cx.project;
+    let by_folder: Vec<_> = project.named(name).collect();
+    if !by_folder.is_empty() {
+        return by_folder;
+    }
+    let answers_to_it = |skill: &&Skill| {
+        project
+            .appearances(skill)
+            .any(|appearance| appearance.entry.name == name)
+            || skill.frontmatter.intended("name").as_deref() == Some(name)
+    };
+    project.skills.iter().filter(answers_to_it).collect()
+}
+
+fn title(trigger: &Trigger, obstacle: &str) -> String {
+    format!(
+        "\"{}\" should start `{}`, but {obstacle}",
+        excerpt(&trigger.prompt, LONGEST_PROMPT_SHOWN),
+        trigger.skill
+    )
+}
+
+fn no_such_skill(cx: &Context, trigger: &Trigger) -> Option<Finding> {
+    let name = trigger.skill.get_ref();
+    // A config outside the repository cannot be pointed at, and that of another revision has other spans.
+    let file = cx
+        .tree
+        .file(&cx.policy.config_path)
+        .or(cx.skills.first().map(|skill| skill.file))?;
+    let is_there = cx
+        .tree
+        .open(file)?
+        .text
+        .get(trigger.skill.span())
+        .is_some_and(|written| written.contains(name));
+    let span = if is_there { trigger.skill.span() } else { 0..0 };
+    let help = match text::nearest(name, cx.skills.iter().map(|skill| skill.name)) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => "correct the trigger's `skill`".to_owned(),
+    };
+    Some(Finding::new(&file.path, span, title(trigger, "there is no such skill")).help(help))
+}
+
+/// A listing serves the prompt if any one of `skills` can be found in it.
+fn not_findable(cx: &Context, trigger: &Trigger, skills: &[&Skill]) -> Option<Finding> {
+    let mut served = FxHashSet::default();
+    let mut hindered = Vec::new();
+    for appearance in skills.iter().flat_map(|skill| cx.appearances(skill)) {
+        let listing = std::ptr::from_ref(appearance.listing);
+        match obstacle(cx, appearance, &trigger.prompt) {
+            Some(obstacle) => hindered.push((listing, appearance.host, obstacle)),
+            None => {
+                served.insert(listing);
+            }
+        }
+    }
+    hindered.retain(|(listing, ..)| !served.contains(listing));
+    let (_, host, obstacle) = hindered.first()?;
+    let finding = Finding::at_field(
+        skills[0],
+        "description",
+        title(trigger, &format!("on {} {obstacle}", host.name)),
+    )
+    .hosts(hindered.iter().map(|(_, host, _)| *host))
+    .help("keep the skill listed, with the prompt's words early in its description");
+    Some(finding)
+}
+
+fn obstacle(cx: &Context, appearance: Appearance, prompt: &str) -> Option<String> {
+    let entry = appearance.entry;
+    // Nobody installs a whole collection, so its overflow says nothing.
+    if entry.waits_on_paths() || (!appearance.is_installed() && entry.lost_to_budget()) {
+        return None;
+    }
+    let why = entry
+        .why(|path| cx.relative(path).to_owned())
+        .unwrap_or_default();
+    match entry.state {
+        State::Full => None,
+        State::Cut => cut_words(entry, prompt)
+            .map(|words| format!("the words that match it are cut: {words}")),
+        State::NameOnly if !appearance.listing.shows_descriptions => None,
+        State::NameOnly => Some(format!("it is listed without its description ({why})")),
+        State::Omitted | State::Hidden | State::NotLoaded => {
+            Some(format!("it is not listed ({why})"))
         }
     }
 }
 
-fn obstacle(
-    cx: &Context,
-    Appearance {
-        listing,
-        entry,
-        target,
-    }: Appearance,
-    prompt: &str,
-) -> Option<String> {
-    let why = || {
-        entry
-            .why(|path| cx.tree.environment.relative(path).to_owned())
-            .unwrap_or_default()
-    };
-    match entry.state {
-        _ if matches!(entry.reason, Some(Reason::Paths))
-            || (target.is_collection() && entry.lost_to_budget()) =>
-        {
-            None
-        }
-        State::Full => None,
-        State::NameOnly if !listing.shows_descriptions => None,
-        State::NameOnly => Some(format!("it is listed without its description ({})", why())),
-        State::Cut => {
-            let (whole, shown) = (
-                entry.reading?.description.as_ref()?.to_lowercase(),
-                format!("{} {}", entry.label, entry.description.as_ref()?).to_lowercase(),
-            );
-            let prompt = prompt.to_lowercase();
-            let has = |text: &str, word: &str| {
-                if word.is_ascii() {
-                    text.split(|character: char| !character.is_alphanumeric())
-                        .any(|other| char_prefix(other, STEM) == char_prefix(word, STEM))
-                } else {
-                    text.contains(char_prefix(word, 2))
-                }
-            };
-            let matching: Vec<_> = prose::words(&prompt)
-                .filter(|word| {
-                    word.len() > 2 && !prose::is_among(word, COMMON) && has(&whole, word)
-                })
-                .collect();
-            let cut: Vec<_> = matching
-                .iter()
-                .filter(|word| !has(&shown, word))
-                .map(|word| format!("\"{word}\""))
-                .collect();
-            (!cut.is_empty() && cut.len() * 2 >= matching.len())
-                .then(|| format!("the words that match it are cut: {}", series(cut, 5)))
-        }
-        _ => Some(format!("it is not listed ({})", why())),
+/// The prompt's words that only the lost part of the description has, if they are at least half of those that match.
+fn cut_words(entry: &Entry, prompt: &str) -> Option<String> {
+    let whole = entry.reading()?.description.as_ref()?.to_lowercase();
+    let shown = format!("{} {}", entry.label, entry.description.as_ref()?).to_lowercase();
+    let prompt = prompt.to_lowercase();
+    let telling =
+        prose::words(&prompt).filter(|word| word.len() > 2 && !prose::is_among(word, COMMON));
+    let matching: Vec<_> = telling.filter(|word| has_word(&whole, word)).collect();
+    let cut: Vec<_> = matching
+        .iter()
+        .filter(|word| !has_word(&shown, word))
+        .collect();
+    if cut.is_empty() || cut.len() * 2 < matching.len() {
+        return None;
     }
+    Some(series(
+        cut.iter().map(|word| format!("\"{word}\"")),
+        WORDS_SHOWN,
+    ))
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    if !word.is_ascii() {
+        return text.contains(char_prefix(word, UNSPACED_STEM));
+    }
+    text.split(|character: char| !character.is_alphanumeric())
+        .any(|other| char_prefix(other, STEM) == char_prefix(word, STEM))
 }

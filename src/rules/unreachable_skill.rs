@@ -1,34 +1,38 @@
-use super::{Check, Context, Finding, rule};
-use crate::hosts::claude_code::SWITCHED_OFF;
-use crate::hosts::{self, Reason};
-use crate::project::{Appearance, Skill};
+//! A skill that is kept from the model and from the user too.
 
-rule!("unreachable-skill", Error, Check::Skill(check));
+use super::shared::{Context, Finding};
+use super::{Check, Level, OptionsType, Rule};
+use crate::hosts::{self, Entry, Reason, SettingEffect};
+use crate::project::Skill;
 
-fn check<'t>(cx: &Context<'_, 't>, skill: &Skill<'t>, out: &mut Vec<Finding<'t>>) {
-    let hosts = cx.hosts_where(skill, |Appearance { entry, .. }| {
-        let is_kept_from_model = match &entry.reason {
-            Some(Reason::Guard) => true,
-            Some(Reason::Setting(setting)) => {
-                !entry.is_open_to_model()
-                    && setting != SWITCHED_OFF
-                    && setting.contains("skillOverrides")
-            }
-            _ => false,
-        };
-        is_kept_from_model && entry.reading.is_some_and(|reading| reading.model_only)
-    });
-    if !hosts.is_empty() {
-        let title = format!(
-            "On {}, neither the model nor the user can start `{}`",
-            hosts::names(&hosts),
-            skill.name
-        );
-        let finding = Finding::at_field(skill, "user-invocable", title)
-            .label("this keeps out the user, and the skill is manual too")
-            .hosts(hosts);
-        out.push(
-            finding.help("remove `user-invocable: false` for a manual skill, or the guard for background knowledge"),
-        );
+pub static RULE: Rule = Rule {
+    id: "unreachable-skill",
+    page: include_str!("../../rules/unreachable-skill.md"),
+    level: Level::Error,
+    options: OptionsType::NONE,
+    check: Check::Skill(check),
+};
+
+fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
+    let hosts = cx.hosts_where(skill, |appearance| is_unreachable(appearance.entry));
+    if hosts.is_empty() {
+        return;
     }
+    let title = format!(
+        "On {}, neither the model nor the user can start `{}`",
+        hosts::names(&hosts),
+        skill.name
+    );
+    let finding = Finding::at_field(skill, "user-invocable", title)
+        .label("this keeps out the user, and the skill is manual too")
+        .hosts(hosts)
+        .help("remove `user-invocable: false` for a manual skill, or the guard for background knowledge");
+    out.push(finding);
+}
+
+/// A skill that a setting switches off is meant to be out of reach.
+fn is_unreachable(entry: &Entry) -> bool {
+    let is_left_to_the_user = matches!(entry.reason, Some(Reason::Guard))
+        || entry.setting() == Some(SettingEffect::UserOnly);
+    is_left_to_the_user && entry.reading().is_some_and(|reading| reading.model_only)
 }

@@ -1,70 +1,78 @@
-use super::suppressions::Suppression;
-use super::{Check, Context, Finding, Fix, Rule, Run, Safety, rule};
-use crate::config::Level;
-use crate::edit::Change;
+//! A suppression that silences nothing, or that names no rule.
+
+use super::shared::{Context, Finding, Fix, Safety, UnusedSuppression};
+use super::{Check, Level, OptionsType, Rule};
+use crate::change::Change;
+use crate::rules::Run;
+use crate::skill::suppressions::Suppression;
 use crate::text::{self, Span};
 
-rule!("unused-suppression", Warning, Check::Last);
+pub static RULE: Rule = Rule {
+    id: "unused-suppression",
+    page: include_str!("../../rules/unused-suppression.md"),
+    level: Level::Warning,
+    options: OptionsType::NONE,
+    check: Check::UnusedSuppression(check),
+};
 
-pub(super) fn check<'t>(
-    cx: &Context<'_, 't>,
-    unused: &[Suppression<'t>],
-    out: &mut Vec<Finding<'t>>,
+fn check(
+    cx: &Context,
+    UnusedSuppression { file, suppression }: &UnusedSuppression,
+    out: &mut Vec<Finding>,
 ) {
-    for suppression @ Suppression {
-        file,
-        rule,
-        comment,
-        ..
-    } in unused
-    {
-        let finding = |title| Finding::new(file, comment.clone(), title).key(*rule);
-        if let Some(problem) = cx.policy.unknown_rule(rule) {
-            out.push(finding(format!("This suppression names an {problem}")));
-        } else if had_its_chance(cx, suppression) {
+    let id = &*suppression.rule;
+    let finding = |title| Finding::new(file, suppression.comment.clone(), title).key(id);
+    match cx.policy.rule(id) {
+        Err(unknown) => out.push(finding(format!("This suppression names an {unknown}"))),
+        Ok(rule)
+            if cx.policy.is_on_at(rule, cx.relative(file)) && is_checked_as_usual(cx, file) =>
+        {
             out.push(
-                finding(format!("`{rule}` finds nothing here to suppress"))
-                    .fix(fix(cx, suppression)),
+                finding(format!("`{id}` finds nothing here to suppress")).fix(fix(
+                    cx,
+                    file,
+                    suppression,
+                )),
             );
         }
+        Ok(_) => {}
     }
 }
 
-/// Whether the rule ran, on the listings of a plain run, and on a skill that hosts can read.
-fn had_its_chance(cx: &Context, Suppression { file, rule, .. }: &Suppression) -> bool {
+/// With other listings than a plain run's, or on a skill that hosts cannot read, a finding may only be out of sight.
+fn is_checked_as_usual(cx: &Context, file: &str) -> bool {
     let appearances = cx
         .skill_at(file)
         .into_iter()
         .flat_map(|skill| cx.appearances(skill));
     let is_broken = appearances
-        .filter_map(|appearance| appearance.entry.reading)
+        .filter_map(|appearance| appearance.entry.reading())
         .any(|reading| reading.fault.is_some());
-    let runs = cx.policy.runs(
-        rule,
-        Rule::by_id(rule).map_or(Level::Error, |rule| rule.level),
-    );
-    runs && !is_broken && cx.policy.run != Run::OtherListings
+    !is_broken && cx.policy.run != Run::OtherListings
 }
 
 fn fix(
     cx: &Context,
+    file: &str,
     Suppression {
-        file,
         rule,
         list,
         comment,
     }: &Suppression,
 ) -> Option<Fix> {
-    let text = &cx.tree.document(file).text;
-    let others: Vec<_> = text[list.clone()]
+    let document = cx.tree.open_at(file)?;
+    let text = &document.text;
+    let other_rules: Vec<_> = text[list.clone()]
         .split(',')
         .map(str::trim)
-        .filter(|other| other != rule)
+        .filter(|other| *other != &**rule)
         .collect();
-    let change = match others.is_empty() {
-        true if may_run_on(&text[comment.clone()]) => return None,
-        true => Change::replace(file, with_its_space(text, comment), ""),
-        false => Change::replace(file, list.clone(), others.join(", ")),
+    let change = if !other_rules.is_empty() {
+        Change::replace(file, list.clone(), other_rules.join(", "))
+    } else if may_run_on(&text[comment.clone()]) {
+        return None;
+    } else {
+        Change::replace(file, with_its_space(text, comment), "")
     };
     // Another fix may yet bring the finding that this is there for.
     Some(
@@ -91,11 +99,13 @@ fn may_run_on(comment: &str) -> bool {
 
 /// The comment with the blanks before it, and with its line if it has that to itself.
 fn with_its_space(text: &str, comment: &Span) -> Span {
-    let (start, next) = (
-        text[..comment.start].trim_end_matches([' ', '\t']).len(),
-        text::next_line(text, comment.end),
-    );
+    let start = text[..comment.start].trim_end_matches([' ', '\t']).len();
+    let next_line = text::next_line(text, comment.end);
     let is_alone =
-        start == text::line_start(text, start) && text[comment.end..next].trim().is_empty();
-    start..if is_alone { next } else { comment.end }
+        start == text::line_start(text, start) && text[comment.end..next_line].trim().is_empty();
+    if is_alone {
+        start..next_line
+    } else {
+        start..comment.end
+    }
 }

@@ -17,13 +17,32 @@ const FOR_THE_USER: &str = "suggest recommend tell ask offer remind prompt they 
 const EITHER_AUDIENCE: &str = "run use execute";
 const INSISTING: &str = "always must automatically immediately yourself";
 
+// Each needle lacks its first letter, which may be a capital.
 static INVOKE_WORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("nvoke `"));
 static SKILL_WORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("kill"));
 
 pub struct Call {
-    /// The name, without `/` or `$`.
-    pub name: Span,
+    /// Without its sign.
+    pub name: Box<str>,
+    pub span: Span,
+    /// The `/` or `$` before the name.
+    pub sign: Option<char>,
     pub audience: Audience,
+}
+
+impl Call {
+    fn new(text: &str, span: Span, audience: Audience) -> Self {
+        let sign = text[..span.start]
+            .chars()
+            .next_back()
+            .filter(|before| matches!(before, '/' | '$'));
+        Self {
+            name: text[span.clone()].into(),
+            span,
+            sign,
+            audience,
+        }
+    }
 }
 
 /// Who is told to start the skill.
@@ -45,113 +64,118 @@ enum Form {
     Sign,
 }
 
+/// In the order of the text.
 pub(super) fn find(document: &Document) -> Vec<Call> {
-    let (text, start) = (&document.text, document.frontmatter().body_start);
-    let body = &text[start..];
-    let by_word = SKILL_WORD
+    let (text, body) = (&document.text, document.body());
+    let mut calls = Vec::new();
+    for (name, form) in beside_the_word_skill(body)
+        .chain(after_a_sign(body))
+        .chain(after_invoke(body))
+    {
+        let span = span_in(text, name);
+        let may_be_a_name =
+            name.starts_with(|first: char| first.is_alphanumeric() && !first.is_uppercase());
+        if may_be_a_name && is_an_order(document, span.start, form) {
+            let audience = audience(document, span.start, form);
+            calls.push(Call::new(text, span, audience));
+        }
+    }
+    // A subagent's `skills` are loaded for it as if the model had called them.
+    if let Some(field) = document.field("skills") {
+        let names = prose::words(&text[field.value.clone()]);
+        calls.extend(names.map(|name| Call::new(text, span_in(text, name), Audience::Model)));
+    }
+    calls.sort_by_key(|call| (call.span.start, call.audience));
+    calls.dedup_by_key(|call| call.span.start);
+    calls
+}
+
+fn beside_the_word_skill(body: &str) -> impl Iterator<Item = (&str, Form)> {
+    let ends = SKILL_WORD
         .find_iter(body.as_bytes())
-        .filter(|at| body[..*at].ends_with(['s', 'S']))
-        .flat_map(|at| beside_the_word(body, at - 1));
-    let by_sign = memchr::memchr2_iter(b'/', b'$', body.as_bytes())
-        .filter(|at| body[..*at].ends_with([' ', '`']))
-        .filter_map(|at| {
-            let name = leading_name(&body[at + 1..]);
-            (!body[at + 1 + name.len()..].starts_with('/')).then_some((name, Form::Sign))
-        });
-    let by_verb = INVOKE_WORD.find_iter(body.as_bytes()).filter_map(|at| {
+        .filter(|at| body[..*at].ends_with(['s', 'S']));
+    ends.flat_map(|at| names_around(body, at - 1))
+}
+
+fn after_a_sign(body: &str) -> impl Iterator<Item = (&str, Form)> {
+    let signs = memchr::memchr2_iter(b'/', b'$', body.as_bytes())
+        .filter(|at| body[..*at].ends_with([' ', '`']));
+    signs.filter_map(|at| {
+        let name = leading_name(&body[at + 1..]);
+        let is_a_path = body[at + 1 + name.len()..].starts_with('/');
+        (!is_a_path).then_some((name, Form::Sign))
+    })
+}
+
+fn after_invoke(body: &str) -> impl Iterator<Item = (&str, Form)> {
+    INVOKE_WORD.find_iter(body.as_bytes()).filter_map(|at| {
         let rest = &body[at + INVOKE_WORD.needle().len()..];
         let name = leading_name(rest);
         rest[name.len()..]
             .starts_with('`')
             .then_some((name, Form::Words))
-    });
-    let mut calls: Vec<_> = (by_word.chain(by_sign).chain(by_verb))
-        .filter(|(name, _)| {
-            name.starts_with(|first: char| first.is_alphanumeric() && !first.is_uppercase())
-        })
-        .map(|(name, form)| (span_in(text, name), form))
-        .filter(|(name, form)| is_an_order(document, name.start, *form != Form::ToolCall))
-        .map(|(name, form)| Call {
-            audience: audience(document, name.start, form),
-            name,
-        })
-        .collect();
-    // A subagent's `skills` are loaded for it as if the model had called them.
-    let preloaded = document
-        .field("skills")
-        .into_iter()
-        .flat_map(|field| prose::words(&text[field.value.clone()]));
-    calls.extend(preloaded.map(|name| Call {
-        name: span_in(text, name),
-        audience: Audience::Model,
-    }));
-    calls.sort_by_key(|call| (call.name.start, call.audience));
-    calls.dedup_by_key(|call| call.name.start);
-    calls
+    })
 }
 
 fn audience(document: &Document, offset: usize, form: Form) -> Audience {
-    let (line, sentence) = (
-        prose::line_before(&document.text, offset),
-        prose::sentence_before(&document.text, offset),
-    );
-    let is_reply =
-        line.trim_start().starts_with('>') || sentence.matches(['"', '“', '”']).count() % 2 == 1;
-    let is_passed_on = || {
-        mentions(
-            document.lead_in(offset),
-            "suggest recommend tell offer remind",
-        )
-    };
-    match form {
-        Form::ToolCall | Form::Words => return Audience::Model,
-        Form::Sign if is_reply || is_passed_on() || document.is_under(offset, "next usage") => {
-            return Audience::ProbablyUser;
-        }
-        Form::Sign => {}
+    if form != Form::Sign {
+        return Audience::Model;
     }
-    let is_step = line
-        .trim_start()
-        .starts_with(|first: char| first.is_ascii_digit());
-    let is_bare_advice = prose::words(sentence)
+    let line = prose::line_before(&document.text, offset).trim_start();
+    let sentence = prose::sentence_before(&document.text, offset);
+    let is_quoted = line.starts_with('>') || sentence.matches(['"', '“', '”']).count() % 2 == 1;
+    let is_passed_on = mentions(
+        document.lead_in(offset),
+        "suggest recommend tell offer remind",
+    );
+    if is_quoted || is_passed_on || document.is_under(offset, "next usage") {
+        return Audience::ProbablyUser;
+    }
+    let is_step = line.starts_with(|first: char| first.is_ascii_digit());
+    let suits_either = prose::words(sentence)
         .last()
         .is_some_and(|verb| is_among(verb, EITHER_AUDIENCE));
-    if is_bare_advice && !is_step && !mentions(sentence, INSISTING) {
-        Audience::ProbablyUser
-    } else {
-        Audience::Model
+    if suits_either && !is_step && !mentions(sentence, INSISTING) {
+        return Audience::ProbablyUser;
     }
+    Audience::Model
 }
 
-/// The names in `Skill(name)`, "the `name` skill" and "skill `name`".
-fn beside_the_word(body: &str, at: usize) -> impl Iterator<Item = (&str, Form)> {
+/// The names in `Skill(name)`, "skill `name`" and "the `name` skill". `at` is where the word "skill" starts.
+fn names_around(body: &str, at: usize) -> impl Iterator<Item = (&str, Form)> {
     let after = prose::line_after(body, at + "skill".len());
-    let in_call = after.strip_prefix('(').map(|arguments| {
-        arguments
-            .trim_start_matches("skill")
-            .trim_start_matches([':', '=', ' ', '"', '\''])
-    });
-    let quoted = after
-        .trim_start_matches(" tool")
-        .trim_start_matches(" to")
-        .trim_start_matches(" with")
-        .trim_start_matches(" invoke")
-        .trim_start_matches(':')
-        .strip_prefix(' ')
-        .and_then(|rest| rest.strip_prefix(['`', '"']));
-    let before = prose::line_before(body, at)
-        .strip_suffix(' ')
-        .filter(|_| !after.starts_with(char::is_alphanumeric));
-    let before = before
-        .map(|before| before.trim_end_matches(['`', '*', '"', '\'']))
-        .map(|before| &before[before.trim_end_matches(is_name_character).len()..]);
+    let is_whole_word = !after.starts_with(char::is_alphanumeric);
+    let before = name_at_end(prose::line_before(body, at)).filter(|_| is_whole_word);
     [
-        in_call.map(|rest| (leading_name(rest), Form::ToolCall)),
-        quoted.map(|rest| (leading_name(rest), Form::Words)),
+        name_in_arguments(after).map(|name| (name, Form::ToolCall)),
+        name_in_quotes(after).map(|name| (name, Form::Words)),
         before.map(|name| (name, Form::Words)),
     ]
     .into_iter()
     .flatten()
+}
+
+fn name_in_arguments(after: &str) -> Option<&str> {
+    let arguments = after.strip_prefix('(')?.trim_start_matches("skill");
+    Some(leading_name(
+        arguments.trim_start_matches([':', '=', ' ', '"', '\'']),
+    ))
+}
+
+fn name_in_quotes(mut after: &str) -> Option<&str> {
+    for filler in [" tool", " to", " with", " invoke", ":"] {
+        after = after.trim_start_matches(filler);
+    }
+    Some(leading_name(
+        after.strip_prefix(' ')?.strip_prefix(['`', '"'])?,
+    ))
+}
+
+fn name_at_end(before: &str) -> Option<&str> {
+    let before = before
+        .strip_suffix(' ')?
+        .trim_end_matches(['`', '*', '"', '\'']);
+    Some(&before[before.trim_end_matches(is_name_character).len()..])
 }
 
 fn is_name_character(character: char) -> bool {
@@ -163,27 +187,31 @@ fn leading_name(text: &str) -> &str {
         .trim_end_matches([':', '-'])
 }
 
-fn is_an_order(document: &Document, offset: usize, needs_verb: bool) -> bool {
+fn is_an_order(document: &Document, offset: usize, form: Form) -> bool {
     let before = prose::sentence_before(&document.text, offset);
-    let mut earlier = prose::words(before)
-        .collect::<Vec<_>>()
+    let fence = document.outline().fence_at(offset);
+    let has_the_form = match form {
+        // In quotes or in a block of data, `Skill(name)` is a permission.
+        Form::ToolCall => {
+            !before.contains("\"Skill(") && fence.is_none_or(|fence| fence.language.is_empty())
+        }
+        Form::Words | Form::Sign => fence.is_none() && ends_in_calling_verb(before),
+    };
+    has_the_form
+        && !mentions(before, NEGATIONS)
+        && !mentions(before, FOR_THE_USER)
+        && !document.is_under(offset, "example examples related")
+}
+
+/// The verb must not be the user's, as it is in "you can invoke".
+fn ends_in_calling_verb(before: &str) -> bool {
+    let words: Vec<_> = prose::words(before).collect();
+    let mut backwards = words
         .into_iter()
         .rev()
         .skip_while(|word| is_among(word, FILLER));
-    let has_verb = earlier.next().is_some_and(|word| is_among(word, CALLING))
-        && !earlier.take(2).any(|word| is_among(word, "user users you"));
-    let is_plain = || {
-        !mentions(before, NEGATIONS)
-            && !mentions(before, FOR_THE_USER)
-            && !document.is_under(offset, "example examples related")
-    };
-    // In quotes or in a block of data, `Skill(name)` is a permission.
-    let fence = document.outline().fence_at(offset);
-    let is_a_call =
-        || !before.contains("\"Skill(") && fence.is_none_or(|fence| fence.language.is_empty());
-    (if needs_verb {
-        has_verb && fence.is_none()
-    } else {
-        is_a_call()
-    }) && is_plain()
+    backwards.next().is_some_and(|verb| is_among(verb, CALLING))
+        && !backwards
+            .take(2)
+            .any(|word| is_among(word, "user users you"))
 }

@@ -7,33 +7,22 @@ use std::borrow::Cow;
 use crate::syntax::yaml::{self, Value, Yaml};
 use crate::text::{self, Span, is_js_space, span_in};
 
-pub const GUARD_KEY: &str = "disable-model-invocation";
-/// The keys that change what a host does.
-pub const HOST_KEYS: &[&str] = &[
-    "name",
-    "description",
-    "when_to_use",
-    GUARD_KEY,
-    "user-invocable",
-    "allowed-tools",
-    "argument-hint",
-    "paths",
-    "model",
-    "context",
-    "agent",
-    "hooks",
-    "effort",
-];
-pub const MAX_FRONTMATTER_BYTES: usize = 256 << 10;
+const MAX_FRONTMATTER_BYTES: usize = 256 << 10;
 
+/// Every span counts from the start of the file.
 pub struct Frontmatter {
-    /// The opening fence, without its line end.
+    /// All of the file that stands before the body.
+    pub text: Box<str>,
+    /// The opening fence, without its line end. Empty if there is none.
     pub opening: Span,
     /// The lines between the fences, if both are there.
     pub span: Option<Span>,
     pub body_start: usize,
     pub yaml: Result<Yaml, yaml::Error>,
     pub fields: Vec<Field>,
+    /// The line end that the file uses.
+    pub newline: &'static str,
+    first_line_end: usize,
 }
 
 /// A top-level `key: value`, with the lines that continue it.
@@ -73,142 +62,117 @@ impl Field {
 
     /// The value's own words on one line, for when YAML makes something else of them.
     pub fn words(&self, text: &str) -> String {
-        let lines: Vec<_> = text[self.value.clone()]
+        let mut lines: Vec<_> = text[self.value.clone()]
             .lines()
             .map(str::trim)
             .filter(|line| !line.is_empty())
             .collect();
-        let is_block_header = |line: &&str| line.len() <= 3 && line.starts_with(['|', '>']);
-        let words = lines[usize::from(lines.first().is_some_and(is_block_header))..].join(" ");
-        let unquoted = ['"', '\'']
-            .into_iter()
-            .find_map(|quote| words.strip_prefix(quote)?.strip_suffix(quote));
-        // In `"a" or "b"` the outer quotes belong to the text; in `"say "hi" now"` they do not.
-        let closes_early = |inner: &&str| {
-            inner
-                .split_once(&words[..1])
-                .is_some_and(|(before, after)| {
-                    !before.ends_with(' ') && after.starts_with([' ', ',', ':'])
-                })
-        };
-        unquoted
-            .filter(|inner| !closes_early(inner))
-            .map_or_else(|| words.clone(), str::to_owned)
+        if lines
+            .first()
+            .is_some_and(|first| yaml::is_block_header(first))
+        {
+            lines.remove(0);
+        }
+        let words = lines.join(" ");
+        let unquoted =
+            yaml::within_quotes(&words, '"').or_else(|| yaml::within_quotes(&words, '\''));
+        unquoted.unwrap_or(&words).to_owned()
     }
 }
 
 impl Frontmatter {
     pub(super) fn find(text: &str) -> Self {
-        let without = |opening| Self {
-            opening,
-            span: None,
-            body_start: text.len() - text::without_bom(text).len(),
-            yaml: Ok(Yaml::EMPTY),
-            fields: Vec::new(),
-        };
-        let mut start = text.trim_start_matches(is_js_space);
-        while let Some((_, rest)) = start
-            .strip_prefix("<!--")
-            .and_then(|comment| comment.split_once("-->"))
-        {
-            start = rest.trim_start_matches(is_js_space);
-        }
-        let mut lines = text::lines_with_ends(start);
+        let mut lines = text::lines_with_ends(past_blanks_and_comments(text));
         let Some(first) = lines.next().filter(|line| line.starts_with("---")) else {
-            return without(0..0);
+            return Self::absent(text);
         };
         let opening = span_in(text, first.split(['\r', '\n']).next().unwrap_or(first));
         let Some(closing) = lines.find(|line| line.starts_with("---")) else {
-            return without(opening);
+            return Self {
+                opening,
+                ..Self::absent(text)
+            };
         };
-        let span = span_in(text, first).end..span_in(text, closing).start;
-        let yaml = parse_block(text, span.clone());
-        let mut fields = if span.len() > MAX_FRONTMATTER_BYTES {
-            Vec::new()
-        } else {
-            split_fields(text, span.clone())
-        };
+        let closing = span_in(text, closing);
+        let block = span_in(text, first).end..closing.start;
+        let yaml = parse_block(text, block.clone());
+        let mut fields = split_fields(text, block.clone());
         if yaml.as_ref().is_err_and(|error| !error.past_limit) {
-            fields
-                .iter_mut()
-                .for_each(|field| field.alone = field.parse(text).map(Box::new));
+            for field in &mut fields {
+                field.alone = field.parse(text).map(Box::new);
+            }
         }
         Self {
+            text: text[..closing.end].into(),
             opening,
-            span: Some(span),
-            body_start: span_in(text, closing).end,
+            span: Some(block),
+            body_start: closing.end,
             yaml,
             fields,
+            ..Self::absent(text)
         }
     }
 
-    pub fn field(&self, text: &str, key: &str) -> Option<&Field> {
-        self.fields.iter().rfind(|field| field.name(text) == key)
+    fn absent(text: &str) -> Self {
+        let body_start = text.len() - text::without_bom(text).len();
+        Self {
+            text: text[..body_start].into(),
+            opening: 0..0,
+            span: None,
+            body_start,
+            yaml: Ok(Yaml::EMPTY),
+            fields: Vec::new(),
+            newline: text::newline_of(text),
+            first_line_end: text::line_at(text, 0).end,
+        }
     }
 
-    pub fn value(&self, text: &str, key: &str) -> Option<&Value> {
+    /// Whether the file starts with a line of `---`, and the block ends with one.
+    pub(super) fn has_exact_fences(&self) -> bool {
+        let Some(block) = &self.span else {
+            return false;
+        };
+        let is_exact = |fence: &str| matches!(fence, "---\n" | "---\r\n");
+        is_exact(&self.text[..block.start]) && is_exact(&self.text[block.end..])
+    }
+
+    /// The last field of that key.
+    pub fn field(&self, key: &str) -> Option<&Field> {
+        self.fields
+            .iter()
+            .rfind(|field| field.name(&self.text) == key)
+    }
+
+    /// The value of `key` as it stands in the file, comments included.
+    pub fn written(&self, key: &str) -> Option<&str> {
+        Some(&self.text[self.field(key)?.value.clone()])
+    }
+
+    /// The value of `key` as YAML reads it. Where the block is invalid, each field is read on its own.
+    pub fn value(&self, key: &str) -> Option<&Value> {
         match &self.yaml {
             Ok(yaml) => yaml.root.get_merged(key),
-            Err(_) => self.field(text, key)?.alone.as_deref(),
+            Err(_) => self.field(key)?.alone.as_deref(),
         }
-    }
-}
-
-impl super::Document {
-    pub fn field(&self, key: &str) -> Option<&Field> {
-        self.frontmatter().field(&self.text, key)
-    }
-
-    pub fn value(&self, key: &str) -> Option<&Value> {
-        self.frontmatter().value(&self.text, key)
     }
 
     /// The text that the author gave `key`, whether or not it is valid YAML.
     pub fn intended(&self, key: &str) -> Option<Cow<'_, str>> {
         match self.value(key) {
-            Some(value) => (!value.is_null()).then(|| value.to_js_string()),
+            Some(value) if value.is_null() => None,
+            Some(value) => Some(value.to_js_string()),
             None => Some(self.field(key)?.words(&self.text).into()),
         }
     }
 
-    pub fn flag(&self, key: &str) -> Option<bool> {
-        self.value(key)?.as_loose_bool()
+    /// Whether `key` has any text but blanks.
+    pub fn has_text(&self, key: &str) -> bool {
+        self.intended(key)
+            .is_some_and(|text| !text.trim().is_empty())
     }
 
-    pub fn look_alikes(&self) -> impl Iterator<Item = LookAlike> {
-        let is_odd_space = |character: char| {
-            !character.is_ascii() && (character.is_whitespace() || character == '\u{200b}')
-        };
-        let Frontmatter { span, yaml, .. } = self.frontmatter();
-        let has_fields = yaml
-            .as_ref()
-            .is_ok_and(|yaml| !yaml.root.entries().is_empty());
-        let block = &self.text[span.clone().filter(|_| !has_fields).unwrap_or_default()];
-        block.lines().filter_map(move |line| {
-            let rest = line.trim_start_matches(|letter: char| {
-                letter.is_ascii_lowercase() || "-_".contains(letter)
-            });
-            let (after, cause, meant) = match rest.strip_prefix(':') {
-                _ if rest.len() == line.len() => (
-                    rest,
-                    "a line is indented with a no-break or wide space",
-                    "  ",
-                ),
-                Some(after) => (after, "a no-break or wide space follows the colon", ": "),
-                None => (
-                    rest.strip_prefix('：')?,
-                    "a full-width colon follows the key",
-                    ": ",
-                ),
-            };
-            let value = after.trim_start_matches(is_odd_space);
-            let found = &rest[..rest.len() - value.len()];
-            (!found.is_ascii()).then(|| LookAlike {
-                span: span_in(&self.text, found),
-                cause,
-                meant,
-            })
-        })
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        self.value(key)?.as_loose_bool()
     }
 
     /// Where to point for `key`: its value, else the top of the file.
@@ -216,9 +180,70 @@ impl super::Document {
         match self.field(key) {
             Some(field) if field.value.is_empty() => field.key.clone(),
             Some(field) => field.value.clone(),
-            None => text::line_at(&self.text, 0),
+            None => 0..self.first_line_end,
         }
     }
+
+    /// They are looked for only where YAML finds no field.
+    pub fn look_alikes(&self) -> impl Iterator<Item = LookAlike> {
+        let has_fields = self
+            .yaml
+            .as_ref()
+            .is_ok_and(|yaml| !yaml.root.entries().is_empty());
+        let block = self
+            .span
+            .clone()
+            .filter(|_| !has_fields)
+            .unwrap_or_default();
+        self.text[block]
+            .lines()
+            .filter_map(|line| look_alike_in(&self.text, line))
+    }
+}
+
+fn look_alike_in(text: &str, line: &str) -> Option<LookAlike> {
+    let after_key = line
+        .trim_start_matches(|letter: char| letter.is_ascii_lowercase() || "-_".contains(letter));
+    let (rest, cause, meant) = if after_key.len() == line.len() {
+        (
+            line,
+            "a line is indented with a no-break or wide space",
+            "  ",
+        )
+    } else if let Some(rest) = after_key.strip_prefix(':') {
+        (rest, "a no-break or wide space follows the colon", ": ")
+    } else {
+        (
+            after_key.strip_prefix('：')?,
+            "a full-width colon follows the key",
+            ": ",
+        )
+    };
+    let value = rest.trim_start_matches(is_odd_space);
+    let punctuation = &after_key[..after_key.len() - value.len()];
+    if punctuation.is_ascii() {
+        return None;
+    }
+    Some(LookAlike {
+        span: span_in(text, punctuation),
+        cause,
+        meant,
+    })
+}
+
+fn is_odd_space(character: char) -> bool {
+    !character.is_ascii() && (character.is_whitespace() || character == '\u{200b}')
+}
+
+fn past_blanks_and_comments(text: &str) -> &str {
+    let mut rest = text.trim_start_matches(is_js_space);
+    while let Some((_, after)) = rest
+        .strip_prefix("<!--")
+        .and_then(|comment| comment.split_once("-->"))
+    {
+        rest = after.trim_start_matches(is_js_space);
+    }
+    rest
 }
 
 pub(super) fn parse_block(text: &str, span: Span) -> Result<Yaml, yaml::Error> {
@@ -234,6 +259,9 @@ pub(super) fn parse_block(text: &str, span: Span) -> Result<Yaml, yaml::Error> {
 
 fn split_fields(text: &str, block: Span) -> Vec<Field> {
     let mut fields: Vec<Field> = Vec::new();
+    if block.len() > MAX_FRONTMATTER_BYTES {
+        return fields;
+    }
     for line in text::lines_with_ends(&text[block]).map(str::trim_end) {
         if let Some((key, value)) = split_key(line) {
             fields.push(Field {

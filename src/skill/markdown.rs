@@ -229,7 +229,7 @@ fn is_relative(path: &str) -> bool {
             .is_some_and(|first| first.contains(':'))
 }
 
-fn decoded(text: &str) -> String {
+pub(super) fn decoded(text: &str) -> String {
     percent_encoding::percent_decode_str(text)
         .decode_utf8_lossy()
         .into_owned()

@@ -1,13 +1,41 @@
 //! The block structure of a Markdown body, from one cheap pass over its lines.
+//!
+//! Every skill gets this pass, where a real parser would take longer than all the rest of a run. Edits go by
+//! [`super::markdown`] instead.
 
 use wide::u8x32;
 
+use super::prose;
 use crate::text::{self, Span, span_in};
 
 const MAX_CODE_SPAN: usize = 2000;
+const DEEPEST_HEADING: usize = 6;
+/// A line that is indented this far is code, not a heading.
+const CODE_INDENT: usize = 4;
+const SHORTEST_FENCE: usize = 3;
+/// Looking no further back keeps a body of nothing but headings linear.
+const MAX_HEADINGS_BACK: usize = 200;
+/// A block that names no language may well be shell too.
+const SHELL_LANGUAGES: &[&str] = &[
+    "",
+    "!",
+    "bash",
+    "Bash",
+    "sh",
+    "shell",
+    "zsh",
+    "fish",
+    "console",
+    "powershell",
+    "pwsh",
+    "ps1",
+    "cmd",
+];
 
+/// Every span counts from the start of the file.
 #[derive(Default)]
 pub struct Outline {
+    /// The whole body.
     pub span: Span,
     pub line_count: usize,
     pub headings: Vec<Heading>,
@@ -15,14 +43,9 @@ pub struct Outline {
     /// The lines of prose that start with a digit, as a numbered step does.
     pub numbered: Vec<Span>,
     /// Each line of a shell block, then each code span that could be a command or a path.
-    pub snippets: Vec<Snippet>,
+    pub snippets: Vec<Span>,
     /// Where a `(` or `:` follows a `]`, as in a link.
     pub link_ends: Vec<usize>,
-}
-
-pub struct Snippet {
-    pub span: Span,
-    pub in_block: bool,
 }
 
 pub struct Heading {
@@ -41,110 +64,48 @@ pub struct Fence {
 }
 
 impl Fence {
-    /// A block that names no language may well be shell too.
     pub fn is_shell(&self, text: &str) -> bool {
-        matches!(
-            &text[self.language.clone()],
-            "" | "!"
-                | "bash"
-                | "Bash"
-                | "sh"
-                | "shell"
-                | "zsh"
-                | "fish"
-                | "console"
-                | "powershell"
-                | "pwsh"
-                | "ps1"
-                | "cmd"
-        )
+        SHELL_LANGUAGES.contains(&&text[self.language.clone()])
     }
 }
 
 impl Outline {
-    pub(super) fn scan(text: &str, start: usize) -> Self {
-        let body = &text[start..];
-        let (mut outline, mut open) = (
-            Self {
-                span: start..text.len(),
-                ..Self::default()
-            },
-            None,
-        );
-        outline.line_count =
-            each_notable_line(body, |at| outline.take_line(text, start + at, &mut open));
-        let blocks = outline
-            .fences
-            .iter()
-            .filter(|fence| fence.is_shell(text))
-            .flat_map(|fence| text::lines_with_ends(&text[fence.code.clone()]));
-        let spans = outline
-            .prose()
-            .flat_map(|prose| code_spans(&text[prose]))
-            .filter(|code| memchr::memchr2(b' ', b'/', code.as_bytes()).is_some());
-        let snippet = |in_block| {
-            move |code: &str| Snippet {
-                span: span_in(text, code.trim_ascii()),
-                in_block,
-            }
+    pub(super) fn scan(text: &str, body_start: usize) -> Self {
+        let body = &text[body_start..];
+        let outline = Self {
+            span: body_start..text.len(),
+            ..Self::default()
         };
-        outline.snippets = blocks
-            .map(snippet(true))
-            .chain(spans.map(snippet(false)))
-            .collect();
-        outline.link_ends = memchr::memchr_iter(b']', body.as_bytes())
-            .map(|at| start + at + 1)
+        let mut scanner = Scanner {
+            text,
+            outline,
+            open_fence: None,
+        };
+        let line_count = each_notable_line(body, |at| scanner.take_line(body_start + at));
+        let outline = scanner.outline;
+        let after_brackets =
+            memchr::memchr_iter(b']', body.as_bytes()).map(|at| body_start + at + 1);
+        let link_ends = after_brackets
             .filter(|at| text[*at..].starts_with(['(', ':']))
             .collect();
-        outline.headings.shrink_to_fit();
-        outline.fences.shrink_to_fit();
-        outline.snippets.shrink_to_fit();
-        outline
+        Self {
+            line_count,
+            link_ends,
+            snippets: outline.find_snippets(text),
+            ..outline
+        }
     }
 
-    /// `open` is the run of marks that opened the present code block.
-    fn take_line<'a>(&mut self, text: &'a str, start: usize, open: &mut Option<&'a str>) {
-        let indent = text[start..]
-            .bytes()
-            .take_while(|byte| matches!(byte, b' ' | b'\t'))
-            .count();
-        let Some(&mark @ (b'`' | b'~' | b'#' | b'1'..=b'9')) = text.as_bytes().get(start + indent)
-        else {
-            return;
-        };
-        let end = text::next_line(text, start);
-        let content = &text[start + indent..end];
-        let (run, rest) =
-            content.split_at(content.bytes().take_while(|byte| *byte == mark).count());
-        if let Some((opening, fence)) = open.zip(self.fences.last_mut()) {
-            if run.starts_with(opening) && rest.trim_ascii().is_empty() {
-                (fence.code.end, fence.span.end, *open) = (start, end, None);
-            }
-            return;
-        }
-        match mark {
-            b'#' if run.len() <= 6 && rest.starts_with([' ', '\t']) && indent < 4 => {
-                self.headings.push(Heading {
-                    level: run.len(),
-                    start,
-                    title: span_in(text, rest.trim_ascii()),
-                });
-            }
-            b'`' | b'~' if run.len() >= 3 && !rest.bytes().any(|byte| byte == b'`') => {
-                let language = span_in(
-                    text,
-                    rest.split_ascii_whitespace().next().unwrap_or(&rest[..0]),
-                );
-                self.fences.push(Fence {
-                    span: start..text.len(),
-                    language,
-                    code: end..text.len(),
-                });
-                *open = Some(run);
-            }
-            b'1'..=b'9' => self.numbered.push(span_in(text, content)),
-            _ => {}
-        }
+    fn find_snippets(&self, text: &str) -> Vec<Span> {
+        let shell_blocks = self.fences.iter().filter(|fence| fence.is_shell(text));
+        let lines = shell_blocks.flat_map(|fence| text::lines_with_ends(&text[fence.code.clone()]));
+        let spans = self.prose().flat_map(|prose| code_spans(&text[prose]));
+        let commands_and_paths =
+            spans.filter(|code| memchr::memchr2(b' ', b'/', code.as_bytes()).is_some());
+        lines
+            .chain(commands_and_paths)
+            .map(|code| span_in(text, code.trim_ascii()))
+            .collect()
     }
 
     /// The stretches between fenced blocks.
@@ -161,62 +122,240 @@ impl Outline {
     }
 
     pub fn fence_at(&self, offset: usize) -> Option<&Fence> {
+        let next = self
+            .fences
+            .partition_point(|fence| fence.span.end <= offset);
         self.fences
-            .get(
-                self.fences
-                    .partition_point(|fence| fence.span.end <= offset),
-            )
+            .get(next)
             .filter(|fence| fence.span.start <= offset)
     }
 
-    /// The headings that `offset` stands under, nearest first.
-    pub fn headings_over(&self, offset: usize) -> impl Iterator<Item = &Heading> {
+    /// The headings that `offset` stands under, nearest first. The title of the whole body is not among them.
+    pub fn sections_over(&self, offset: usize) -> impl Iterator<Item = &Heading> {
+        let has_title = self.headings.first().is_some_and(|first| first.level == 1);
+        let sections = &self.headings[usize::from(has_title)..];
+        let before = &sections[..sections.partition_point(|heading| heading.start <= offset)];
         let mut level = usize::MAX;
-        let before = &self.headings[..self
-            .headings
-            .partition_point(|heading| heading.start <= offset)];
-        // The bound keeps a body of nothing but headings linear.
-        before.iter().rev().take(200).filter(move |heading| {
-            let encloses = heading.level < level;
-            level = level.min(heading.level);
-            encloses
-        })
+        before
+            .iter()
+            .rev()
+            .take(MAX_HEADINGS_BACK)
+            .filter(move |heading| {
+                let encloses = heading.level < level;
+                level = level.min(heading.level);
+                encloses
+            })
     }
 }
 
-/// Calls `visit` with the start of each line that may be a heading, a fence or a numbered step. Returns the line count.
-fn each_notable_line(body: &str, mut visit: impl FnMut(usize)) -> usize {
-    let (chunks, rest) = body.as_bytes().as_chunks::<32>();
-    let mut last = [0; 32];
-    last[..rest.len()].copy_from_slice(rest);
-    let (mut line_ends, mut starts_line) = (0, 1);
-    for (number, chunk) in chunks.iter().chain([&last]).enumerate() {
-        let chunk = u8x32::from_array(*chunk);
-        let is = |byte| chunk.simd_eq(u8x32::splat(byte));
-        // Tabs, spaces, `#` and digits lie below `:`, as do a few bytes that `visit` will pass over.
-        let is_low = chunk.min(u8x32::splat(b'9')).simd_eq(chunk) & !is(b'\n') & !is(b'-') & !is(0);
-        let ends = is(b'\n').to_bitmask();
-        let mut hits = (ends << 1 | starts_line) & (is_low | is(b'`') | is(b'~')).to_bitmask();
-        starts_line = ends >> 31;
-        line_ends += ends.count_ones() as usize;
-        while hits != 0 {
-            visit(number * 32 + hits.trailing_zeros() as usize);
-            hits &= hits - 1;
+struct Scanner<'a> {
+    text: &'a str,
+    outline: Outline,
+    /// The run of marks that opened the present code block.
+    open_fence: Option<&'a str>,
+}
+
+impl<'a> Scanner<'a> {
+    fn take_line(&mut self, start: usize) {
+        let content = self.text[start..].trim_start_matches([' ', '\t']);
+        if !may_be_structure(content) {
+            return;
+        }
+        let line = start..text::next_line(self.text, start);
+        let indent = self.text.len() - content.len() - start;
+        let content = &self.text[start + indent..line.end];
+        if let Some(opening) = self.open_fence {
+            return self.close_fence(opening, content, line);
+        }
+        if content.starts_with('#') && indent < CODE_INDENT {
+            return self.add_heading(content, start);
+        }
+        // A block may open on the very line of a list's marker.
+        let code = prose::list_item(content).map_or(content, str::trim_start);
+        if !self.open_fence(code, line) && content.starts_with(|first| matches!(first, '1'..='9')) {
+            self.outline.numbered.push(span_in(self.text, content));
         }
     }
-    line_ends + usize::from(!body.is_empty() && !body.ends_with('\n'))
+
+    fn add_heading(&mut self, content: &str, start: usize) {
+        let (marks, title) = split_run(content);
+        if marks.len() <= DEEPEST_HEADING && title.starts_with([' ', '\t']) {
+            self.outline.headings.push(Heading {
+                level: marks.len(),
+                start,
+                title: span_in(self.text, title.trim_ascii()),
+            });
+        }
+    }
+
+    /// False if `content` opens no block. One that is never closed runs to the end.
+    fn open_fence(&mut self, content: &'a str, line: Span) -> bool {
+        if !content.starts_with(['`', '~']) {
+            return false;
+        }
+        let (marks, info) = split_run(content);
+        if marks.len() < SHORTEST_FENCE || info.contains('`') {
+            return false;
+        }
+        let language = info.split_ascii_whitespace().next().unwrap_or(&info[..0]);
+        let end = self.text.len();
+        self.outline.fences.push(Fence {
+            span: line.start..end,
+            language: span_in(self.text, language),
+            code: line.end..end,
+        });
+        self.open_fence = Some(marks);
+        true
+    }
+
+    fn close_fence(&mut self, opening: &str, content: &str, line: Span) {
+        let closes = content.starts_with(opening) && split_run(content).1.trim_ascii().is_empty();
+        if closes && let Some(fence) = self.outline.fences.last_mut() {
+            fence.code.end = line.start;
+            fence.span.end = line.end;
+            self.open_fence = None;
+        }
+    }
 }
 
+/// Whether a line that starts so can be a heading, a fence or a numbered step.
+fn may_be_structure(content: &str) -> bool {
+    matches!(
+        content.as_bytes(),
+        [b'`' | b'~' | b'#' | b'1'..=b'9', ..]
+            | [b'-' | b'*' | b'+', b' ', b'`' | b'~', b'`' | b'~', ..]
+    )
+}
+
+/// The repeats of the first character, which must be ASCII, and what follows them.
+fn split_run(content: &str) -> (&str, &str) {
+    let first = content.as_bytes()[0];
+    content.split_at(content.bytes().take_while(|byte| *byte == first).count())
+}
+
+/// Calls `visit` with the start of each line that may be structure, and of a few others. Returns the line count.
+///
+/// It looks at 32 bytes at a time, as bit masks. MEASURED
+fn each_notable_line(body: &str, mut visit: impl FnMut(usize)) -> usize {
+    let (chunks, rest) = body.as_bytes().as_chunks::<32>();
+    let mut padded_rest = [0; 32];
+    padded_rest[..rest.len()].copy_from_slice(rest);
+    let mut line_ends = 0;
+    // Bit 0 says whether a line starts with the next chunk.
+    let mut carry = 1;
+    for (number, chunk) in chunks.iter().chain([&padded_rest]).enumerate() {
+        let chunk = u8x32::from_array(*chunk);
+        let is = |byte| chunk.simd_eq(u8x32::splat(byte));
+        // Blanks, `#`, list markers and digits all come no later than `9` in ASCII.
+        let is_low = chunk.min(u8x32::splat(b'9')).simd_eq(chunk) & !is(b'\n') & !is(0);
+        let ends = is(b'\n').to_bitmask();
+        let mut starts = (ends << 1 | carry) & (is_low | is(b'`') | is(b'~')).to_bitmask();
+        carry = ends >> 31;
+        line_ends += ends.count_ones() as usize;
+        while starts != 0 {
+            visit(number * 32 + starts.trailing_zeros() as usize);
+            starts &= starts - 1;
+        }
+    }
+    let has_open_last_line = !body.is_empty() && !body.ends_with('\n');
+    line_ends + usize::from(has_open_last_line)
+}
+
+/// What stands between two backticks on one line.
 fn code_spans(prose: &str) -> impl Iterator<Item = &str> {
-    let mut ticks = memchr::memchr_iter(b'`', prose.as_bytes());
-    let mut open = ticks.next();
-    ticks.filter_map(move |at| {
-        let code = open.map(|start| &prose[start + 1..at]).filter(|code| {
-            !code.is_empty()
-                && code.len() < MAX_CODE_SPAN
-                && memchr::memchr(b'\n', code.as_bytes()).is_none()
-        });
-        open = code.is_none().then_some(at);
+    let mut opening = None;
+    memchr::memchr_iter(b'`', prose.as_bytes()).filter_map(move |tick| {
+        let code = opening
+            .map(|start| &prose[start + 1..tick])
+            .filter(|code| is_code_span(code));
+        opening = if code.is_some() { None } else { Some(tick) };
         code
     })
+}
+
+fn is_code_span(code: &str) -> bool {
+    (1..MAX_CODE_SPAN).contains(&code.len()) && memchr::memchr(b'\n', code.as_bytes()).is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use crate::skill::Document;
+    use crate::skill::markdown::Markdown;
+    use crate::tests::seeded;
+    use crate::text::{Span, line_start};
+
+    const BLOCKS: &[&str] = &[
+        "# Title",
+        "## A `section`",
+        "####### Too deep",
+        "#hashtag",
+        "Prose with `a b` and é.",
+        "```not a fence```",
+        "```sh\n# remark\nls\n```",
+        "````md\n```\n# inner\n```\n````",
+        "~~~\n```\n~~~",
+        "- item\n- `code`",
+        "1. Step\n   ```\n   # remark\n   ```",
+        "- ```sh\n  # remark\n  ```",
+        "1. ```\n   # remark\n   ```",
+        "* ~~~\n  # remark\n  ~~~",
+    ];
+
+    fn texts(document: &Document, spans: impl Iterator<Item = Span>) -> Vec<&str> {
+        spans.map(|span| &document.text[span]).collect()
+    }
+
+    #[test]
+    fn snippets_are_shell_lines_and_code_spans_with_a_blank_or_a_slash() {
+        let document = Document::from_text(
+            "`one` `a b`\n```sh\n ls\n```\n```js\nf(1)\n```\n`a/b` `x\ny z`".into(),
+        );
+        assert_eq!(
+            texts(&document, document.outline().snippets.iter().cloned()),
+            ["ls", "a b", "a/b"]
+        );
+    }
+
+    #[test]
+    fn a_place_stands_under_its_enclosing_sections_but_not_under_the_title() {
+        let document =
+            Document::from_text("# Title\n## A\n### A1\n## B\n### B1\n### B2\nHere".into());
+        let over = document.outline().sections_over(document.text.len());
+        assert_eq!(
+            texts(&document, over.map(|heading| heading.title.clone())),
+            ["B2", "B"]
+        );
+    }
+
+    #[test]
+    fn a_block_that_is_never_closed_runs_to_the_end() {
+        let document = Document::from_text("---\na: 1\n---\n1. One\n```\n2. Two\n# No".into());
+        let outline = document.outline();
+        assert_eq!(
+            texts(&document, outline.numbered.iter().cloned()),
+            ["1. One\n"]
+        );
+        assert!(outline.headings.is_empty() && outline.fence_at(document.text.len() - 1).is_some());
+        assert_eq!(outline.line_count, 4);
+    }
+
+    proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn the_scanner_agrees_with_the_parser(blocks in prop::collection::vec(select(BLOCKS), 0..8), newline in select(&["\n", "\r\n"][..])) {
+            let document = Document::from_text(blocks.join("\n\n").replace('\n', newline));
+            let (outline, markdown) = (document.outline(), Markdown::of(&document));
+            let scanned: Vec<_> = outline.headings.iter().map(|heading| (heading.level, heading.start)).collect();
+            let parsed: Vec<_> = markdown.titles.iter().map(|title| (title.level, title.span.start)).collect();
+            prop_assert_eq!(scanned, parsed);
+            let scanned: Vec<_> = outline.fences.iter().map(|fence| fence.span.start).collect();
+            let parsed: Vec<_> = markdown.blocks.iter().map(|block| line_start(&document.text, block.span.start)).collect();
+            prop_assert_eq!(scanned, parsed);
+            prop_assert_eq!(outline.line_count, document.text.lines().count());
+        }
+    }
 }

@@ -5,38 +5,42 @@ use crate::text;
 
 /// Words are looked for at most this far back, which keeps a file of one endless line linear.
 const REACH: usize = 300;
+const LEAD_IN_REACH: usize = 4 * REACH;
 
 pub const NEGATIONS: &str =
     "not never don't dont doesn't without avoid no instead cannot can't forbidden nunca sin";
 
 /// The words of `text`, with inner apostrophes and hyphens kept.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    // The length of the letter or digit at an offset; nearly all text is ASCII, which needs no decoding.
-    let letter = move |at: usize| match *text.as_bytes().get(at)? {
-        byte if byte.is_ascii() => byte.is_ascii_alphanumeric().then_some(1),
-        _ => text
-            .get(at..)?
-            .chars()
-            .next()
-            .filter(|character| character.is_alphanumeric())
-            .map(char::len_utf8),
-    };
-    let joint = move |at: usize| match text.as_bytes()[at..] {
-        [b'\'' | b'-', ..] => Some(1),
-        [0xE2, 0x80, 0x99, ..] => Some('’'.len_utf8()),
-        _ => None,
-    };
     let mut end = 0;
     std::iter::from_fn(move || {
-        let start = (end..text.len()).find(|at| letter(*at).is_some())?;
+        let start = (end..text.len()).find(|at| letter_len(text, *at).is_some())?;
         end = start;
-        while let Some(length) =
-            letter(end).or_else(|| joint(end).filter(|length| letter(end + length).is_some()))
-        {
+        while let Some(length) = letter_len(text, end).or_else(|| joint_len(text, end)) {
             end += length;
         }
         Some(&text[start..end])
     })
+}
+
+/// The bytes of the letter or digit at `offset`. Nearly all text is ASCII, which needs no decoding.
+fn letter_len(text: &str, offset: usize) -> Option<usize> {
+    let byte = *text.as_bytes().get(offset)?;
+    if byte.is_ascii() {
+        return byte.is_ascii_alphanumeric().then_some(1);
+    }
+    let character = text.get(offset..)?.chars().next()?;
+    character.is_alphanumeric().then(|| character.len_utf8())
+}
+
+/// The bytes of the apostrophe or hyphen at `offset`, if a letter follows it.
+fn joint_len(text: &str, offset: usize) -> Option<usize> {
+    let length = match text.as_bytes()[offset..] {
+        [b'\'' | b'-', ..] => 1,
+        [0xE2, 0x80, 0x99, ..] => '’'.len_utf8(),
+        _ => return None,
+    };
+    letter_len(text, offset + length).map(|_| length)
 }
 
 /// Whether `word`, in any ASCII case, is among the space-separated and lower-case `list`.
@@ -60,6 +64,7 @@ pub fn is_among(word: &str, list: &str) -> bool {
     })
 }
 
+/// Whether any word of `text` is among `list`.
 pub fn mentions(text: &str, list: &str) -> bool {
     words(text).any(|word| is_among(word, list))
 }
@@ -70,6 +75,7 @@ pub fn line_before(text: &str, offset: usize) -> &str {
     &near[text::line_start(near, near.len())..]
 }
 
+/// The part of its line that stands from `offset` on.
 pub fn line_after(text: &str, offset: usize) -> &str {
     text[offset..text.floor_char_boundary(offset + REACH)]
         .lines()
@@ -107,50 +113,52 @@ pub fn list_item(line: &str) -> Option<&str> {
 impl Document {
     /// The last line of prose before the code block or the list that holds `offset`; else nothing.
     pub fn lead_in(&self, offset: usize) -> &str {
-        let fence = self.outline().fence_at(offset);
-        let start = fence.map_or_else(
-            || offset - line_before(&self.text, offset).len(),
-            |fence| fence.span.start,
-        );
-        if fence.is_none() && list_item(line_after(&self.text, start)).is_none() {
-            return "";
+        let introduction = match self.outline().fence_at(offset) {
+            Some(fence) => self.lines_above(fence.span.start).next(),
+            None => self.introduction_of_list(offset),
+        };
+        match introduction {
+            Some(line) if !line.starts_with(['#', '`']) => sentence_before(line, line.len()),
+            _ => "",
         }
-        let earliest = self.text.ceil_char_boundary(
-            start
-                .saturating_sub(REACH * 4)
-                .max(self.outline().span.start)
-                .min(start),
-        );
-        let mut above = self.text[earliest..start]
+    }
+
+    /// The line above the list that holds `offset`, if it ends in a colon.
+    fn introduction_of_list(&self, offset: usize) -> Option<&str> {
+        let line_start = offset - line_before(&self.text, offset).len();
+        list_item(line_after(&self.text, line_start))?;
+        let above = self
+            .lines_above(line_start)
+            .find(|line| list_item(line).is_none())?;
+        above.trim_end_matches('*').ends_with(':').then_some(above)
+    }
+
+    /// The nearest first, trimmed, and without blank ones.
+    fn lines_above(&self, line_start: usize) -> impl Iterator<Item = &str> {
+        let earliest = line_start
+            .saturating_sub(LEAD_IN_REACH)
+            .max(self.outline().span.start);
+        let above = &self.text[self.text.ceil_char_boundary(earliest.min(line_start))..line_start];
+        above
             .lines()
             .rev()
             .map(str::trim)
-            .filter(|line| !line.is_empty());
-        let line = above
-            .find(|line| fence.is_some() || list_item(line).is_none())
-            .unwrap_or_default();
-        let introduces = fence.is_some() || line.trim_end_matches('*').ends_with(':');
-        if introduces && !line.starts_with(['#', '`']) {
-            sentence_before(line, line.len())
-        } else {
-            ""
-        }
+            .filter(|line| !line.is_empty())
     }
 
     /// Whether a heading over `offset`, the title aside, has one of these words.
     pub fn is_under(&self, offset: usize, list: &str) -> bool {
-        let title = self
-            .outline()
-            .headings
-            .first()
-            .filter(|first| first.level == 1)
-            .map(|title| title.start);
-        self.outline().headings_over(offset).any(|heading| {
-            Some(heading.start) != title
-                && mentions(
-                    text::char_prefix(&self.text[heading.title.clone()], REACH),
-                    list,
-                )
-        })
+        self.titles_over(offset).any(|title| mentions(title, list))
     }
+
+    /// The headings of the sections that hold `offset`, nearest first.
+    pub fn titles_over(&self, offset: usize) -> impl Iterator<Item = &str> {
+        self.outline()
+            .sections_over(offset)
+            .map(|heading| text::char_prefix(&self.text[heading.title.clone()], REACH))
+    }
+}
+
+pub fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_digit())
 }

@@ -1,5 +1,7 @@
 //! What one host makes of one skill file.
 
+use std::sync::Arc;
+
 use crate::syntax::SyntaxError;
 use crate::text::Span;
 
@@ -7,7 +9,7 @@ use crate::text::Span;
 pub struct Reading {
     pub name: Option<String>,
     /// The text that the host would list, before any cap or budget.
-    pub description: Option<String>,
+    pub description: Option<Arc<str>>,
     /// The host found no description and took the start of the body.
     pub from_body: bool,
     /// The frontmatter keeps the skill from the model.
@@ -33,7 +35,6 @@ pub struct Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultKind {
     File,
-    Name,
     Frontmatter,
     NoDescription,
     LongDescription,
@@ -51,6 +52,14 @@ impl Fault {
 
     pub fn frontmatter(cause: impl Into<String>, span: Span) -> Self {
         Self::new(FaultKind::Frontmatter, cause, span)
+    }
+
+    /// The same fault, on a host that lists the skill all the same.
+    pub fn survived(self) -> Self {
+        Self {
+            drops_skill: false,
+            ..self
+        }
     }
 
     pub fn no_description() -> Self {
@@ -77,6 +86,11 @@ impl From<Fault> for Reading {
 }
 
 impl Reading {
+    pub fn has_fault(&self, kind: FaultKind) -> bool {
+        self.fault.as_ref().is_some_and(|fault| fault.kind == kind)
+    }
+
+    /// The fault for which the host skips the skill, if it does.
     pub fn dropped(&self) -> Option<&Fault> {
         self.fault.as_ref().filter(|fault| fault.drops_skill)
     }

@@ -1,7 +1,9 @@
 //! JSON settings: reading them as hosts do, and editing them without disturbing their layout.
 
-use jsonc_parser::ParseOptions;
+use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::{ParseOptions, ast};
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::SyntaxError;
@@ -23,26 +25,25 @@ const JSONC: ParseOptions = ParseOptions {
 
 /// Strict JSON, after an optional byte order mark.
 pub fn parse(source: &str) -> Result<Value, SyntaxError> {
+    serde_json::from_str(without_bom(source)).map_err(|error| located(source, &error))
+}
+
+fn located(source: &str, error: &serde_json::Error) -> SyntaxError {
     let json = without_bom(source);
-    serde_json::from_str(json).map_err(|error| {
-        let line = text::lines_with_ends(json)
-            .take(error.line().max(1))
-            .last()
-            .unwrap_or(json);
-        let message = error.to_string();
-        let message = match message.split(" at line ").next().unwrap_or_default() {
-            _ if line[line.floor_char_boundary(error.column().saturating_sub(1))..]
-                .starts_with('/') =>
-            {
-                "JSON has no comments"
-            }
-            cause => cause,
-        };
-        SyntaxError {
-            message: message.to_owned(),
-            span: text::span_in(source, line.trim()),
-        }
-    })
+    let line = text::lines_with_ends(json)
+        .take(error.line().max(1))
+        .last()
+        .unwrap_or(json);
+    let column = line.floor_char_boundary(error.column().saturating_sub(1));
+    let message = if line[column..].starts_with('/') {
+        "JSON has no comments".to_owned()
+    } else {
+        super::without_position(error)
+    };
+    SyntaxError {
+        message,
+        span: text::span_in(source, line.trim()),
+    }
 }
 
 pub fn parse_with_comments(source: &str) -> Result<Value, SyntaxError> {
@@ -85,22 +86,57 @@ pub fn merge(low: &mut Value, high: Value) {
     }
 }
 
-/// Where the last of `keys` is written, or the deepest one of them that is.
-pub fn key_span(source: &str, keys: &[&str]) -> Span {
-    let mut span = 0..0;
-    for key in keys {
-        let quoted = Value::from(*key).to_string();
-        let is_key = |(at, _): &(usize, &str)| {
-            source[span.end + at + quoted.len()..]
-                .trim_start()
-                .starts_with(':')
-        };
-        let Some((at, _)) = source[span.end..].match_indices(&quoted).find(is_key) else {
-            break;
-        };
-        span = span.end + at..span.end + at + quoted.len();
+/// Where the keys of a JSON text are written.
+pub struct KeySpans<'a> {
+    source: &'a str,
+    top: Members,
+}
+
+/// By key: where it is written, and the members of its value.
+#[derive(Default)]
+struct Members(FxHashMap<String, (Span, Members)>);
+
+impl<'a> KeySpans<'a> {
+    pub fn of(source: &'a str) -> Self {
+        let parsed = jsonc_parser::parse_to_ast(without_bom(source), &Default::default(), &JSONC);
+        let root = parsed.ok().and_then(|parsed| parsed.value);
+        Self {
+            source,
+            top: root.as_ref().map(Members::of).unwrap_or_default(),
+        }
     }
-    span
+
+    /// The last of `keys`, which lead down from the top. Empty if it is not there.
+    pub fn get(&self, keys: &[&str]) -> Span {
+        let bom = self.source.len() - without_bom(self.source).len();
+        let (mut members, mut span) = (&self.top, 0..0);
+        for key in keys {
+            let Some((written, inner)) = members.0.get(*key) else {
+                return 0..0;
+            };
+            span = bom + written.start..bom + written.end;
+            members = inner;
+        }
+        span
+    }
+}
+
+impl Members {
+    /// Of two equal keys the later one stays, as it does for hosts.
+    fn of(value: &ast::Value) -> Self {
+        let mut members = Self::default();
+        let ast::Value::Object(object) = value else {
+            return members;
+        };
+        for member in &object.properties {
+            let written = member.name.start()..member.name.end();
+            members.0.insert(
+                member.name.as_str().to_owned(),
+                (written, Self::of(&member.value)),
+            );
+        }
+        members
+    }
 }
 
 /// The text with the value at `keys` set, or removed for `None`. Objects on the way are made as needed.

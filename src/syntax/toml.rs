@@ -1,10 +1,11 @@
 //! TOML settings: reading them into the same values as JSON, and setting one key.
 
 use serde::de::DeserializeOwned;
+use toml::de::DeTable;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::SyntaxError;
-use crate::text::{self, without_bom};
+use crate::text::{self, Span, without_bom};
 
 pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
     toml::from_str(source).map_err(|error| {
@@ -48,4 +49,22 @@ pub fn set(source: &str, keys: &[&str], number: i64, word_key: &str) -> Option<S
         .replace("\r\n", "\n")
         .replace('\n', text::newline_of(source));
     Some([&source[..source.len() - toml.len()], &edited].concat())
+}
+
+/// The line on which the last of `keys` is written. They lead down from the top. Empty if it is not there.
+pub fn key_line(source: &str, keys: &[&str]) -> Span {
+    let span = DeTable::parse(source)
+        .ok()
+        .and_then(|top| key_span(top.get_ref(), keys));
+    span.map(|span| text::line_at(source, span.start))
+        .unwrap_or_default()
+}
+
+fn key_span(table: &DeTable, keys: &[&str]) -> Option<Span> {
+    let (first, rest) = keys.split_first()?;
+    let (key, value) = table.get_key_value(*first)?;
+    if rest.is_empty() {
+        return Some(key.span());
+    }
+    key_span(value.get_ref().as_table()?, rest)
 }

@@ -6,8 +6,10 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::checkouts::Checkouts;
-use super::transcripts::{History, How, Session, Use};
-use crate::hosts::{self, Entry, Scope};
+use super::history::History;
+use crate::files::Node;
+use crate::hosts::transcript::{How, Session, Use};
+use crate::hosts::{Entry, Scope, conventions};
 use crate::paths;
 use crate::project::{Appearance, Project};
 use crate::skill::SKILL_FILE;
@@ -16,108 +18,157 @@ use crate::skill::SKILL_FILE;
 pub struct Usage<'p> {
     /// Typed, by the model, and read.
     pub counts: [usize; 3],
-    /// Calls that Claude Code counted, but whose transcripts it has deleted.
+    /// Calls that a host has counted, but whose transcripts it has deleted.
     pub earlier: usize,
     pub last: Option<Timestamp>,
-    pub(super) claude_calls: usize,
+    /// By the id of a host, the uses that were calls and not reads.
+    pub(super) calls: FxHashMap<&'static str, usize>,
+    /// Positions in the history.
     pub(super) sessions: BTreeSet<usize>,
     pub(super) folders: BTreeSet<&'p str>,
 }
 
-/// The usage of each skill, at its first copy; and by name, the count of uses that belong to no skill seen here.
+pub(super) struct Attribution<'p> {
+    /// For each of the project's skills. That of copies is with the first.
+    pub of_skills: Vec<Usage<'p>>,
+    /// By name, the uses that belong to no skill seen here.
+    pub strays: FxHashMap<&'p str, Usage<'p>>,
+}
+
+/// Finds the skill that a record means, as the position of its first copy.
+struct Index<'p> {
+    project: &'p Project<'p>,
+    checkouts: &'p Checkouts,
+    by_name: FxHashMap<&'p str, Vec<(usize, Appearance<'p>)>>,
+    /// The paths that were looked up so far.
+    by_path: FxHashMap<&'p str, Option<&'p Node>>,
+}
+
 pub(super) fn attribute<'p>(
     project: &'p Project,
     history: &'p History,
-    checkouts: &Checkouts,
-) -> (Vec<Usage<'p>>, FxHashMap<&'p str, usize>) {
-    let (tree, root) = (project.tree, &project.tree.environment.root);
-    let mut by_name = FxHashMap::<_, Vec<_>>::default();
-    for (skill, Appearance { listing, entry, .. }) in project.skills.iter().flat_map(|skill| {
-        project
-            .appearances(skill)
-            .map(move |appearance| (skill, appearance))
-    }) {
-        let alias = entry
-            .label
-            .strip_suffix(')')
-            .and_then(|label| label.rsplit_once(" ("))
-            .map(|(_, alias)| alias);
-        for name in [entry.name.as_str(), skill.name].into_iter().chain(alias) {
-            by_name
-                .entry(name)
-                .or_default()
-                .push((skill.first_copy, listing.host.id, entry));
+    checkouts: &'p Checkouts,
+) -> Attribution<'p> {
+    let mut index = Index::new(project, checkouts);
+    let mut of_skills = vec![Usage::default(); project.skills.len()];
+    let mut strays = FxHashMap::<_, Usage>::default();
+    for (position, session) in history.sessions.iter().enumerate() {
+        for record in &session.uses {
+            let usage = match index.skill_of(session, record) {
+                Some(skill) => &mut of_skills[skill],
+                None => strays.entry(name_in(record)).or_default(),
+            };
+            usage.add(position, session, record);
         }
     }
-    // A worktree's file stands for the same file of this checkout.
-    let file_at = |path: &str| {
-        let path = tree.environment.expand(path, root)?;
-        let here = checkouts.inside(&path).and_then(|inside| tree.get(inside));
-        here.filter(|file| project.skill_at(file).is_some())
-            .or_else(|| tree.get(&path))
-    };
-    let mut by_path = FxHashMap::default();
-    let mut identify = |session: &Session, record: &'p Use| {
-        let name = record
-            .path
-            .as_deref()
-            .filter(|path| record.name.is_empty() && paths::name(path) == SKILL_FILE)
-            .map_or(record.name.as_str(), paths::folder_name);
-        let real = record
-            .path
-            .as_deref()
-            .and_then(|path| *by_path.entry(path).or_insert_with(|| file_at(path)));
-        // A path that is gone, as after a plugin's update, leaves the name to go by.
-        let named = || {
-            let is_at_home = |entry: &Entry| {
-                entry.scope != Scope::Project
-                    || checkouts.hold(&session.cwd)
-                    || session.cwd.is_empty()
-            };
-            let candidates = by_name
-                .get(name)?
-                .iter()
-                .filter(|(.., entry)| is_at_home(entry));
-            candidates
-                .min_by_key(|(_, host, entry)| {
-                    (*host != session.host, entry.name != name, entry.state)
-                })
-                .map(|(at, ..)| *at)
-        };
-        // So does another version of it: in a plugin's cache, or where a worktree's branch keeps it.
-        let is_old_version = |path: &str| {
-            path.contains("/plugins/cache/")
-                || (checkouts.inside(path).is_some()
-                    && checkouts.inside(path) != paths::within(path, root))
-        };
-        match real.map(|file| (project.skill_at(file), &file.path)) {
-            Some((Some(skill), _)) => Ok(skill.first_copy),
-            Some((None, path)) if !is_old_version(path) => Err(name),
-            _ => named().ok_or(name),
+    Attribution { of_skills, strays }
+}
+
+impl<'p> Usage<'p> {
+    pub(super) fn calls_on(&self, host: &str) -> usize {
+        self.calls.get(host).copied().unwrap_or(0)
+    }
+
+    fn add(&mut self, position: usize, session: &'p Session, record: &Use) {
+        self.counts[record.how as usize] += 1;
+        if record.how != How::Read {
+            *self.calls.entry(session.host).or_default() += 1;
         }
-    };
-    let (mut usages, mut strays) = (
-        vec![Usage::default(); project.skills.len()],
-        FxHashMap::default(),
-    );
-    for (at, session) in history.sessions.iter().enumerate() {
-        for record in &session.uses {
-            let is_claude_call =
-                usize::from(session.host == hosts::claude_code::HOST.id && record.how != How::Read);
-            match identify(session, record) {
-                Ok(skill) => {
-                    let usage = &mut usages[skill];
-                    usage.counts[record.how as usize] += 1;
-                    usage.claude_calls += is_claude_call;
-                    usage.last = usage.last.max(record.at.or(session.last));
-                    usage.sessions.insert(at);
-                    usage
-                        .folders
-                        .extend(Some(session.cwd.as_str()).filter(|cwd| !cwd.is_empty()));
+        self.last = self.last.max(record.at.or(session.last));
+        self.sessions.insert(position);
+        if !session.cwd.is_empty() {
+            self.folders.insert(&session.cwd);
+        }
+    }
+}
+
+impl<'p> Index<'p> {
+    fn new(project: &'p Project, checkouts: &'p Checkouts) -> Self {
+        let mut by_name = FxHashMap::<_, Vec<_>>::default();
+        for skill in &project.skills {
+            for appearance in project.appearances(skill) {
+                let names = [appearance.entry.name.as_str(), skill.name];
+                for name in names.into_iter().chain(alias(appearance.entry)) {
+                    by_name
+                        .entry(name)
+                        .or_default()
+                        .push((skill.first_copy, appearance));
                 }
-                Err(name) => *strays.entry(name).or_default() += is_claude_call,
             }
         }
+        Self {
+            project,
+            checkouts,
+            by_name,
+            by_path: FxHashMap::default(),
+        }
     }
-    (usages, strays)
+
+    /// By its path if that is still there, and else by its name, as after a plugin's update.
+    fn skill_of(&mut self, session: &Session, record: &'p Use) -> Option<usize> {
+        if let Some(file) = record.path.as_deref().and_then(|path| self.file_at(path)) {
+            if let Some(skill) = self.project.skill_at(&file.path) {
+                return Some(skill.first_copy);
+            }
+            if !self.may_be_other_version(&file.path) {
+                return None;
+            }
+        }
+        self.named(session, name_in(record))
+    }
+
+    fn named(&self, session: &Session, name: &str) -> Option<usize> {
+        let may_be_in_project = session.cwd.is_empty() || self.checkouts.hold(&session.cwd);
+        self.by_name
+            .get(name)?
+            .iter()
+            .filter(|(_, found)| may_be_in_project || found.entry.scope != Scope::Project)
+            .min_by_key(|(_, Appearance { host, entry, .. })| {
+                (host.id != session.host, entry.name != name, entry.state)
+            })
+            .map(|(skill, _)| *skill)
+    }
+
+    fn file_at(&mut self, path: &'p str) -> Option<&'p Node> {
+        if let Some(known) = self.by_path.get(path) {
+            return *known;
+        }
+        let file = self.look_up(path);
+        self.by_path.insert(path, file);
+        file
+    }
+
+    /// A worktree's file stands for the same file of this checkout.
+    fn look_up(&self, path: &str) -> Option<&'p Node> {
+        let tree = self.project.tree;
+        let path = tree.environment.expand(path, &tree.environment.root)?;
+        let here = self
+            .checkouts
+            .inside(&path)
+            .and_then(|inside| tree.get(inside));
+        here.filter(|file| self.project.skill_at(&file.path).is_some())
+            .or_else(|| tree.get(&path))
+    }
+
+    /// Whether it lies in a plugin's cache, or in another checkout of this project.
+    fn may_be_other_version(&self, path: &str) -> bool {
+        let in_this_checkout = paths::within(path, &self.project.tree.environment.root);
+        let in_some_checkout = self.checkouts.inside(path);
+        conventions::is_in_plugin_cache(path)
+            || (in_some_checkout.is_some() && in_some_checkout != in_this_checkout)
+    }
+}
+
+/// A label such as `plugin:name (alias)` gives the skill a second name.
+fn alias(entry: &Entry) -> Option<&str> {
+    Some(entry.label.strip_suffix(')')?.rsplit_once(" (")?.1)
+}
+
+fn name_in(record: &Use) -> &str {
+    match &record.path {
+        Some(path) if record.name.is_empty() && paths::name(path) == SKILL_FILE => {
+            paths::folder_name(path)
+        }
+        _ => &record.name,
+    }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use super::transcripts::Session;
 use crate::files::{Environment, common_git_folder, git_root};
+use crate::hosts::transcript::Session;
 use crate::paths;
 
 pub(super) struct Checkouts {

@@ -2,13 +2,12 @@
 
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
 use super::checkouts::Checkouts;
-use super::transcripts::{History, Session};
-use crate::hosts::{Host, claude_code};
+use super::history::History;
+use crate::hosts::transcript::Session;
+use crate::hosts::{HostRef, UseCount, UseCounts};
 use crate::project::Project;
-use crate::syntax::json;
 use crate::text::count;
 
 pub const MIN_SESSIONS: usize = 20;
@@ -30,8 +29,8 @@ pub struct Evidence {
     ends: FxHashMap<&'static str, Vec<(Timestamp, bool)>>,
     /// By host, a file of its history that could not be read.
     unread: FxHashMap<&'static str, String>,
-    /// Claude Code's own counts, which outlast its transcripts.
-    pub(super) counters: Value,
+    /// By host, its own counts of calls, which outlast its transcripts.
+    counters: FxHashMap<&'static str, UseCounts>,
     pub(super) checkouts: Checkouts,
 }
 
@@ -70,11 +69,16 @@ pub(super) fn days(duration: SignedDuration) -> i64 {
 
 impl Evidence {
     pub fn new(project: &Project, history: &History) -> Self {
-        let (environment, checkouts) = (
-            project.tree.environment,
-            Checkouts::of(project.tree.environment, &history.sessions),
-        );
-        let spans_of = |host: &&Host| {
+        let environment = &project.tree.environment;
+        let checkouts = Checkouts::of(environment, &history.sessions);
+        let mut unread: FxHashMap<_, _> = history
+            .unread
+            .iter()
+            .map(|(host, path)| (*host, environment.friendly(path)))
+            .collect();
+        let mut spans = FxHashMap::default();
+        let mut counters = FxHashMap::default();
+        for host in &project.hosts {
             let sessions = history
                 .sessions
                 .iter()
@@ -82,17 +86,12 @@ impl Evidence {
             let here = sessions
                 .clone()
                 .filter(|session| checkouts.hold(&session.cwd));
-            (host.id, (Span::of(sessions), Span::of(here)))
-        };
-        let mut unread: FxHashMap<_, _> = history
-            .unread
-            .iter()
-            .map(|(host, path)| (*host, environment.friendly(path)))
-            .collect();
-        let counters = usage_counts(project).unwrap_or_else(|path| {
-            unread.insert(claude_code::HOST.id, environment.friendly(&path));
-            Value::Null
-        });
+            spans.insert(host.id, (Span::of(sessions), Span::of(here)));
+            match host.use_counts(project.tree) {
+                Ok(counts) => _ = counters.insert(host.id, counts),
+                Err(path) => _ = unread.insert(host.id, environment.friendly(&path)),
+            }
+        }
         let mut ends = FxHashMap::<_, Vec<_>>::default();
         for session in &history.sessions {
             ends.entry(session.host)
@@ -100,7 +99,7 @@ impl Evidence {
                 .extend(session.last.map(|end| (end, checkouts.hold(&session.cwd))));
         }
         ends.values_mut().for_each(|ends| ends.sort_unstable());
-        let spans = project.hosts.iter().map(spans_of).collect();
+
         Self {
             spans,
             ends,
@@ -115,7 +114,7 @@ impl Evidence {
         &self,
         time: Timestamp,
         wanted: usize,
-        hosts: &[&Host],
+        hosts: &[HostRef],
         is_personal: bool,
     ) -> bool {
         let of_hosts = hosts.iter().filter_map(|host| self.ends.get(host.id));
@@ -129,29 +128,30 @@ impl Evidence {
     }
 
     /// A project's skill is judged by that project's sessions.
-    pub(super) fn span(&self, host: &Host, is_personal: bool) -> Span {
+    pub(super) fn span(&self, host: HostRef, is_personal: bool) -> Span {
         let (all, here) = self.spans.get(host.id).copied().unwrap_or_default();
         if is_personal { all } else { here }
     }
 
-    pub fn unread_file(&self, host: &Host) -> Option<&str> {
-        self.unread.get(host.id).map(String::as_str)
+    pub(super) fn counter(&self, host: HostRef, name: &str) -> Option<&UseCount> {
+        self.counters.get(host.id)?.get(name)
     }
-}
 
-/// The error is the path of a file that is there but cannot be read.
-fn usage_counts(project: &Project) -> Result<Value, String> {
-    let path = claude_code::state_file(project.tree.environment)
-        .filter(|_| project.hosts.contains(&&claude_code::HOST));
-    let Some(file) = path.and_then(|path| project.tree.get(&path)) else {
-        return Ok(Value::Null);
-    };
-    let mut state = json::parse(&project.tree.document(file).text).unwrap_or_default();
-    match state
-        .as_object_mut()
-        .map(|state| state.remove("skillUsage").unwrap_or_default())
-    {
-        Some(counts @ (Value::Null | Value::Object(_))) => Ok(counts),
-        _ => Err(file.path.to_string()),
+    /// A sentence for each of these hosts whose history could not be read.
+    pub fn unread_histories(&self, hosts: &[HostRef]) -> Vec<String> {
+        let mut notices = Vec::new();
+        for host in hosts {
+            if let Some(file) = self.unread_file(*host) {
+                let name = host.name;
+                notices.push(format!(
+                    "{file} could not be read, so nothing is hidden from {name}."
+                ));
+            }
+        }
+        notices
+    }
+
+    pub fn unread_file(&self, host: HostRef) -> Option<&str> {
+        self.unread.get(host.id).map(String::as_str)
     }
 }

@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::evidence::Evidence;
 use super::verdict::Judged;
-use crate::edit::{self, Change};
-use crate::files::{Drafts, Environment, git_root};
-use crate::fix::{Round, file};
-use crate::hosts::{self, Guard, Host, Scope, State, claude_code};
+use crate::change::{self, Change, Round};
+use crate::files::{Drafts, Tree, git_root};
+use crate::hosts::{self, HOSTS, HostRef, Listing, Problem, ProblemKind};
 use crate::paths;
 use crate::project::{Appearance, Origin, Project, Skill};
 use crate::syntax::json;
@@ -32,6 +30,7 @@ pub struct Plan {
 }
 
 /// What is done for one skill.
+#[derive(Serialize)]
 pub struct Step {
     pub name: String,
     pub files: Vec<String>,
@@ -41,260 +40,271 @@ pub struct Step {
     pub caveat: Option<String>,
 }
 
-struct Planner<'p, 't> {
-    project: &'p Project<'t>,
-    evidence: &'p Evidence,
-    round: Round,
-    /// For each JSON file, its text so far.
-    texts: BTreeMap<String, (String, Vec<Setting>)>,
-    repositories: FxHashMap<String, Environment>,
+/// What may be done to a skill's file that git tracks, and that a team therefore shares.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tracked {
+    LeaveAlone,
+    /// The person has asked for the skill by name.
+    MayEdit,
 }
 
-/// `may_edit_shared` says that the person asked for these skills by name, and so allows edits to tracked files.
+struct Planner<'p> {
+    project: &'p Project<'p>,
+    evidence: &'p Evidence,
+    tracked: Tracked,
+    round: Round<'p>,
+    /// By its real path, each JSON file's text so far and what was set in it.
+    edited_settings: BTreeMap<String, (String, Vec<Setting>)>,
+}
+
+/// Hides these skills in their order, until `limit` of them have been hidden.
 pub fn plan(
     project: &Project,
     evidence: &Evidence,
     skills: &[&Judged],
-    may_edit_shared: bool,
+    tracked: Tracked,
     mut limit: usize,
 ) -> Plan {
     let mut planner = Planner {
         project,
         evidence,
-        round: Round::default(),
-        texts: BTreeMap::new(),
-        repositories: FxHashMap::default(),
+        tracked,
+        round: Round::new(project.tree),
+        edited_settings: BTreeMap::new(),
     };
-    let mut steps = Vec::new();
+    let mut plan = Plan::default();
     for judged in skills {
         if limit == 0 {
             break;
         }
+        let step = planner.step_for(judged);
+        if !step.files.is_empty() {
+            limit -= 1;
+        }
+        plan.steps.push(step);
+    }
+    for (path, (text, settings)) in planner.edited_settings {
+        planner
+            .round
+            .offer(vec![whole_file(project.tree, path.clone(), text)]);
+        plan.settings.insert(path, settings);
+    }
+    planner.round.apply(&mut plan.drafts);
+    plan
+}
+
+fn whole_file(tree: &Tree, path: String, text: String) -> Change {
+    match tree.text(&path) {
+        Some(old) => Change::Replace {
+            span: 0..old.len(),
+            path,
+            text,
+        },
+        None => Change::Create { path, text },
+    }
+}
+
+impl Planner<'_> {
+    fn step_for(&mut self, judged: &Judged) -> Step {
         let mut step = Step {
             name: judged.name.to_owned(),
             files: Vec::new(),
             obstacles: Vec::new(),
             caveat: judged.handicap.clone(),
         };
-        judged
-            .copies
-            .iter()
-            .for_each(|copy| planner.hide(judged, copy, may_edit_shared, &mut step));
+        for copy in &judged.copies {
+            self.hide(judged, copy, &mut step);
+        }
         step.files.dedup();
         step.obstacles.dedup();
-        limit -= usize::from(!step.files.is_empty());
-        steps.push(step);
+        step
     }
-    let mut settings = BTreeMap::new();
-    for (path, (text, set)) in planner.texts {
-        planner.round.offer(
-            project.tree,
-            Vec::from_iter(Change::upsert(project.tree, &path, "", |_| Some(text))),
-        );
-        settings.insert(path, set);
-    }
-    Plan {
-        drafts: planner.round.apply(project.tree, Drafts::new()),
-        settings,
-        steps,
-    }
-}
 
-impl Planner<'_, '_> {
-    fn hide(&mut self, judged: &Judged, skill: &Skill, may_edit_shared: bool, step: &mut Step) {
-        let project = self.project;
+    /// Hides one file of the skill: by a personal setting where that will do, and else by its guard.
+    fn hide(&mut self, judged: &Judged, skill: &Skill, step: &mut Step) {
         // A copy that is shadowed today would take the place of the one that is hidden.
-        let mut appearances: Vec<_> = project
+        let may_be_listed =
+            |found: &Appearance| found.entry.wants_room() || found.entry.shadowed_by().is_some();
+        let mut appearances: Vec<_> = self
+            .project
             .appearances(skill)
-            .filter(|appearance| {
-                appearance.entry.state <= State::Omitted
-                    || matches!(appearance.entry.reason, Some(hosts::Reason::Shadowed(_)))
-            })
+            .filter(may_be_listed)
             .collect();
-        if matches!(skill.origin, Origin::PluginCache) {
-            return step
-                .obstacles
-                .push("it belongs to a plugin, whose files an update replaces; disable the plugin instead".into());
-        }
-        if appearances.iter().any(|appearance| {
-            appearance
-                .entry
-                .reading
-                .is_some_and(|reading| reading.model_only)
-        }) {
-            return step
-                .obstacles
-                .push("with `user-invocable: false`, nobody could start it".into());
-        }
-        let is_guard_too_wide = self.guard_would_reach_unjudged_host(judged, &appearances);
-        appearances.retain(|appearance| {
-            let gap = judged.gap_on(appearance.listing.host, self.evidence);
-            step.obstacles.extend(gap.clone());
-            gap.is_none()
-        });
-        let why_not_in_file = match () {
-            () if !skill.is_editable() || file::is_read_only(&skill.file.path) => {
-                Some("its file is generated, read-only or not UTF-8")
-            }
-            () if !judged.is_personal && paths::is_absolute(skill.path) => {
-                Some("its file lies outside the project")
-            }
-            () if !may_edit_shared && self.is_tracked(skill) => {
-                Some("git tracks its file; name it with --only to edit that")
-            }
-            () => None,
-        };
-        let is_claude = |appearance: &Appearance| *appearance.listing.host == claude_code::HOST;
-        let others_need_guard = appearances.iter().any(|appearance| {
-            appearance.listing.host.guard == Guard::Frontmatter && !is_claude(appearance)
-        });
-        // An override goes by name, so it would hide another project's skill of that name too.
-        let prefers_file = why_not_in_file.is_none()
-            && !is_guard_too_wide
-            && (others_need_guard || judged.name_is_used_elsewhere || judged.has_namesake);
-        let mut in_file: Vec<&'static Host> = Vec::new();
-        for appearance in &appearances {
-            let setting = (!(prefers_file && is_claude(appearance)))
-                .then(|| self.set_for(*appearance))
-                .flatten();
-            match setting {
-                Some(path) => step.files.push(path),
-                None if is_guard_too_wide
-                    && appearance.listing.host.guard == Guard::Frontmatter =>
-                {
-                    let host = appearance.listing.host.name;
-                    step.obstacles.push(format!(
-                        "on {host}, the guard would also hide it from a host that may use it"
-                    ));
-                }
-                None => in_file.push(appearance.listing.host),
-            }
-        }
-        let in_file = hosts::distinct(in_file);
-        if in_file.is_empty() {
+        if let Some(obstacle) = why_never_hidden(skill, &appearances) {
+            step.obstacles.push(obstacle.to_owned());
             return;
         }
-        let is_misread = |host: &&Host| {
-            host.guard == Guard::Frontmatter && host.read(skill.document).fault.is_some()
-        };
-        let changes = edit::guard(project.tree, skill, &in_file).filter(|changes| {
-            why_not_in_file.is_none()
-                && !in_file.iter().any(is_misread)
-                && changes
-                    .iter()
-                    .all(|change| self.may_write(change.path(), judged.is_personal))
-        });
-        match changes {
-            Some(changes) => {
+        let is_key_too_wide = self.key_would_reach_unjudged_host(judged, &appearances);
+        step.obstacles.extend(
+            appearances
+                .iter()
+                .filter_map(|found| judged.gap_on(found.host, self.evidence)),
+        );
+        appearances.retain(|found| judged.gap_on(found.host, self.evidence).is_none());
+
+        let may_use_key = !is_key_too_wide && self.why_not_in_file(judged, skill).is_none();
+        let prefers_key = may_use_key && self.is_key_better_than_setting(judged, &appearances);
+        let mut to_guard = Vec::new();
+        for appearance in appearances {
+            let host = appearance.host;
+            if prefers_key && host.reads_guard_key {
+                to_guard.push(host);
+            } else if let Some(file) = self.hide_by_setting(appearance) {
+                step.files.push(file);
+            } else if is_key_too_wide && host.reads_guard_key {
+                let harm = "the guard would also hide it from a host that may use it";
+                step.obstacles.push(format!("on {}, {harm}", host.name));
+            } else {
+                to_guard.push(host);
+            }
+        }
+        if to_guard.is_empty() {
+            return;
+        }
+        let to_guard = hosts::distinct(to_guard);
+        match self.guard(judged, skill, &to_guard) {
+            Ok(changes) => {
                 step.files
                     .extend(changes.iter().map(|change| change.path().to_owned()));
-                self.round.offer(project.tree, changes);
+                self.round.offer(changes);
             }
-            None => step.obstacles.push(format!(
-                "on {}, {}",
-                hosts::names(&in_file),
-                why_not_in_file
-                    .unwrap_or("no guard can be written; `skillfit check --user` says why")
-            )),
+            Err(why) => step
+                .obstacles
+                .push(format!("on {}, {why}", hosts::names(&to_guard))),
         }
     }
 
-    /// The guard in the frontmatter holds for several hosts at once, also for those that `--host` left out.
-    fn guard_would_reach_unjudged_host(&self, judged: &Judged, appearances: &[Appearance]) -> bool {
-        let is_unjudged = |host: &&Host| match self.project.hosts.contains(host) {
-            true => {
-                appearances
-                    .iter()
-                    .any(|appearance| appearance.listing.host == *host)
-                    && judged.gap_on(host, self.evidence).is_some()
-            }
-            false => self.evidence.unread_file(host).is_some(),
+    /// It is if some host needs the key anyway. And a setting goes by name, so it would hide a namesake too.
+    fn is_key_better_than_setting(&self, judged: &Judged, appearances: &[Appearance]) -> bool {
+        let environment = &self.project.tree.environment;
+        let needs_key = |found: &Appearance| {
+            found.host.reads_guard_key && found.host.hide(found.entry, environment).is_none()
         };
-        hosts::HOSTS
+        appearances.iter().any(needs_key) || judged.name_is_used_elsewhere || judged.has_namesake
+    }
+
+    /// The changes that guard the skill on these hosts, or why there can be none.
+    fn guard(
+        &self,
+        judged: &Judged,
+        skill: &Skill,
+        hosts: &[HostRef],
+    ) -> Result<Vec<Change>, &'static str> {
+        if let Some(why) = self.why_not_in_file(judged, skill) {
+            return Err(why);
+        }
+        let misses_key = |host: &HostRef| {
+            host.reads_guard_key && host.reading(self.project.tree, skill.file).fault.is_some()
+        };
+        let may_write = |change: &Change| self.may_write(change.path(), judged.is_personal);
+        match hosts::guard_on(hosts, self.project.files_of(skill)) {
+            Some(changes) if changes.iter().all(may_write) && !hosts.iter().any(misses_key) => {
+                Ok(changes)
+            }
+            _ => Err("no guard can be written; `skillfit check --user` says why"),
+        }
+    }
+
+    fn why_not_in_file(&self, judged: &Judged, skill: &Skill) -> Option<&'static str> {
+        let source = &self.project.tree.source;
+        let path = &skill.file.path;
+        if !skill.is_editable() || source.is_read_only(path) {
+            return Some("its file is generated, read-only or not UTF-8");
+        }
+        if !judged.is_personal && paths::is_absolute(skill.path) {
+            return Some("its file lies outside the project");
+        }
+        if self.tracked == Tracked::LeaveAlone
+            && git_root(path).is_some_and(|root| source.is_tracked(root, path))
+        {
+            return Some("git tracks its file; name it with --only to edit that");
+        }
+        None
+    }
+
+    /// The key in the frontmatter holds for several hosts at once, also for those that `--host` left out.
+    fn key_would_reach_unjudged_host(&self, judged: &Judged, appearances: &[Appearance]) -> bool {
+        let is_unjudged = |host: HostRef| {
+            if !self.project.hosts.contains(&host) {
+                return self.evidence.unread_file(host).is_some();
+            }
+            appearances.iter().any(|found| found.host == host)
+                && judged.gap_on(host, self.evidence).is_some()
+        };
+        HOSTS
             .iter()
-            .filter(|host| host.guard == Guard::Frontmatter)
-            .any(is_unjudged)
+            .any(|host| host.reads_guard_key && is_unjudged(*host))
     }
 
     fn may_write(&self, path: &str, is_personal: bool) -> bool {
-        !file::is_read_only(path)
-            && (is_personal || paths::within(path, &self.project.tree.environment.root).is_some())
+        let tree = self.project.tree;
+        let is_in_project = paths::within(path, &tree.environment.root).is_some();
+        !tree.source.is_read_only(path) && (is_personal || is_in_project)
     }
 
-    fn is_tracked(&mut self, skill: &Skill) -> bool {
-        let Some(root) = git_root(&skill.file.path) else {
-            return false;
+    /// Returns the file that it has set. `None` if the host has no such setting, or it would not take.
+    fn hide_by_setting(&mut self, appearance: Appearance) -> Option<String> {
+        let tree = self.project.tree;
+        let setting = appearance.host.hide(appearance.entry, &tree.environment)?;
+        let file = match tree.file(&setting.file) {
+            Some(file) if tree.document(file).condition.is_editable() => file.path.to_string(),
+            Some(_) => return None,
+            None => change::vacancy(tree, &setting.file)?,
         };
-        self.repositories
-            .entry(root.to_owned())
-            .or_insert_with(|| Environment::around(root, None))
-            .tracks(&skill.file.path)
-    }
-
-    /// Hides the skill in the person's own settings, on a host where that leaves it invocable. Returns the file.
-    fn set_for(&mut self, Appearance { listing, entry, .. }: Appearance) -> Option<String> {
-        let (tree, environment) = (self.project.tree, self.project.tree.environment);
-        let is_for_project =
-            entry.scope == Scope::Project && listing.host.guard == Guard::Frontmatter;
-        let (path, keys, value) = match listing.host.guard {
-            Guard::Frontmatter
-                if *listing.host == claude_code::HOST && entry.scope != Scope::Plugin =>
-            {
-                let own = if is_for_project {
-                    paths::join(&environment.cwd, ".claude/settings.local.json")
-                } else {
-                    paths::join(
-                        &environment.user_folder("CLAUDE_CONFIG_DIR", ".claude")?,
-                        "settings.json",
-                    )
-                };
-                (
-                    own,
-                    vec!["skillOverrides", &entry.name],
-                    "user-invocable-only",
-                )
-            }
-            Guard::Elsewhere(_) => (
-                paths::join(
-                    &environment.user_folder("XDG_CONFIG_HOME", ".config")?,
-                    "opencode/opencode.json",
-                ),
-                vec!["permission", "skill", &entry.name],
-                "deny",
-            ),
-            _ => return None,
-        };
-        let real = Change::upsert(tree, &path, "", |_| Some(String::new()))?
-            .path()
-            .to_owned();
-        let is_discarded = listing.problems.iter().any(|problem| {
-            *problem.file.path == real && matches!(problem.kind, hosts::ProblemKind::Discarded(_))
-        });
-        // A stronger layer that sets the same key would win.
-        let stronger = listing.settings_files.iter().filter(|file| {
-            !is_for_project
-                && *file.path != real
-                && paths::within(&file.path, &environment.cwd).is_some()
-        });
-        let is_overruled = stronger
-            .filter_map(|file| json::parse_with_comments(&tree.document(file).text).ok())
-            .any(|layer| json::at(&layer, &keys).is_some());
-        if is_discarded || is_overruled || !self.may_write(&real, !is_for_project) {
+        if !self.would_take_effect(&setting, &file, appearance.listing)
+            || !self.may_write(&file, !setting.is_for_project)
+        {
             return None;
         }
-        let so_far = self
-            .texts
-            .get(&real)
-            .map(|(text, _)| text.as_str())
-            .or(tree.text(&real))
-            .filter(|text| !text.trim().is_empty());
-        let edited = json::set(so_far.unwrap_or("{\n}\n"), &keys, Some(&value.into()))?;
-        let (text, settings) = self.texts.entry(real.clone()).or_default();
+        let so_far = match self.edited_settings.get(&file) {
+            Some((text, _)) => text,
+            None => tree
+                .text(&file)
+                .filter(|text| !text.trim().is_empty())
+                .unwrap_or("{\n}\n"),
+        };
+        let value = Value::from(setting.value);
+        let edited = json::set(so_far, &setting.keys, Some(&value))?;
+        let (text, settings) = self.edited_settings.entry(file.clone()).or_default();
         *text = edited;
         settings.push(Setting {
-            keys: keys.into_iter().map(str::to_owned).collect(),
-            value: value.into(),
+            keys: setting.keys,
+            value,
         });
-        Some(real)
+        Some(file)
     }
+
+    /// It would not if the host discards the file, or if the project's settings have the same key and so win.
+    fn would_take_effect(&self, setting: &hosts::Setting, file: &str, listing: &Listing) -> bool {
+        let tree = self.project.tree;
+        let discards_file = |problem: &Problem| {
+            &*problem.file == file && matches!(problem.kind, ProblemKind::Discarded { .. })
+        };
+        if listing.problems.iter().any(discards_file) {
+            return false;
+        }
+        if setting.is_for_project {
+            return true;
+        }
+        !listing
+            .settings_files
+            .iter()
+            .filter(|other| {
+                &***other != file && paths::within(other, &tree.environment.cwd).is_some()
+            })
+            .filter_map(|other| json::parse_with_comments(tree.text(other)?).ok())
+            .any(|layer| json::at(&layer, &setting.keys).is_some())
+    }
+}
+
+fn why_never_hidden(skill: &Skill, appearances: &[Appearance]) -> Option<&'static str> {
+    if matches!(skill.origin, Origin::PluginCache) {
+        return Some(
+            "it belongs to a plugin, whose files an update replaces; disable the plugin instead",
+        );
+    }
+    let mut readings = appearances.iter().filter_map(|found| found.entry.reading());
+    readings
+        .any(|reading| reading.model_only)
+        .then_some("with `user-invocable: false`, nobody could start it")
 }

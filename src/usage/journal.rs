@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hide::{Plan, Setting};
 use super::revert;
-use crate::files::{Environment, Tree};
+use crate::files::Environment;
 use crate::fix::file::{self, Expected};
 use crate::fix::{lock, write};
 use crate::text::sha256;
@@ -158,7 +158,7 @@ impl Journal {
     }
 
     /// Records the plan, then carries it out. On a failure nothing stays changed. Returns the run's id.
-    pub fn apply(&self, tree: &Tree, plan: &Plan) -> Result<String> {
+    pub fn apply(&self, environment: &Environment, plan: &Plan) -> Result<String> {
         let time = Timestamp::now();
         let stamp = time.strftime("%Y%m%d-%H%M%S").to_string();
         let id = (1..1000)
@@ -171,8 +171,14 @@ impl Journal {
             })
             .find(|id| !self.run_folder(id).exists())
             .context("too many runs in one second")?;
-        let texts =
-            |path: &String| Some((tree.text(path), &plan.drafts[path].content.as_ref()?.text));
+        let texts = |path: &String| {
+            let draft = &plan.drafts[path];
+            let before = draft
+                .original
+                .as_ref()
+                .map(|original| original.content.text.as_str());
+            Some((before, &draft.content.as_ref()?.text))
+        };
         let edited = |path: &String| {
             let (before, after) = texts(path)?;
             let settings = plan.settings.get(path).cloned().unwrap_or_default();
@@ -229,7 +235,7 @@ impl Journal {
             fs::remove_dir_all(self.run_folder(&id)).ok();
             return Err(error.context("nothing was changed"));
         }
-        if let Err(error) = write::drafts(tree, &plan.drafts) {
+        if let Err(error) = write::drafts(environment, &plan.drafts) {
             // The writer has rolled back. This closes the run, and retries whatever it could not.
             self.undo(&mut run).ok();
             return Err(error);

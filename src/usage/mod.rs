@@ -1,10 +1,11 @@
 //! Which skills are used on this machine, and hiding the rest reversibly. `check` reads none of this.
 
 mod attribution;
+pub mod audit;
 mod checkouts;
 pub mod evidence;
 pub mod hide;
+pub mod history;
 pub mod journal;
 mod revert;
-pub mod transcripts;
 pub mod verdict;

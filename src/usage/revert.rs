@@ -7,6 +7,7 @@ use crate::skill::Document;
 use crate::syntax::{json, yaml};
 use crate::text::lines_with_ends;
 
+#[derive(Debug, PartialEq)]
 pub(super) enum Outcome {
     Reverted(String),
     /// No trace of the edit is there.
@@ -115,5 +116,96 @@ fn lines(before: &str, after: &str, current: &str) -> Outcome {
         Outcome::Altered
     } else {
         Outcome::Reverted(reverted)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SKILL: &str = "---\nname: a\n---\nBody.\n";
+    const GUARDED: &str = "---\nname: a\nguard: true\n---\nBody.\n";
+    const OVERRIDDEN: &str = r#"{"overrides": {"a": "off"}}"#;
+
+    fn undo_guard(current: &str) -> Outcome {
+        only_ours(SKILL, GUARDED, current, &[])
+    }
+
+    fn undo_override(before: &str, current: &str) -> Outcome {
+        let setting = Setting {
+            keys: vec!["overrides".into(), "a".into()],
+            value: "off".into(),
+        };
+        only_ours(before, OVERRIDDEN, current, &[setting])
+    }
+
+    fn value_of(outcome: Outcome) -> serde_json::Value {
+        let Outcome::Reverted(text) = outcome else {
+            panic!("{outcome:?}")
+        };
+        serde_json::from_str(&text).unwrap()
+    }
+
+    #[test]
+    fn our_line_goes_and_later_edits_stay() {
+        let edit = |text: &str| text.replace("name: a", "name: b\nmine: 1") + "guard: true\n";
+        assert_eq!(undo_guard(&edit(GUARDED)), Outcome::Reverted(edit(SKILL)));
+    }
+
+    #[test]
+    fn new_line_ends_are_no_obstacle() {
+        let crlf = |text: &str| text.replace('\n', "\r\n");
+        assert_eq!(undo_guard(&crlf(GUARDED)), Outcome::Reverted(crlf(SKILL)));
+    }
+
+    #[test]
+    fn a_line_that_is_gone_or_doubled_is_left_alone() {
+        assert_eq!(
+            undo_guard(&format!("{SKILL}guard: true\n")),
+            Outcome::Absent
+        );
+        assert_eq!(
+            undo_guard(&GUARDED.replace("name: a", "guard: true")),
+            Outcome::Altered
+        );
+    }
+
+    #[test]
+    fn a_parent_key_stays_while_it_has_other_children() {
+        let ours = "policy:\n  implicit: false\n";
+        assert_eq!(
+            only_ours("", ours, &format!("{ours}  mine: 1\n"), &[]),
+            Outcome::Altered
+        );
+    }
+
+    #[test]
+    fn our_value_goes_with_the_object_made_for_it() {
+        let alone = undo_override("{}", r#"{"mine": 1, "overrides": {"a": "off"}}"#);
+        assert_eq!(value_of(alone), serde_json::json!({"mine": 1}));
+        let shared = undo_override("{}", r#"{"overrides": {"a": "off", "b": "on"}}"#);
+        assert_eq!(
+            value_of(shared),
+            serde_json::json!({"overrides": {"b": "on"}})
+        );
+    }
+
+    #[test]
+    fn an_earlier_value_comes_back() {
+        let outcome = undo_override(r#"{"overrides": {"a": "on"}}"#, OVERRIDDEN);
+        assert_eq!(
+            value_of(outcome),
+            serde_json::json!({"overrides": {"a": "on"}})
+        );
+    }
+
+    #[test]
+    fn a_value_that_someone_has_changed_is_left_alone() {
+        assert_eq!(
+            undo_override("{}", r#"{"overrides": {"a": "on"}}"#),
+            Outcome::Altered
+        );
+        assert_eq!(undo_override("{}", r#"{"mine": 1}"#), Outcome::Absent);
+        assert_eq!(undo_override("{}", "{"), Outcome::Altered);
     }
 }

@@ -7,13 +7,14 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use wildmatch::WildMatch;
 
-use super::attribution::{Usage, attribute};
+use super::attribution::{Attribution, Usage, attribute};
 use super::evidence::{Evidence, MIN_DAYS, MIN_SESSIONS, Span, days};
-use super::transcripts::History;
+use super::history::History;
 use crate::files::Kind;
-use crate::hosts::{self, Host, Reason, Scope, State};
+use crate::hosts::{self, HostRef, Scope, State};
 use crate::project::{Appearance, Origin, Project, Skill};
 use crate::text::count;
+use crate::tokens;
 
 const GRACE_DAYS: i64 = 7;
 /// A new skill gets this many sessions to be used in.
@@ -32,13 +33,13 @@ pub enum Verdict {
     Keep,
 }
 
-pub struct Criteria<'a> {
+pub struct Criteria {
     pub now: Timestamp,
     pub stale_days: i64,
     /// Patterns.
-    pub keep: &'a [String],
+    pub keep: Vec<String>,
     /// The skills that `[[triggers]]` names.
-    pub triggered: &'a [String],
+    pub triggered: Vec<String>,
 }
 
 /// One skill: a file, and its copies.
@@ -59,6 +60,8 @@ pub struct Judged<'p, 't> {
     /// Says where the model had no description to find it by.
     pub handicap: Option<String>,
     pub usage: Usage<'p>,
+    /// A request goes to one host, so this is what it costs on the dearest.
+    pub tokens: usize,
     pub verdict: Verdict,
     pub reasons: Vec<String>,
 }
@@ -67,9 +70,9 @@ struct Judge<'a, 'p, 't> {
     project: &'p Project<'t>,
     history: &'a History,
     evidence: &'a Evidence,
-    criteria: &'a Criteria<'a>,
-    /// By name, the count of uses that belong to no skill seen here.
-    strays: FxHashMap<&'p str, usize>,
+    criteria: &'a Criteria,
+    /// By name, the uses that belong to no skill seen here.
+    strays: FxHashMap<&'p str, Usage<'p>>,
 }
 
 impl Verdict {
@@ -85,7 +88,7 @@ impl Verdict {
 
 impl Judged<'_, '_> {
     /// Why nothing can be said of the skill's use on this host.
-    pub(super) fn gap_on(&self, host: &Host, evidence: &Evidence) -> Option<String> {
+    pub(super) fn gap_on(&self, host: HostRef, evidence: &Evidence) -> Option<String> {
         if let Some(file) = evidence.unread_file(host) {
             return Some(format!(
                 "{}'s history could not be read ({file})",
@@ -114,13 +117,14 @@ pub fn date(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
 }
 
+/// The costliest first.
 pub fn judge<'p, 't>(
     project: &'p Project<'t>,
     history: &'p History,
-    evidence: &Evidence,
+    evidence: &'p Evidence,
     criteria: &Criteria,
 ) -> Vec<Judged<'p, 't>> {
-    let (usages, strays) = attribute(project, history, &evidence.checkouts);
+    let Attribution { of_skills, strays } = attribute(project, history, &evidence.checkouts);
     let judge = Judge {
         project,
         history,
@@ -128,11 +132,14 @@ pub fn judge<'p, 't>(
         criteria,
         strays,
     };
-    let with_usage = project.skills.iter().zip(usages).enumerate();
-    with_usage
-        .filter(|(at, (skill, _))| skill.first_copy == *at)
-        .map(|(_, (skill, usage))| judge.skill(skill, usage))
-        .collect()
+    let mut skills = Vec::new();
+    for (skill, usage) in project.skills.iter().zip(of_skills) {
+        if skill.is_first_copy() {
+            skills.push(judge.skill(skill, usage));
+        }
+    }
+    skills.sort_by_key(|skill| (std::cmp::Reverse(skill.tokens), skill.name));
+    skills
 }
 
 impl<'p, 't> Judge<'_, 'p, 't> {
@@ -146,8 +153,8 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         let listing_hosts = hosts::distinct(
             appearances
                 .iter()
-                .filter(|appearance| appearance.entry.state <= State::Omitted)
-                .map(|appearance| appearance.listing.host),
+                .filter(|appearance| appearance.entry.wants_room())
+                .map(|appearance| appearance.host),
         );
         let is_personal = appearances
             .iter()
@@ -162,14 +169,19 @@ impl<'p, 't> Judge<'_, 'p, 't> {
                 .map(|appearance| appearance.entry.path.as_str())
                 .collect(),
             is_visible: !listing_hosts.is_empty(),
-            is_broken: first.document.illegible().is_some() || appearances.iter().all(is_broken),
+            is_broken: first.illegible().is_some() || appearances.iter().all(is_broken),
             is_stale: usage
                 .last
                 .is_some_and(|last| self.is_stale(last, &listing_hosts, is_personal)),
             born: self.birth(&copies, &appearances, usage.last),
-            has_namesake: self.project.named(first.name).nth(1).is_some(),
+            has_namesake: self.project.has_namesake(first),
             name_is_used_elsewhere: self.strays.contains_key(first.name),
             handicap: handicap(&appearances),
+            tokens: appearances
+                .iter()
+                .map(|found| tokens::of_entry(found.listing, found.entry))
+                .max()
+                .unwrap_or(0),
             verdict: Verdict::Keep,
             reasons: Vec::new(),
             copies,
@@ -185,38 +197,45 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         skill
     }
 
-    /// Claude Code counts calls whose transcripts it has since deleted.
+    /// A host may have counted calls whose transcripts it has since deleted.
     fn add_counted_uses(&self, skill: &Skill, appearances: &[Appearance], usage: &mut Usage) {
-        let on_claude = appearances
-            .iter()
-            .filter(|appearance| *appearance.listing.host == hosts::claude_code::HOST);
-        let counters =
-            on_claude.filter_map(|appearance| self.evidence.counters.get(&appearance.entry.name));
-        let Some(counter) = counters.max_by_key(|counter| counter["lastUsedAt"].as_i64()) else {
-            return;
-        };
-        let seen = usage.claude_calls + self.strays.get(skill.name).copied().unwrap_or(0);
-        usage.earlier = (counter["usageCount"].as_u64().unwrap_or(0) as usize).saturating_sub(seen);
-        if usage.earlier > 0 || !self.strays.contains_key(skill.name) {
-            let last = counter["lastUsedAt"]
-                .as_i64()
-                .and_then(|time| Timestamp::from_millisecond(time).ok());
-            usage.last = usage.last.max(last);
+        let stray = self.strays.get(skill.name);
+        for &host in &self.project.hosts {
+            let on_host = appearances
+                .iter()
+                .filter(|appearance| appearance.host == host);
+            let counters = on_host
+                .filter_map(|appearance| self.evidence.counter(host, &appearance.entry.name));
+            let Some(counter) = counters.max_by_key(|counter| counter.last) else {
+                continue;
+            };
+            let seen = usage.calls_on(host.id) + stray.map_or(0, |stray| stray.calls_on(host.id));
+            let earlier = counter.calls.saturating_sub(seen);
+            usage.earlier += earlier;
+            // A counter goes by name, so its time may be that of another project's skill.
+            if earlier > 0 || stray.is_none() {
+                usage.last = usage.last.max(counter.last);
+            }
         }
     }
 
     /// Time in which nobody worked says nothing of a skill, so it is counted up to the last session.
-    fn idle_time(&self, last_use: Timestamp, hosts: &[&Host], is_personal: bool) -> SignedDuration {
+    fn idle_time(
+        &self,
+        last_use: Timestamp,
+        hosts: &[HostRef],
+        is_personal: bool,
+    ) -> SignedDuration {
         let last_session = hosts
             .iter()
-            .filter_map(|host| self.evidence.span(host, is_personal).until)
+            .filter_map(|host| self.evidence.span(*host, is_personal).until)
             .max();
         last_session.map_or(SignedDuration::ZERO, |until| {
             until.min(self.criteria.now).duration_since(last_use)
         })
     }
 
-    fn is_stale(&self, last_use: Timestamp, hosts: &[&Host], is_personal: bool) -> bool {
+    fn is_stale(&self, last_use: Timestamp, hosts: &[HostRef], is_personal: bool) -> bool {
         let hosts = if hosts.is_empty() {
             &self.project.hosts
         } else {
@@ -233,16 +252,16 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         &self,
         skill: &Judged,
         appearances: &[Appearance],
-        listing_hosts: &[&Host],
+        listing_hosts: &[HostRef],
     ) -> (Verdict, String) {
         if skill.is_broken {
-            return of_broken_install(skill.copies[0], appearances);
+            return of_broken_install(self.project, skill.copies[0], appearances);
         }
         let readable = listing_hosts
             .iter()
-            .filter(|host| self.evidence.unread_file(host).is_none());
+            .filter(|host| self.evidence.unread_file(**host).is_none());
         let spans: Vec<_> = readable
-            .map(|host| self.evidence.span(host, skill.is_personal))
+            .map(|host| self.evidence.span(*host, skill.is_personal))
             .collect();
         if let Some(reason) = self.reason_to_keep(skill, listing_hosts, &spans) {
             return (Verdict::Keep, reason);
@@ -254,28 +273,20 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         if let Some(reason) = self.too_young(skill, listing_hosts) {
             return (Verdict::Keep, reason.to_owned());
         }
-        match self
-            .project
-            .possible_callers(skill.copies[0])
-            .next()
-            .filter(|_| verdict == Verdict::Hide)
+        if verdict == Verdict::Hide
+            && let Some(caller) = self.project.possible_callers(skill.copies[0]).next()
         {
-            Some(caller) => (
-                Verdict::Keep,
-                format!(
-                    "called by {}",
-                    self.project.tree.environment.friendly(&caller.file.path)
-                ),
-            ),
-            None => (verdict, reason),
+            let caller = self.project.tree.environment.friendly(&caller.file.path);
+            return (Verdict::Keep, format!("called by {caller}"));
         }
+        (verdict, reason)
     }
 
     /// What keeps a skill however little it is used. `spans` are those of the hosts whose history could be read.
     fn reason_to_keep(
         &self,
         skill: &Judged,
-        listing_hosts: &[&Host],
+        listing_hosts: &[HostRef],
         spans: &[Span],
     ) -> Option<String> {
         let mut names: BTreeSet<_> = skill
@@ -304,7 +315,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
             return Some("not listed, so it costs nothing".to_owned());
         };
         if spans.is_empty() {
-            return skill.gap_on(first_host, self.evidence);
+            return skill.gap_on(*first_host, self.evidence);
         }
         let history = history_in_words(skill, spans);
         (!spans.iter().any(Span::is_enough)).then(|| {
@@ -314,7 +325,12 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         })
     }
 
-    fn by_use(&self, skill: &Judged, listing_hosts: &[&Host], spans: &[Span]) -> (Verdict, String) {
+    fn by_use(
+        &self,
+        skill: &Judged,
+        listing_hosts: &[HostRef],
+        spans: &[Span],
+    ) -> (Verdict, String) {
         let used_in = skill.usage.sessions.len() + skill.usage.earlier;
         let sessions: usize = spans.iter().map(|span| span.sessions).sum();
         match skill.usage.last {
@@ -368,7 +384,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         let by_file = copies
             .iter()
             .filter(|_| !was_seen_to_arrive)
-            .filter_map(|copy| last_changed(copy))
+            .filter_map(|copy| self.project.tree.source.last_changed(&copy.file.path))
             .min();
         [listed.map(|(first, _)| first), by_file, last_use]
             .into_iter()
@@ -376,7 +392,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
             .min()
     }
 
-    fn too_young(&self, skill: &Judged, listing_hosts: &[&Host]) -> Option<&'static str> {
+    fn too_young(&self, skill: &Judged, listing_hosts: &[HostRef]) -> Option<&'static str> {
         let Some(born) = skill
             .born
             .filter(|born| days(self.criteria.now.duration_since(*born)) >= GRACE_DAYS)
@@ -392,7 +408,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         (!had_its_chance).then_some("too little history: hardly a session is newer than the skill")
     }
 
-    fn remarks(&self, skill: &Judged, listing_hosts: &[&Host]) -> Vec<String> {
+    fn remarks(&self, skill: &Judged, listing_hosts: &[HostRef]) -> Vec<String> {
         let mut remarks = Vec::new();
         if skill.verdict != Verdict::Keep || skill.usage.last.is_none() {
             remarks.extend(skill.handicap.clone());
@@ -400,7 +416,7 @@ impl<'p, 't> Judge<'_, 'p, 't> {
         if skill.verdict == Verdict::Hide {
             let gaps = listing_hosts
                 .iter()
-                .filter_map(|host| skill.gap_on(host, self.evidence));
+                .filter_map(|host| skill.gap_on(*host, self.evidence));
             remarks.extend(gaps.map(|gap| format!("{gap}, so it stays listed there")));
         }
         remarks.extend(
@@ -435,17 +451,25 @@ impl<'p, 't> Judge<'_, 'p, 't> {
 }
 
 fn is_broken(appearance: &Appearance) -> bool {
-    !appearance.entry.is_loaded() && !matches!(appearance.entry.reason, Some(Reason::Shadowed(_)))
+    !appearance.entry.is_loaded() && appearance.entry.shadowed_by().is_none()
 }
 
 /// Only a dead link or an empty file has nothing left to repair.
-fn of_broken_install(skill: &Skill, appearances: &[Appearance]) -> (Verdict, String) {
+fn of_broken_install(
+    project: &Project,
+    skill: &Skill,
+    appearances: &[Appearance],
+) -> (Verdict, String) {
     let cause = appearances[0]
         .entry
         .why(str::to_owned)
-        .or(skill.document.illegible().map(str::to_owned))
+        .or(skill.illegible().map(str::to_owned))
         .unwrap_or_default();
-    let is_empty = skill.document.unreadable.is_none() && skill.document.text.trim().is_empty();
+    let is_readable = skill.summary.condition.unreadable.is_none();
+    let is_empty = is_readable
+        && project
+            .open(skill)
+            .is_some_and(|file| file.text.trim().is_empty());
     if skill.file.kind == Kind::Link || skill.file.kind == Kind::Special || is_empty {
         return (Verdict::RemoveCandidate, format!("broken install: {cause}"));
     }
@@ -459,7 +483,7 @@ fn handicap(appearances: &[Appearance]) -> Option<String> {
     let lacks_description = |appearance: &&Appearance| {
         let is_unwritten = appearance
             .entry
-            .reading
+            .reading()
             .is_some_and(|reading| reading.from_body)
             && appearance.entry.is_listed();
         let is_left_out = matches!(appearance.entry.state, State::NameOnly | State::Omitted);
@@ -497,8 +521,4 @@ fn history_in_words(skill: &Judged, spans: &[Span]) -> String {
             " in this project"
         }
     )
-}
-
-fn last_changed(skill: &Skill) -> Option<Timestamp> {
-    Timestamp::try_from(std::fs::metadata(&*skill.file.path).ok()?.modified().ok()?).ok()
 }

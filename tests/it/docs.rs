@@ -2,9 +2,6 @@
 
 use std::fs;
 
-use skillfit::hosts::HOSTS;
-use skillfit::rules::RULES;
-
 use crate::scratch::{Scratch, in_repository};
 
 fn assert_current(path: &str, current: &str) {
@@ -80,32 +77,33 @@ fn the_schema() {
 
 #[test]
 fn the_list_of_rules() {
-    let row = |rule: &&skillfit::rules::Rule| {
-        format!(
-            "| [`{0}`]({0}.md) | {1} | {2} |\n",
-            rule.id,
-            format!("{:?}", rule.level).to_lowercase(),
-            rule.summary()
-        )
-    };
-    assert_current(
-        "rules/README.md",
-        &format!(
-            "# Rules\n\n| Rule | Default | Finds |\n|---|---|---|\n{}",
-            RULES.iter().map(row).collect::<String>()
-        ),
-    );
+    let mut page = "# Rules\n\n| Rule | Default | Finds |\n|---|---|---|\n".to_owned();
+    for row in Scratch::new().run("explain").out.lines().skip(1) {
+        let words: Vec<_> = row.split_whitespace().collect();
+        let (id, level, summary) = (words[0], words[1], words[2..].join(" "));
+        page += &format!("| [`{id}`]({id}.md) | {level} | {summary} |\n");
+    }
+    assert_current("rules/README.md", &page);
 }
 
 #[test]
 fn the_page_on_hosts_has_each_with_its_version() {
-    let page = read("docs/hosts.md");
-    assert!(
-        HOSTS
-            .iter()
-            .all(|host| page.contains(&format!("`{}`", host.id))
-                && page.contains(host.version.unwrap_or_default()))
-    );
+    let (page, scratch) = (read("docs/hosts.md"), Scratch::new());
+    let schema = scratch.run("schema").json();
+    for id in schema["properties"]["hosts"]["items"]["enum"]
+        .as_array()
+        .unwrap()
+    {
+        let id = id.as_str().unwrap();
+        let budget = scratch.run(&format!("budget --json --host {id}")).json();
+        let version = budget["listings"][0]["host_version"]
+            .as_str()
+            .unwrap_or_default();
+        assert!(
+            page.contains(&format!("`{id}`")) && page.contains(version),
+            "{id}"
+        );
+    }
 }
 
 #[test]

@@ -49,7 +49,9 @@ impl Runner {
         } else {
             &archive[..]
         };
-        let checksum = format!("{} *{ARCHIVE}\n", skillfit::text::sha256(summed)).into_bytes();
+        let digest = <sha2::Sha256 as sha2::Digest>::digest(summed);
+        let hex: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        let checksum = format!("{hex} *{ARCHIVE}\n").into_bytes();
         let server = Server::http("127.0.0.1:0").unwrap();
         let url = format!("http://{}", server.server_addr());
         std::thread::spawn(move || {

@@ -11,7 +11,7 @@ mod installer;
 mod limits;
 mod moves;
 mod optimize;
-mod properties;
+
 mod races;
 mod recorded;
 mod rules;

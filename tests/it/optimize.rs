@@ -280,7 +280,7 @@ fn a_second_run_waits_for_the_lock_and_then_gives_up() {
 #[test]
 fn a_journal_of_format_1_can_be_undone() {
     let scratch = Scratch::new();
-    let home = skillfit::paths::from_native(&scratch.root.join("home"));
+    let home = crate::scratch::with_slashes(&scratch.root.join("home"));
     let fixture = in_repository("tests/journal-1");
     for file in ignore::WalkBuilder::new(&fixture)
         .standard_filters(false)

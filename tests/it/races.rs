@@ -5,8 +5,6 @@ use std::fs::File;
 use std::os::unix::fs::MetadataExt;
 use std::process::Stdio;
 
-use skillfit::fix::file::{self, Expected};
-
 use crate::scratch::{DEPLOY, LOSES_TEXT, Scratch, at, skill};
 
 #[test]
@@ -54,22 +52,15 @@ fn a_run_that_waits_for_the_lock_builds_on_what_was_saved_meanwhile() {
 }
 
 #[test]
-fn a_file_that_is_not_as_expected_is_left_as_it_is() {
-    let scratch = Scratch::with([("a", "Theirs."), ("b", "Other.")]);
-    let (path, before) = (scratch.project.join("a"), scratch.snapshot());
-    assert!(file::put(&path, Expected::Bytes(b"Old."), b"Ours.").is_err());
-    assert!(file::put(&path, Expected::Nothing, b"Ours.").is_err());
-    assert!(
-        file::remove(&path, b"Ours.").is_err()
-            && file::rename(&scratch.project.join("b"), &path).is_err()
-    );
-    assert!(before == scratch.snapshot());
-}
-
-#[test]
 fn a_staging_file_is_cleared_away_unless_another_run_is_writing_it() {
     let scratch = Scratch::with([(at("a"), LOSES_TEXT)]);
-    let staging = File::create(file::staging_path(&scratch.project.join(at("a")))).unwrap();
+    let staging = File::create(
+        scratch
+            .project
+            .join(at("a"))
+            .with_file_name(".SKILL.md.skillfit-new"),
+    )
+    .unwrap();
     staging.lock().unwrap();
     assert!(
         scratch

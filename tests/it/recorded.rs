@@ -99,25 +99,34 @@ fn predicts(file: &str) {
     let cases = cases(file);
     assert!(!cases.is_empty());
     cases.par_iter().for_each(|case| {
-        let budget = Run::of(&mut Unpacked::new(case).skillfit(&format!(
-            "budget --user --json --host {}",
-            text(&case["host"])
-        )))
-        .json();
-        let shown = items(&budget["listings"][0]["entries"]).filter(|entry| {
-            entry["scope"] != "builtin" && entry["state"] != "hidden" && entry["state"] != "omitted"
-        });
-        let predicted: Vec<_> = shown
-            .map(|entry| json!({"name": entry["label"], "description": entry["description"]}))
-            .collect();
-        assert_eq!(
-            Value::from(predicted),
-            case["expect"],
-            "{} {}",
-            case["host"],
-            case["name"]
-        );
+        let arguments = format!("budget --user --json --host {}", text(&case["host"]));
+        let budget = Run::of(&mut Unpacked::new(case).skillfit(&arguments)).json();
+        assert_listing(case, &budget["listings"][0]);
     });
+}
+
+fn assert_listing(case: &Value, listing: &Value) {
+    let name = format!("{} {}", case["host"], case["name"]);
+    let mut own = Vec::new();
+    let mut built_ins = serde_json::Map::new();
+    let mut size = 0;
+    for entry in items(&listing["entries"]) {
+        if entry["state"] == "hidden" || entry["state"] == "omitted" {
+            continue;
+        }
+        size += entry["cost"].as_u64().unwrap();
+        if entry["scope"] == "builtin" {
+            let is_described = entry["state"] != "name-only";
+            built_ins.insert(text(&entry["label"]).to_owned(), is_described.into());
+        } else {
+            own.push(json!({"name": entry["label"], "description": entry["description"]}));
+        }
+    }
+    assert_eq!(Value::from(own), case["expect"], "{name}");
+    assert_eq!(Value::from(built_ins), case["built_ins"], "{name}");
+    if let Some(recorded) = case["size"].as_u64() {
+        assert_eq!(size, recorded, "{name}");
+    }
 }
 
 macro_rules! listings {

@@ -2,7 +2,6 @@
 
 use rayon::prelude::*;
 use serde_json::json;
-use skillfit::rules::RULES;
 
 use crate::scratch::{DEPLOY, LOSES_TEXT, Scratch, at, skill};
 
@@ -40,19 +39,38 @@ fn example(page: &str, heading: &str) -> Scratch {
     scratch
 }
 
+struct Rule {
+    id: String,
+    page: String,
+}
+
+fn all_rules() -> Vec<Rule> {
+    let scratch = Scratch::new();
+    let mut rules = Vec::new();
+    for row in scratch.run("explain").out.lines().skip(1) {
+        let id = row.split_whitespace().next().unwrap().to_owned();
+        rules.push(Rule {
+            page: scratch.run(&format!("explain {id}")).out,
+            id,
+        });
+    }
+    assert!(rules.len() > 20);
+    rules
+}
+
 #[test]
 fn every_page_is_true() {
-    RULES
+    all_rules()
         .par_iter()
         .filter(|rule| cfg!(unix) || rule.id != "script-not-executable")
         .for_each(|rule| {
             assert_eq!(
-                example(rule.page, "## Passes\n").rules(""),
+                example(&rule.page, "## Passes\n").rules(""),
                 NONE,
                 "{} is noisy",
                 rule.id
             );
-            let failing = example(rule.page, "## Fails\n");
+            let failing = example(&rule.page, "## Fails\n");
             let findings = failing.findings("");
             assert!(
                 !findings.is_empty() && findings.iter().all(|finding| finding["rule"] == rule.id),

@@ -6,7 +6,7 @@ use crate::scratch::{Run, Scratch, in_repository, skill};
 
 /// The recording, as if it had been made in this scratch folder.
 fn recording(scratch: &Scratch, name: &str) -> String {
-    let root = skillfit::paths::from_native(&scratch.root);
+    let root = crate::scratch::with_slashes(&scratch.root);
     std::fs::read_to_string(in_repository(&format!("tests/transcripts/{name}")))
         .unwrap()
         .replace("/home/user", &root)

@@ -4,9 +4,11 @@ mod sentences;
 
 use sentences::Purpose;
 
-use super::frontmatter::{Replacement, set_text, whole_lines};
+use crate::change::Change;
+use crate::change::frontmatter::{set_text, whole_lines};
+use crate::project::Project;
 use crate::skill::{Document, MARK};
-use crate::text;
+use crate::text::{self, Replacement};
 
 /// A description, and the `when_to_use` that a host lists after it.
 #[derive(Clone, Default)]
@@ -241,7 +243,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// In a body, Claude Code would run ``!`command` `` and fill in `$1`, and a `#` would start a section.
+/// In a body, a host would run ``!`command` `` and fill in `$1`, and a `#` would start a section.
 fn inert(text: &str) -> String {
     let text = text.replace("!`", "! `");
     let mut inert = String::new();
@@ -263,6 +265,18 @@ fn is_argument(name: &str) -> bool {
 impl Shortening {
     pub fn moved(&self) -> &str {
         &self.moved
+    }
+
+    /// To all editable copies of the skill at `path`. `None` if one of them cannot take it.
+    pub(super) fn changes(&self, project: &Project, path: &str) -> Option<Vec<Change>> {
+        let mut changes = Vec::new();
+        for copy in project.editable_copies(path) {
+            let document = project.open(copy)?;
+            for (span, text) in self.edits(&document)? {
+                changes.push(Change::replace(&copy.file.path, span, text));
+            }
+        }
+        Some(changes)
     }
 
     /// The edits to one copy. Its `when_to_use` is left alone if that is not the one that was measured.

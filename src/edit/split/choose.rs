@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::sections::{self, Section, without_number};
 use super::ties::{self, Content, Context, Tie};
+use crate::hosts::conventions::is_prompt;
 use crate::skill::Document;
 use crate::skill::markdown::Markdown;
 use crate::text::{self, Span};
@@ -17,8 +18,6 @@ const STUB_LINES: usize = 4;
 const RULE_LINES: usize = 2;
 const DEEPEST_LEVEL: usize = 3;
 const LONGEST_FILE_STEM: usize = 48;
-/// A host would take a file of such a name for something else.
-const RESERVED_STEMS: [&str; 6] = ["", "skill", "skills", "claude", "agents", "gemini"];
 
 /// Neighbouring sections that go into one file.
 #[derive(Clone)]
@@ -31,7 +30,7 @@ pub struct Move {
 }
 
 /// Why there is no fix.
-pub struct Refusal {
+pub(super) struct Refusal {
     /// The most lines that a few files could take.
     pub movable_lines: usize,
     pub ties: Vec<&'static str>,
@@ -69,7 +68,7 @@ struct Chooser<'a> {
 }
 
 /// Moves that leave at most `max_lines`, in the body's order. `is_taken` says which file names are in use.
-pub fn choose(
+pub(super) fn choose(
     document: &Document,
     max_lines: usize,
     context: &Context,
@@ -383,7 +382,9 @@ fn file_stem(title: &str) -> String {
             text::char_prefix(word, LONGEST_FILE_STEM),
         ]);
     }
-    if RESERVED_STEMS.contains(&stem.as_str()) {
+    // A host would take a file of such a name for something else.
+    let is_reserved = matches!(&*stem, "" | "skill" | "skills") || is_prompt(&format!("{stem}.md"));
+    if is_reserved {
         "reference".to_owned()
     } else {
         stem

@@ -1,153 +1,188 @@
 //! Moving look-up material out of a long body into `references/`, in whole sections.
 
 mod choose;
+mod pages;
 mod relink;
 mod sections;
 mod ties;
 
-pub use choose::{Move, Refusal, choose};
-pub use ties::Context;
+use rustc_hash::FxHashSet;
 
-use super::frontmatter::Replacement;
-use super::splice;
-use crate::skill::Document;
-use crate::skill::markdown::Markdown;
-use crate::text::{self, Span};
-use relink::Homes;
+pub use choose::Move;
+use choose::Refusal;
+use pages::Split;
+
+use crate::change::{Change, vacancy};
+use crate::files::Node;
+use crate::paths;
+use crate::project::{Project, Skill};
+use crate::skill::side_effects::Lexicon;
+use crate::skill::{Document, SKILL_FILE, prose};
+use crate::text::{count, series};
 
 pub const FOLDER: &str = "references";
-const TOPICS_SHOWN: usize = 8;
 
-/// One body, and where its parts go.
-pub struct Split<'a> {
-    document: &'a Document,
-    markdown: Markdown,
-    moves: &'a [Move],
-    homes: Homes<'a>,
+/// The moves that leave at most `max_lines` in the skill and its copies.
+///
+/// The error says why there are none, where that is worth saying.
+pub fn plan(
+    project: &Project,
+    skill: &Skill,
+    document: &Document,
+    max_lines: usize,
+    lexicon: &Lexicon,
+) -> Result<Vec<Move>, Option<String>> {
+    if skill.is_command {
+        return Err(Some(
+            "a new file beside a command would become a command too".into(),
+        ));
+    }
+    let files = files_to_split(project, &skill.file.path);
+    if files.is_empty() {
+        return Err(None);
+    }
+    if let Some(obstacle) = files.iter().find_map(|file| obstacle(project, file)) {
+        return Err(Some(obstacle));
+    }
+    let taken: FxHashSet<_> = files
+        .iter()
+        .flat_map(|file| names_in_references(project, file))
+        .collect();
+    let context = ties::Context {
+        arguments: project.copies(skill).flat_map(argument_names).collect(),
+        calls: skill
+            .summary
+            .calls
+            .iter()
+            .map(|call| call.span.start)
+            .collect(),
+        lexicon,
+    };
+    choose::choose(document, max_lines, &context, |name| taken.contains(name))
+        .map_err(|refusal| Some(in_words(&refusal)))
 }
 
-impl<'a> Split<'a> {
-    /// `moves` may have been chosen on a copy. `None` if this body does not have their headings after all.
-    pub fn new(document: &'a Document, moves: &'a [Move]) -> Option<Self> {
-        let markdown = Markdown::of(document);
-        let span_of = |one: &Move| {
-            let end = markdown
-                .titles
-                .get(one.titles.end)
-                .map_or(document.text.len(), |next| next.span.start);
-            Some(markdown.titles.get(one.titles.start)?.span.start..end)
-        };
-        let homes = Homes::new(
-            &markdown,
-            moves,
-            moves.iter().map(span_of).collect::<Option<_>>()?,
-        );
-        Some(Self {
-            document,
-            markdown,
-            moves,
-            homes,
-        })
+/// To the skill at `path` and to all that must stay like it. `None` if one of them cannot take the moves.
+pub(super) fn changes(project: &Project, path: &str, moves: &[Move]) -> Option<Vec<Change>> {
+    let mut changes = Vec::new();
+    for file in files_to_split(project, path) {
+        changes.extend(changes_to_file(project, file, moves)?);
     }
+    Some(changes)
+}
 
-    /// Where a link to this anchor must lead from now on, from the skill's folder; `None` if it still holds.
-    pub fn new_place_of(&self, anchor: &str) -> Option<String> {
-        self.homes.place_from_outside(anchor)
+fn changes_to_file(project: &Project, file: &Node, moves: &[Move]) -> Option<Vec<Change>> {
+    let document = project.tree.open(file)?;
+    let split = Split::new(&document, moves)?;
+    let (edits, pages) = split.changes();
+    let folder = paths::parent(&file.path);
+    let mut changes = Vec::new();
+    for (name, text) in pages {
+        changes.push(Change::Create {
+            path: paths::join(folder, &name),
+            text,
+        });
     }
-
-    /// The edits to the body, and the new files by their paths from the skill's folder.
-    pub fn changes(&self) -> (Vec<Replacement>, Vec<(String, String)>) {
-        let (text, newline) = (&*self.document.text, text::newline_of(&self.document.text));
-        let (mut links, mut definitions) = self.homes.relink(text, &self.markdown);
-        let mut definitions_for = |home| {
-            definitions
-                .remove(&home)
-                .map(|lines| format!("{newline}{}{newline}", lines.join(newline)))
-                .unwrap_or_default()
+    for (span, text) in edits {
+        changes.push(Change::replace(&file.path, span, text));
+    }
+    for link in project.links_to(file) {
+        let Some(new_place) = link
+            .anchor
+            .as_ref()
+            .and_then(|anchor| split.new_place_of(anchor))
+        else {
+            continue;
         };
-        let (mut edits, mut files) = (links.remove(&None).unwrap_or_default(), Vec::new());
-        for (at, (one, span)) in self.moves.iter().zip(&self.homes.spans).enumerate() {
-            let from_its_start =
-                |(link, new): Replacement| (link.start - span.start..link.end - span.start, new);
-            let its_links = links
-                .remove(&Some(at))
-                .unwrap_or_default()
-                .into_iter()
-                .map(from_its_start);
-            let moved = splice(&text[span.clone()], its_links.collect());
-            let moved = format!(
-                "{}{newline}{}",
-                without_last_rule(&moved),
-                definitions_for(Some(at))
-            );
-            files.push((format!("{FOLDER}/{}", one.file_name), moved));
-
-            let (replaced, stub) = self.stub(one, span);
-            let rest = &text[span.start + without_last_rule(&text[span.clone()]).len()..span.end];
-            let rule = if rest.trim().is_empty() {
-                String::new()
-            } else {
-                format!("{newline}{}{newline}", rest.trim())
-            };
-            let gap = if span.end < text.len() { newline } else { "" };
-            edits.push((
-                replaced,
-                [
-                    &stub.replace('\n', newline),
-                    &definitions_for(None),
-                    &rule,
-                    gap,
-                ]
-                .concat(),
+        if let Some((way_to_folder, _)) = link.written.split_once(SKILL_FILE) {
+            changes.push(Change::replace(
+                &link.page,
+                link.span.clone(),
+                format!("{way_to_folder}{new_place}"),
             ));
         }
-        (edits, files)
     }
+    Some(changes)
+}
 
-    /// What stays in place of a move: a heading, and a link that says what is behind it.
-    fn stub(&self, one: &Move, span: &Span) -> (Span, String) {
-        let titles = &self.markdown.titles[one.titles.clone()];
-        let (start, heading, topic_level) = match &one.new_title {
-            Some(title) => (
-                span.start,
-                format!("{} {title}\n", "#".repeat(titles[0].level)),
-                titles[0].level,
-            ),
-            None => (titles[0].span.end, String::new(), titles[0].level + 1),
-        };
-        let topics = titles
-            .iter()
-            .filter(|title| title.level == topic_level && !title.is_nested);
-        let topics: Vec<_> = topics.map(|title| topic(&title.text)).collect();
-        let shown = topics[..topics.len().min(TOPICS_SHOWN)].join("; ");
-        let about = match topics.len() {
-            0 | 1 => " when you need this".to_owned(),
-            2..=TOPICS_SHOWN => format!(" for: {shown}"),
-            _ => format!(" for: {shown}; and more"),
-        };
-        let path = format!("{FOLDER}/{}", one.file_name);
-        (
-            start..span.end,
-            format!("{heading}\nRead [{path}]({path}){about}.\n"),
+/// The copies, and their twins that no chosen host reads.
+fn files_to_split<'t>(project: &Project<'t>, path: &str) -> Vec<&'t Node> {
+    let mut seen = FxHashSet::default();
+    let mut files = Vec::new();
+    for copy in project.editable_copies(path) {
+        if seen.contains(&copy.file.path) {
+            continue;
+        }
+        for &file in [copy.file].iter().chain(project.twins(copy.file)) {
+            if seen.insert(&file.path) && project.may_edit(&file.path) {
+                files.push(file);
+            }
+        }
+    }
+    files
+}
+
+fn obstacle(project: &Project, file: &Node) -> Option<String> {
+    if file.name() != SKILL_FILE {
+        return Some(format!(
+            "{} has no folder of its own",
+            project.relative(&file.path)
+        ));
+    }
+    if project.is_linked_alone(file) {
+        return Some(format!(
+            "a link leads to this file alone, and `{FOLDER}/` would not be found from there"
+        ));
+    }
+    let folder = paths::join(paths::parent(&file.path), FOLDER);
+    let any_page = paths::join(&folder, "skillfit.md");
+    let is_usable =
+        vacancy(project.tree, &any_page).as_ref() == Some(&any_page) && project.may_edit(&any_page);
+    (!is_usable).then(|| {
+        format!(
+            "{} is a link, ignored or excluded",
+            project.relative(&folder)
         )
-    }
+    })
 }
 
-/// A title as running text: without its number, and with nothing that Markdown would take for markup.
-fn topic(title: &str) -> String {
-    let title = sections::without_number(title).trim_end_matches([':', '.']);
-    if title.contains(['<', '*', '[', '_']) && !title.contains('`') {
-        format!("`{title}`")
+/// In lower case, since some file systems do not tell the cases apart.
+fn names_in_references(project: &Project, file: &Node) -> Vec<String> {
+    let Some(folder) = project
+        .tree
+        .get(&paths::join(paths::parent(&file.path), FOLDER))
+    else {
+        return Vec::new();
+    };
+    project
+        .tree
+        .entries(folder)
+        .iter()
+        .map(|page| page.name().to_lowercase())
+        .collect()
+}
+
+fn argument_names(skill: &Skill) -> Vec<String> {
+    let written = skill.frontmatter.intended("arguments").unwrap_or_default();
+    prose::words(&written).map(str::to_owned).collect()
+}
+
+fn in_words(
+    Refusal {
+        movable_lines,
+        ties,
+    }: &Refusal,
+) -> String {
+    let movable = match movable_lines {
+        0 => "no section is plainly look-up material".to_owned(),
+        lines => format!(
+            "moving the look-up material would save at most {}",
+            count(*lines, "line")
+        ),
+    };
+    if ties.is_empty() {
+        movable
     } else {
-        title.to_owned()
+        format!("{movable}, and the rest has {}", series(ties, ties.len()))
     }
-}
-
-/// A rule that ends a section parts it from the next one, and so stays behind.
-fn without_last_rule(section: &str) -> &str {
-    let section = section.trim_end();
-    let before = section
-        .strip_suffix("---")
-        .filter(|before| before.ends_with("\n\n") || before.ends_with("\n\r\n"));
-    before.map_or(section, str::trim_end)
 }

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::{FOLDER, Move};
-use crate::edit::frontmatter::Replacement;
 use crate::skill::SKILL_FILE;
 use crate::skill::markdown::{Link, Markdown};
+use crate::text::Replacement;
 use crate::text::Span;
 
 /// A move's position, or `None` for `SKILL.md`.

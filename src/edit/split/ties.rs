@@ -6,8 +6,10 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::FxHashSet;
 
 use super::sections::without_number;
+use crate::hosts::conventions::PLACEHOLDERS;
 use crate::skill::markdown::Markdown;
 use crate::skill::prose::{self, is_among, mentions};
+use crate::skill::side_effects::Lexicon;
 use crate::skill::{Document, MARK};
 use crate::text::{self, Span};
 
@@ -77,19 +79,6 @@ static LOOK_UP_TITLES: Words = Words::new(
     ],
 );
 
-/// Hosts fill these in only in `SKILL.md` itself.
-const PLACEHOLDERS: &[&str] = &[
-    "$ARGUMENTS",
-    "$CLAUDE_",
-    "${CLAUDE_",
-    "${user_config",
-    "${input:",
-    "{baseDir}",
-    "{{args}}",
-    "$@",
-    "```!",
-    "~~~!",
-];
 /// Footnotes, HTML links and named anchors cannot be made to work from another file.
 const MARKUP: &[&str] = &["[^", "<a ", "<img ", "{#"];
 const SHOUTS: &[&str] = &[
@@ -134,10 +123,12 @@ pub enum Tie {
     Markup,
 }
 
-pub struct Context<'a> {
+pub(super) struct Context<'a> {
     /// The names under `arguments`, which the body has as `$name`.
-    pub arguments: Vec<String>,
-    pub is_acting_command: &'a dyn Fn(&str) -> bool,
+    pub arguments: FxHashSet<String>,
+    /// Where the body calls another skill, in order.
+    pub calls: Vec<usize>,
+    pub lexicon: &'a Lexicon,
 }
 
 /// What a stretch of the body consists of.
@@ -246,7 +237,10 @@ pub(super) fn content(
         content.lines += 1;
         if markdown.is_in_block(text::span_in(text, line).start) {
             content.material += 1;
-            content.tie = (context.is_acting_command)(line).then_some(Tie::ActingCommand);
+            content.tie = context
+                .lexicon
+                .is_acting_command(line)
+                .then_some(Tie::ActingCommand);
             continue;
         }
         content.tie = tie_in_prose(line, context);
@@ -292,10 +286,7 @@ fn tie_in_markup(
     if has_offset(&markdown.numbered_lists) {
         return Some(Tie::Steps);
     }
-    let calls = document.calls();
-    let has_call = calls
-        .get(calls.partition_point(|call| call.name.start < span.start))
-        .is_some_and(|call| call.name.start < span.end);
+    let has_call = has_offset(&context.calls);
     if has_call || (span.end == document.text.len() && has_closing_words(text)) {
         return Some(Tie::Instructions);
     }
@@ -369,7 +360,7 @@ fn has_inline_command(text: &str) -> bool {
     })
 }
 
-/// Claude Code loads `@notes.md` along with the skill.
+/// A host loads `@notes.md` along with the skill.
 fn attaches_a_file(text: &str) -> bool {
     let words = text
         .match_indices('@')
@@ -390,7 +381,7 @@ fn tie_in_prose(line: &str, context: &Context) -> Option<Tie> {
     line.split('`')
         .skip(1)
         .step_by(2)
-        .any(context.is_acting_command)
+        .any(|code| context.lexicon.is_acting_command(code))
         .then_some(Tie::ActingCommand)
 }
 

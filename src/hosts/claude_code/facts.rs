@@ -1,16 +1,46 @@
 //! Claude Code's numbers and names. Following a release starts here.
 
-pub const VERSION: &str = "2.1.358";
+use crate::hosts::{Facts, Home, Instructions};
 
+pub static FACTS: Facts = Facts {
+    id: "claude-code",
+    name: "Claude Code",
+    version: Some("2.1.358"),
+    markers: &[".claude", ".claude-plugin"],
+    roots: &[".claude/skills", ".claude/commands"],
+    homes: &[HOME],
+    listed_keys: &["description", "when_to_use"],
+    reads_guard_key: true,
+    guard_file: None,
+    instructions: Instructions {
+        file: "CLAUDE.md",
+        more: &["CLAUDE.local.md", ".claude/CLAUDE.md"],
+        import_hops: 4,
+    },
+    // Documented, not observed.
+    compaction_tokens: Some(5000),
+    call_sign: None,
+};
+
+pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+pub const HOME: Home = Home {
+    variable: Some(HOME_VARIABLE),
+    default: ".claude",
+    below: "",
+};
+pub const SHARED_SETTINGS: &str = ".claude/settings.json";
+pub const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
+
+/// For one description, in UTF-16 units.
 pub const CAP: usize = 1536;
+/// The listing's share of the context window.
 pub const FRACTION: f64 = 0.01;
 pub const MAX_SKILL_BYTES: u64 = 1_000_000;
 pub const MAX_COMMAND_BYTES: u64 = 1 << 20;
 pub const MAX_FRONTMATTER: usize = 65_536;
 pub const MAX_ALIAS: usize = 256;
+/// For a description that is taken from the body.
 pub const MAX_FALLBACK: usize = 100;
-/// How much of an invoked skill comes back after compaction. Documented, not observed.
-pub const COMPACTION_TOKENS: usize = 5000;
 
 /// Guides name this key, but the host reads `CAP_KEY`.
 pub const IGNORED_CAP_KEY: &str = "maxSkillDescriptionChars";
@@ -123,3 +153,9 @@ pub const BUILT_INS: &[BuiltIn] = &[
         ..protected("security-review", 71)
     },
 ];
+
+/// Whether the host itself answers to `/name`.
+pub fn is_built_in(name: &str) -> bool {
+    BUILT_INS.iter().any(|builtin| builtin.name == name)
+        || COMMANDS.split_whitespace().any(|command| command == name)
+}

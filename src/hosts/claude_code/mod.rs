@@ -1,134 +1,162 @@
 //! Claude Code: one line a skill, and past its budget whole descriptions are dropped.
 
+mod aliases;
 mod budget;
 mod columns;
 mod facts;
 mod find;
+mod folders;
+mod idle_keys;
+mod model;
 mod plugins;
 mod read;
 mod settings;
+mod transcript;
 mod validation;
 
-use rustc_hash::FxHashSet;
-
-pub use facts::{COMPACTION_TOKENS, IGNORED_CAP_KEY};
+use jiff::Timestamp;
+use serde_json::Value;
 use settings::Settings;
-pub use settings::{SWITCHED_OFF, state_file};
 
+use super::launch::state_file;
 use super::listing::shadow;
-use super::{Entry, Guard, Host, Install, Launch, Listing, Reason, Scope, State};
+use super::transcript::Transcripts;
+use super::{
+    Entry, Facts, Host, Install, Launch, Listing, Plugin, Reason, Scope, Setting, State, UseCount,
+    UseCounts,
+};
+use crate::files::{Environment, Node, Tree};
+use crate::paths;
+use crate::skill::{Document, Reading};
+use crate::syntax::json;
 use crate::text::utf16_len;
 
-pub static HOST: Host = Host {
-    id: "claude-code",
-    name: "Claude Code",
-    version: Some(facts::VERSION),
-    markers: &[".claude", ".claude-plugin"],
-    roots: &[".claude/skills", ".claude/commands"],
-    homes: &[("CLAUDE_CONFIG_DIR", ".claude", "")],
-    guard: Guard::Frontmatter,
-    listed_keys: &["description", "when_to_use"],
-    measure: |text| utf16_len(&columns::clean(text)),
-    knows_model: |model| {
-        model.contains("claude")
-            || facts::MODEL_ALIASES[1..]
-                .iter()
-                .any(|(alias, _)| model.starts_with(alias))
-    },
-    read: read::read,
-    list,
-    plugins: plugins::offered,
-    render: |entry| match &entry.description {
-        Some(description) => format!("- {}: {description}\n", entry.label),
-        None => format!("- {}\n", entry.label),
-    },
-};
+pub(super) struct ClaudeCode;
 
-fn list<'t>(launch: &Launch<'t, '_>) -> Listing<'t> {
-    let mut listing = Listing::new(launch.host, Vec::new());
-    let settings = Settings::load(launch, &mut listing.problems);
-    let mut entries = match launch.install {
-        Some(Install::Plugin(plugin)) => {
-            plugins::load(launch, std::slice::from_ref(plugin), &mut listing.problems)
-        }
-        Some(Install::Collection(_)) => launch.collection().unwrap_or_default(),
-        None => find::all(launch, &settings, &mut listing),
-    };
-    entries.extend(
-        facts::BUILT_INS
+impl Host for ClaudeCode {
+    fn facts(&self) -> &'static Facts {
+        &facts::FACTS
+    }
+
+    fn read(&self, document: &Document) -> Reading {
+        read::read(document)
+    }
+
+    fn list(&self, launch: &Launch) -> Listing {
+        let settings = Settings::load(launch);
+        idle_keys::note_misspellings(launch, &settings);
+        let mut entries = match &launch.install {
+            Some(Install::Plugin(plugin)) => plugins::load(launch, std::slice::from_ref(plugin)),
+            _ => launch
+                .collection()
+                .unwrap_or_else(|| find::all(launch, &settings)),
+        };
+        let built_ins = facts::BUILT_INS
             .iter()
-            .filter(|builtin| settings.enables(builtin))
-            .map(|builtin| Entry::builtin(builtin.name, 0)),
-    );
-    for entry in entries.iter_mut().filter(|entry| {
-        entry.scope != Scope::Plugin
-            && !entry.is_command
-            && entry.reading.is_some_and(|reading| reading.waits_on_paths)
-    }) {
+            .filter(|builtin| settings.enables(builtin));
+        entries.extend(built_ins.map(|builtin| Entry::builtin(builtin.name, 0)));
+        entries.iter_mut().for_each(hold_until_paths_match);
+        aliases::show(&mut entries, settings.bundles_skills());
+        idle_keys::note_overrides(launch, &settings, &entries);
+        for entry in &mut entries {
+            settings.apply_override(entry);
+        }
+        shadow(&mut entries, Entry::is_listed);
+        let model = model::choose(launch.model.as_deref(), &settings);
+        let budget = budget::fit(&mut entries, model.window, &settings);
+        Listing {
+            model: Some(model.name),
+            budget: Some(budget),
+            cap: Some(settings.cap()),
+            team_cap: settings.team_cap(),
+            ..launch.listing(entries)
+        }
+    }
+
+    fn render(&self, entry: &Entry) -> String {
+        match &entry.description {
+            Some(description) => format!("- {}: {description}\n", entry.label),
+            None => format!("- {}\n", entry.label),
+        }
+    }
+
+    fn measure(&self, text: &str) -> usize {
+        utf16_len(&columns::clean(text))
+    }
+
+    fn knows_model(&self, name: &str) -> bool {
+        let mut aliases = facts::MODEL_ALIASES
+            .iter()
+            .map(|(alias, _)| *alias)
+            .filter(|alias| *alias != "default");
+        name.contains("claude") || aliases.any(|alias| name.starts_with(alias))
+    }
+
+    fn plugins<'t>(&self, tree: &'t Tree, folder: &'t Node) -> Vec<Plugin<'t>> {
+        plugins::offered(tree, folder)
+    }
+
+    fn guidance_folders(&self, environment: &Environment) -> Vec<String> {
+        let in_project =
+            [&environment.root, &environment.cwd].map(|folder| paths::join(folder, ".claude"));
+        let folders = in_project
+            .into_iter()
+            .chain(facts::HOME.folder(environment));
+        folders
+            .flat_map(|folder| ["rules", "agents"].map(|name| paths::join(&folder, name)))
+            .collect()
+    }
+
+    fn hide(&self, entry: &Entry, environment: &Environment) -> Option<Setting> {
+        let file = match entry.scope {
+            Scope::Plugin => return None,
+            Scope::Project => paths::join(&environment.cwd, facts::LOCAL_SETTINGS),
+            Scope::User | Scope::Builtin => facts::HOME.join(environment, "settings.json")?,
+        };
+        Some(Setting {
+            file,
+            keys: vec!["skillOverrides".into(), entry.name.clone()],
+            value: "user-invocable-only",
+            is_for_project: entry.scope == Scope::Project,
+        })
+    }
+
+    fn transcripts(&self) -> Option<Transcripts> {
+        Some(Transcripts::Lines(&transcript::FORMAT))
+    }
+
+    /// These outlast its transcripts.
+    fn use_counts(&self, tree: &Tree) -> Result<UseCounts, String> {
+        let Some(file) = settings::state_path(&tree.environment).and_then(|path| tree.get(&path))
+        else {
+            return Ok(UseCounts::default());
+        };
+        let state = state_file(tree, Some(file.path.to_string()));
+        let counts = &state["skillUsage"];
+        if !state.is_object() || !(counts.is_object() || counts.is_null()) {
+            return Err(file.path.to_string());
+        }
+        Ok(json::members(counts)
+            .map(|(name, count)| (name.clone(), use_count(count)))
+            .collect())
+    }
+}
+
+/// `paths` has no effect on a command, or on a plugin's skill.
+fn hold_until_paths_match(entry: &mut Entry) {
+    let has_paths = entry
+        .reading()
+        .is_some_and(|reading| reading.waits_on_paths);
+    if has_paths && entry.scope != Scope::Plugin && !entry.is_command {
         entry.demote(State::Hidden, Reason::Paths);
     }
-    show_aliases(&mut entries, settings.bundles_skills());
-    settings.note_idle_overrides(launch, &entries, &mut listing.problems);
-    entries
-        .iter_mut()
-        .filter(|entry| entry.scope != Scope::Plugin)
-        .for_each(|entry| settings.apply_override(entry));
-    shadow(&mut entries, Entry::is_listed);
-    let (model, budget) = budget::fit(&mut entries, launch, &settings);
-    Listing {
-        entries,
-        model: Some(model),
-        budget: Some(budget),
-        cap: Some(settings.cap()),
-        team_cap: settings.team_cap(),
-        ..listing
-    }
 }
 
-/// Adds a differing `name` to the label, unless something else already answers to it.
-fn show_aliases(entries: &mut [Entry], bundles_skills: bool) {
-    let is_known =
-        |entry: &Entry| entry.is_loaded() && !matches!(entry.reason, Some(Reason::Paths));
-    let alias_of = |entry: &Entry| {
-        let name = entry
-            .reading?
-            .name
-            .as_ref()
-            .filter(|name| **name != entry.name && is_known(entry))?;
-        match entry.scope {
-            Scope::Plugin => Some(plugins::prefixed(entry.name.split_once(':')?.0, name)),
-            _ => (!entry.is_command).then(|| name.clone()),
-        }
-    };
-    let mut aliases: Vec<_> = entries
-        .iter()
-        .enumerate()
-        .filter_map(|(at, entry)| Some((at, alias_of(entry)?)))
-        .collect();
-    if aliases.is_empty() {
-        return;
+fn use_count(count: &Value) -> UseCount {
+    UseCount {
+        calls: count["usageCount"].as_u64().unwrap_or(0) as usize,
+        last: count["lastUsedAt"]
+            .as_i64()
+            .and_then(|time| Timestamp::from_millisecond(time).ok()),
     }
-    let built_in = facts::COMMANDS
-        .split_whitespace()
-        .filter(|name| bundles_skills || !facts::BUNDLED_COMMANDS.contains(name));
-    let names: FxHashSet<_> = entries
-        .iter()
-        .filter(|entry| is_known(entry))
-        .map(|entry| entry.name.as_str())
-        .chain(built_in)
-        .collect();
-    let mut given = FxHashSet::default();
-    aliases.retain(|(_, alias)| {
-        is_showable(alias) && !names.contains(alias.as_str()) && given.insert(alias.clone())
-    });
-    for (at, alias) in aliases {
-        entries[at].label = format!("{} ({alias})", entries[at].name);
-    }
-}
-
-fn is_showable(alias: &str) -> bool {
-    (1..=facts::MAX_ALIAS).contains(&utf16_len(alias))
-        && alias.chars().all(|character| {
-            character.is_alphanumeric() || columns::is_mark(character) || "_.:-".contains(character)
-        })
 }

@@ -2,16 +2,17 @@
 
 use serde_json::Value;
 
-use super::find;
 use super::settings::Settings;
+use super::{facts, folders};
 use crate::files::{Node, Tree};
-use crate::hosts::launch::manifest;
+use crate::hosts::launch::{manifest, state_file};
 use crate::hosts::listing::drop_repeated_files;
 use crate::hosts::walk::Found;
 use crate::hosts::{Entry, Launch, Plugin, Problem, ProblemKind, Reason, Scope, State, collate};
-use crate::paths;
+use crate::paths::{self, RealPath};
 use crate::skill::SKILL_FILE;
-use crate::syntax::{SyntaxError, json};
+use crate::syntax::SyntaxError;
+use crate::syntax::json::{self, KeySpans};
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
@@ -22,11 +23,12 @@ pub(super) fn offered<'t>(tree: &'t Tree, folder: &'t Node) -> Vec<Plugin<'t>> {
     let mut plugins: Vec<_> = offers(&market)
         .filter_map(|offer| local(tree, folder, &market, offer))
         .collect();
-    plugins.extend(standalone(tree, folder).filter(|_| {
-        !plugins
-            .iter()
-            .any(|plugin| plugin.folder.path == folder.path)
-    }));
+    if !plugins
+        .iter()
+        .any(|plugin| plugin.folder.path == folder.path)
+    {
+        plugins.extend(standalone(tree, folder));
+    }
     plugins
 }
 
@@ -34,6 +36,7 @@ fn offers(market: &Value) -> impl Iterator<Item = &Value> {
     market["plugins"].as_array().into_iter().flatten()
 }
 
+/// An offer whose files lie beside the marketplace.
 fn local<'t>(
     tree: &'t Tree,
     market_folder: &'t Node,
@@ -41,177 +44,184 @@ fn local<'t>(
     offer: &Value,
 ) -> Option<Plugin<'t>> {
     let source = offer["source"].as_str()?;
-    let base = market["metadata"]["pluginRoot"]
-        .as_str()
-        .filter(|_| !source.starts_with("./"))
-        .unwrap_or_default();
+    let path = match market["metadata"]["pluginRoot"].as_str() {
+        Some(base) if !source.starts_with("./") => paths::join(base, source),
+        _ => source.to_owned(),
+    };
     Some(Plugin {
         name: offer["name"].as_str()?.to_owned(),
-        folder: tree.join(market_folder, &paths::join(base, source))?,
+        folder: tree.join(market_folder, &path)?,
         offer: offer.clone(),
     })
 }
 
+/// A folder with a manifest. It goes by the manifest's name, if that can be read.
 fn standalone<'t>(tree: &'t Tree, folder: &'t Node) -> Option<Plugin<'t>> {
-    tree.join(folder, MANIFEST).map(|_| Plugin {
-        name: folder.name().to_owned(),
+    tree.join(folder, MANIFEST)?;
+    let manifest = manifest(tree, folder, MANIFEST).unwrap_or_default();
+    let declared = manifest["name"].as_str().filter(|name| !name.is_empty());
+    let name = declared
+        .unwrap_or(tree.environment.name_of_folder(&folder.path))
+        .to_owned();
+    Some(Plugin {
+        name,
         folder,
         offer: Value::Null,
     })
 }
 
+/// Those that the settings enable, then those that lie among the skills.
 pub(super) fn enabled<'t>(
-    launch: &Launch<'t, '_>,
+    launch: &Launch<'t>,
     settings: &Settings,
     skill_roots: &[(String, Scope)],
-    unread: &mut Vec<String>,
 ) -> Vec<Plugin<'t>> {
     let tree = launch.tree;
-    let state = |name| {
-        launch.state_file(
-            settings
-                .home
-                .as_ref()
-                .map(|home| format!("{home}/plugins/{name}")),
-        )
-    };
-    let (known, installed) = (
-        state("known_marketplaces.json"),
-        state("installed_plugins.json"),
-    );
-    let locate = |key: &str| {
-        let (name, market_name) = key.rsplit_once('@')?;
-        let declared = known
-            .get(market_name)
-            .or_else(|| settings.marketplace(market_name))?;
-        let is_directory = declared["source"]["source"] == "directory";
-        let market_folder = if is_directory {
-            &declared["source"]["path"]
-        } else {
-            &declared["installLocation"]
-        };
-        let market_folder = tree.join(launch.cwd, market_folder.as_str()?)?;
-        let market = manifest(tree, market_folder, MARKETPLACE)?;
-        let offer = offers(&market).find(|offer| offer["name"] == name)?;
-        let is_for_here = |install: &&Value| {
-            install["scope"] == "user" || install["projectPath"] == *launch.cwd.path
-        };
-        is_directory
-            .then(|| local(tree, market_folder, &market, offer))
-            .flatten()
-            .or_else(|| {
-                let folder = tree.get(
-                    installed["plugins"][key]
-                        .as_array()?
-                        .iter()
-                        .find(is_for_here)?["installPath"]
-                        .as_str()?,
-                )?;
-                Some(Plugin {
-                    name: name.to_owned(),
-                    folder,
-                    offer: offer.clone(),
-                })
-            })
-    };
+    let records = Records::load(launch);
     let mut plugins = Vec::new();
-    for (key, _) in json::members(&settings.merged["enabledPlugins"])
-        .filter(|(key, is_on)| **is_on == true && !key.ends_with("@builtin"))
-    {
-        match locate(key) {
+    for (key, is_on) in json::members(&settings.merged["enabledPlugins"]) {
+        if *is_on != true || key.ends_with("@builtin") {
+            continue;
+        }
+        match records.locate(launch, settings, key) {
             Some(plugin) => plugins.push(plugin),
-            None => unread.push(key.clone()),
+            None => launch.note_unread_plugin(key),
         }
     }
     let trusted_roots = skill_roots
         .iter()
-        .filter(|(_, scope)| *scope == Scope::User || settings.is_trusted)
-        .filter_map(|(root, _)| tree.get(root));
-    plugins.extend(
-        trusted_roots
-            .flat_map(|root| tree.entries(root))
-            .filter_map(|entry| standalone(tree, tree.follow(entry).ok()?)),
-    );
+        .filter(|(_, scope)| *scope == Scope::User || settings.is_trusted);
+    for root in trusted_roots.filter_map(|(root, _)| tree.get(root)) {
+        plugins.extend(
+            tree.entries(root)
+                .iter()
+                .filter_map(|entry| standalone(tree, tree.follow(entry).ok()?)),
+        );
+    }
     plugins
 }
 
+/// What the host has noted of the person's marketplaces and installs.
+struct Records {
+    marketplaces: Value,
+    installs: Value,
+}
+
+impl Records {
+    fn load(launch: &Launch) -> Self {
+        let read = |path| state_file(launch.tree, facts::HOME.join(launch.environment(), path));
+        Self {
+            marketplaces: read("plugins/known_marketplaces.json"),
+            installs: read("plugins/installed_plugins.json"),
+        }
+    }
+
+    /// `key` is `plugin@marketplace`.
+    fn locate<'t>(
+        &self,
+        launch: &Launch<'t>,
+        settings: &Settings,
+        key: &str,
+    ) -> Option<Plugin<'t>> {
+        let tree = launch.tree;
+        let (name, market_name) = key.rsplit_once('@')?;
+        let declared = self
+            .marketplaces
+            .get(market_name)
+            .or_else(|| settings.marketplace(market_name))?;
+        let is_directory = declared["source"]["source"] == "directory";
+        let market_path = if is_directory {
+            &declared["source"]["path"]
+        } else {
+            &declared["installLocation"]
+        };
+        let market_folder = tree.join(launch.cwd, market_path.as_str()?)?;
+        let market = manifest(tree, market_folder, MARKETPLACE)?;
+        let offer = offers(&market).find(|offer| offer["name"] == name)?;
+        if is_directory && let Some(plugin) = local(tree, market_folder, &market, offer) {
+            return Some(plugin);
+        }
+        let mut installs = self.installs["plugins"][key].as_array()?.iter();
+        let install = installs.find(|install| {
+            install["scope"] == "user" || install["projectPath"] == *launch.cwd.path
+        })?;
+        Some(Plugin {
+            name: name.to_owned(),
+            folder: tree.get(install["installPath"].as_str()?)?,
+            offer: offer.clone(),
+        })
+    }
+}
+
 /// All the plugins' commands, then all their skills.
-pub(super) fn load<'t>(
-    launch: &Launch<'t, '_>,
-    plugins: &[Plugin<'t>],
-    problems: &mut Vec<Problem<'t>>,
-) -> Vec<Entry<'t>> {
-    let (mut all_commands, mut all_skills) = (Vec::new(), Vec::new());
+pub(super) fn load(launch: &Launch, plugins: &[Plugin]) -> Vec<Entry> {
+    let mut all_commands = Vec::new();
+    let mut all_skills = Vec::new();
     for plugin in plugins {
-        let file = launch.tree.join(plugin.folder, MANIFEST);
-        let manifest = match file.map(|file| {
-            (
-                file,
-                check_manifest(&launch.tree.document(file).text, &plugin.offer),
-            )
-        }) {
-            Some((file, Err(error))) => {
-                let message = format!(
-                    "Claude Code loads nothing from this plugin: {}",
-                    error.message
-                );
-                problems.push(Problem {
-                    kind: ProblemKind::VoidPlugin,
-                    file,
-                    span: error.span,
-                    message,
-                    help: "correct the manifest".into(),
-                });
-                continue;
-            }
-            Some((_, Ok(manifest))) => manifest,
-            None => Value::Null,
+        let Some(manifest) = accepted_manifest(launch, plugin) else {
+            continue;
         };
         let prefix = manifest["name"].as_str().unwrap_or(&plugin.name);
-        for (mut entries, all) in [
-            (commands(launch, plugin, &manifest), &mut all_commands),
-            (skills(launch, plugin, &manifest), &mut all_skills),
-        ] {
-            drop_repeated_files(&mut entries);
-            entries
-                .iter_mut()
-                .for_each(|entry| admit(launch.tree, entry, prefix));
-            all.extend(entries);
-        }
+        all_commands.extend(admit_all(commands(launch, plugin, &manifest), prefix));
+        all_skills.extend(admit_all(skills(launch, plugin, &manifest), prefix));
     }
     all_commands.extend(all_skills);
     all_commands
 }
 
+/// Null for a plugin that has none, and `None` for one that the host refuses.
+fn accepted_manifest(launch: &Launch, plugin: &Plugin) -> Option<Value> {
+    let Some(file) = launch.tree.join(plugin.folder, MANIFEST) else {
+        return Some(Value::Null);
+    };
+    let error = match check_manifest(&launch.tree.document(file).text, &plugin.offer) {
+        Ok(manifest) => return Some(manifest),
+        Err(error) => error,
+    };
+    launch.note(Problem {
+        kind: ProblemKind::VoidPlugin,
+        file: RealPath::clone(&file.path),
+        span: error.span,
+        message: format!(
+            "Claude Code loads nothing from this plugin: {}",
+            error.message
+        ),
+        help: "correct the manifest".into(),
+    });
+    None
+}
+
 fn check_manifest(source: &str, offer: &Value) -> Result<Value, SyntaxError> {
     let manifest = json::parse(source)?;
-    let error = |key, message: &str| {
-        Err(SyntaxError {
-            message: message.to_owned(),
-            span: json::key_span(source, &[key]),
-        })
+    let error_at = |key, message: &str| SyntaxError {
+        message: message.to_owned(),
+        span: KeySpans::of(source).get(&[key]),
     };
     if manifest["name"]
         .as_str()
         .is_none_or(|name| name.is_empty() || name.contains(' '))
     {
-        return error("name", "it needs a `name`, without spaces");
+        return Err(error_at("name", "it needs a `name`, without spaces"));
     }
-    if let Some(key) = ["skills", "commands"].into_iter().find(|key| {
-        json::strings(&manifest[key]).any(|path| !path.starts_with("./") && path != ".")
-    }) {
-        return error(key, &format!("each path in `{key}` must start with `./`"));
+    for key in ["skills", "commands"] {
+        if json::strings(&manifest[key]).any(|path| !path.starts_with("./") && path != ".") {
+            return Err(error_at(
+                key,
+                &format!("each path in `{key}` must start with `./`"),
+            ));
+        }
     }
     if offer["strict"] == false && offer.get("skills").is_some() && manifest.get("skills").is_some()
     {
-        return error(
+        return Err(error_at(
             "skills",
             "its marketplace entry has `strict: false`, and both list `skills`",
-        );
+        ));
     }
     Ok(manifest)
 }
 
+/// The paths under `key` in the manifest and in the offer.
 fn declared(plugin: &Plugin, manifest: &Value, key: &str) -> Vec<String> {
     let declared = json::strings(&manifest[key]).chain(json::strings(&plugin.offer[key]));
     declared
@@ -219,103 +229,99 @@ fn declared(plugin: &Plugin, manifest: &Value, key: &str) -> Vec<String> {
         .collect()
 }
 
-fn commands<'t>(launch: &Launch<'t, '_>, plugin: &Plugin, manifest: &Value) -> Vec<Entry<'t>> {
+fn commands(launch: &Launch, plugin: &Plugin, manifest: &Value) -> Vec<Entry> {
     let mut roots = declared(plugin, manifest, "commands");
-    roots.extend(
-        roots
-            .is_empty()
-            .then(|| paths::join(&plugin.folder.path, "commands")),
-    );
-    let in_root = |root: &String| {
-        let mut entries = find::commands(launch, root, Scope::Plugin);
+    if roots.is_empty() {
+        roots.push(paths::join(&plugin.folder.path, "commands"));
+    }
+    let mut all = Vec::new();
+    for root in roots {
+        let mut entries = folders::commands(launch, &root, Scope::Plugin);
         collate(&mut entries, |entry| &entry.name);
-        entries
-    };
-    roots.iter().flat_map(in_root).collect()
+        all.extend(entries);
+    }
+    all
 }
 
-fn skills<'t>(launch: &Launch<'t, '_>, plugin: &Plugin, manifest: &Value) -> Vec<Entry<'t>> {
-    let usual = paths::join(&plugin.folder.path, "skills");
+fn skills(launch: &Launch, plugin: &Plugin, manifest: &Value) -> Vec<Entry> {
     let mut roots = declared(plugin, manifest, "skills");
     let picks_its_own = !roots.is_empty();
+    let usual = paths::join(&plugin.folder.path, "skills");
     let replaces_usual = plugin.offer.get("skills").is_some()
         && matches!(plugin.offer["source"].as_str(), Some("./" | "."));
     if launch.tree.get(&usual).is_some() && !replaces_usual {
         roots.insert(0, usual);
     }
-    let own_skill = |root: &str| {
-        let path = paths::join(root, SKILL_FILE);
-        let mut entries = launch.entries(
-            vec![Found {
-                file: launch.tree.file(&path)?,
-                path,
-                miss: None,
-            }],
-            Scope::Plugin,
-        );
-        let name = entries[0]
-            .reading?
-            .name
-            .clone()
-            .filter(|name| !name.is_empty());
-        entries[0].name = name.map_or_else(
-            || entries[0].name.clone(),
-            |name| name.rsplit(':').next().unwrap_or_default().to_owned(),
-        );
-        Some(entries)
-    };
     if roots.is_empty() {
-        return own_skill(&plugin.folder.path).unwrap_or_default();
+        return Vec::from_iter(skill_at(launch, &plugin.folder.path));
     }
-    let mut entries: Vec<_> = roots
-        .iter()
-        .flat_map(|root| {
-            own_skill(root).unwrap_or_else(|| find::skills(launch, root, Scope::Plugin))
-        })
-        .collect();
+    let mut entries = Vec::new();
+    for root in roots {
+        match skill_at(launch, &root) {
+            Some(skill) => entries.push(skill),
+            None => entries.extend(folders::skills(launch, &root, Scope::Plugin)),
+        }
+    }
     // A manifest that picks its skills leaves the deeper ones out on purpose.
-    entries.retain(|entry| !picks_its_own || !matches!(entry.reason, Some(Reason::Place(_))));
+    if picks_its_own {
+        entries.retain(|entry| !matches!(entry.reason, Some(Reason::Place(_))));
+    }
     entries
 }
 
-fn admit(tree: &Tree, entry: &mut Entry, prefix: &str) {
-    find::refuse_if_large(tree, entry);
-    let is_kept =
-        |character: char| entry.is_command || character.is_ascii_alphanumeric() || character == '_';
-    let name: String = entry
-        .name
-        .chars()
-        .flat_map(|character| {
-            std::iter::repeat_n(
-                if is_kept(character) { character } else { '-' },
-                if is_kept(character) {
-                    1
-                } else {
-                    character.len_utf16()
-                },
-            )
-        })
-        .collect();
-    entry.rename(format!("{prefix}:{name}"));
-    let has_when = || {
-        entry
-            .file
-            .and_then(|file| tree.document(file).intended("when_to_use"))
-            .is_some_and(|when| !when.is_empty())
+/// A root that is a skill's folder itself. Such a skill goes by its declared name.
+fn skill_at(launch: &Launch, root: &str) -> Option<Entry> {
+    let path = paths::join(root, SKILL_FILE);
+    let found = Found {
+        file: launch.tree.file(&path)?,
+        path,
+        miss: None,
     };
-    if entry
-        .reading
-        .is_some_and(|reading| reading.from_body && (reading.fault.is_some() || !has_when()))
-    {
-        entry.demote(State::Hidden, Reason::Undescribed);
+    let mut entry = launch.entries(vec![found], Scope::Plugin).pop()?;
+    if let Some(declared) = entry.declared_name().filter(|name| !name.is_empty()) {
+        entry.name = declared.rsplit(':').next().unwrap_or_default().to_owned();
     }
+    Some(entry)
 }
 
-pub(super) fn prefixed(prefix: &str, name: &str) -> String {
-    format!(
-        "{prefix}:{}",
-        name.strip_prefix(prefix)
-            .and_then(|rest| rest.strip_prefix(':'))
-            .unwrap_or(name)
-    )
+fn admit_all(mut entries: Vec<Entry>, prefix: &str) -> Vec<Entry> {
+    drop_repeated_files(&mut entries);
+    for entry in &mut entries {
+        folders::refuse_if_large(entry);
+        let name = if entry.is_command {
+            entry.name.clone()
+        } else {
+            sanitised(&entry.name)
+        };
+        entry.rename(format!("{prefix}:{name}"));
+        if is_undescribed(entry) {
+            entry.demote(State::Hidden, Reason::Undescribed);
+        }
+    }
+    entries
+}
+
+/// Each UTF-16 unit that is no ASCII letter, digit or `_` becomes a `-`.
+fn sanitised(name: &str) -> String {
+    let mut sanitised = String::new();
+    for character in name.chars() {
+        if character.is_ascii_alphanumeric() || character == '_' {
+            sanitised.push(character);
+        } else {
+            sanitised += &"-".repeat(character.len_utf16());
+        }
+    }
+    sanitised
+}
+
+/// In a plugin, the body's first line does not stand in for a description.
+fn is_undescribed(entry: &Entry) -> bool {
+    let (Some(reading), Some(summary)) = (entry.reading(), entry.summary()) else {
+        return false;
+    };
+    let says_when = summary
+        .frontmatter
+        .intended("when_to_use")
+        .is_some_and(|when| !when.is_empty());
+    reading.from_body && (reading.fault.is_some() || !says_when)
 }

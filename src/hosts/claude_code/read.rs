@@ -14,22 +14,10 @@ const NEEDS_QUOTES: [char; 13] = [
 
 pub(super) fn read(document: &Document) -> Reading {
     let text = &document.text;
-    let survivable = |fault| {
-        Some(Fault {
-            drops_skill: false,
-            ..fault
-        })
-    };
     let Some(span) = block(text) else {
-        let fault = Some(frontmatter::unseen(document))
-            .filter(|fault| fault.kind == FaultKind::Frontmatter)
-            .and_then(survivable);
-        return Reading {
-            fault,
-            ..take_fields(&Value::NULL, text::without_bom(text))
-        };
+        return without_frontmatter(document);
     };
-    let (source, body) = (&text[span.clone()], &text[span.end + 3..]);
+    let (source, body) = (&text[span.clone()], &text[span.end + "---".len()..]);
     if source.len() > facts::MAX_FRONTMATTER && utf16_len(source) > facts::MAX_FRONTMATTER {
         let cause = format!(
             "its frontmatter is longer than {} characters",
@@ -37,47 +25,64 @@ pub(super) fn read(document: &Document) -> Reading {
         );
         return Fault::new(FaultKind::File, cause, span.start..span.start).into();
     }
-    let closed_early = document
-        .frontmatter()
-        .span
-        .as_ref()
-        .is_some_and(|meant| !text[span.end.min(meant.end)..meant.end].trim().is_empty());
-    let early = || {
-        closed_early.then(|| {
-            Fault::frontmatter(
-                "three dashes end the frontmatter, even in the middle of a line",
-                span.end..span.end + 3,
-            )
-        })
-    };
-    match document.yaml(span.clone()).as_ref() {
-        Ok(yaml) => {
-            let not_a_map = || {
-                (!matches!(yaml.root.data, Data::Map(_) | Data::Null)).then(|| {
-                    Fault::frontmatter(
-                        "the frontmatter is not a mapping",
-                        text::line_at(text, span.start),
-                    )
-                })
-            };
-            Reading {
-                fault: early().or_else(not_a_map).and_then(survivable),
-                ..take_fields(&yaml.root, body)
-            }
-        }
-        Err(error) if error.past_limit => frontmatter::fault_of(error).into(),
+    let (reading, fault) = match document.yaml(span.clone()).as_ref() {
+        Ok(yaml) => (
+            take_fields(&yaml.root, body),
+            not_a_mapping(&yaml.root, text, &span),
+        ),
+        Err(error) if error.past_limit => return frontmatter::fault_of(error).into(),
         Err(error) => match second_try(source) {
-            Some(yaml) => Reading {
-                repaired: true,
-                fault: early().and_then(survivable),
-                ..take_fields(&yaml.root, body)
-            },
-            None => Reading {
-                fault: survivable(early().unwrap_or_else(|| frontmatter::fault_of(error))),
-                ..take_fields(&Value::NULL, body)
-            },
+            Some(yaml) => (
+                Reading {
+                    repaired: true,
+                    ..take_fields(&yaml.root, body)
+                },
+                None,
+            ),
+            None => (
+                take_fields(&Value::NULL, body),
+                Some(frontmatter::fault_of(error)),
+            ),
         },
+    };
+    Reading {
+        fault: closed_early(document, &span).or(fault).map(Fault::survived),
+        ..reading
     }
+}
+
+fn without_frontmatter(document: &Document) -> Reading {
+    let unseen = frontmatter::unseen(document);
+    let was_meant_to_have_one = unseen.kind == FaultKind::Frontmatter;
+    let fault = was_meant_to_have_one.then(|| unseen.survived());
+    Reading {
+        fault,
+        ..take_fields(&Value::NULL, text::without_bom(&document.text))
+    }
+}
+
+/// The host's block may end before the one that the author meant.
+fn closed_early(document: &Document, block: &Span) -> Option<Fault> {
+    let meant_end = document.frontmatter().span.as_ref()?.end;
+    let unread = &document.text[block.end.min(meant_end)..meant_end];
+    if unread.trim().is_empty() {
+        return None;
+    }
+    let dashes = block.end..block.end + "---".len();
+    Some(Fault::frontmatter(
+        "three dashes end the frontmatter, even in the middle of a line",
+        dashes,
+    ))
+}
+
+fn not_a_mapping(root: &Value, text: &str, block: &Span) -> Option<Fault> {
+    if matches!(root.data, Data::Map(_) | Data::Null) {
+        return None;
+    }
+    Some(Fault::frontmatter(
+        "the frontmatter is not a mapping",
+        text::line_at(text, block.start),
+    ))
 }
 
 /// What `^---\s*\n(.*?)---` captures.
@@ -88,11 +93,19 @@ fn block(text: &str) -> Option<Span> {
     Some(start..start + memchr::memmem::find(&text.as_bytes()[start..], b"---")?)
 }
 
+/// Which lines a repair takes on.
+#[derive(Clone, Copy, PartialEq)]
+enum Repair {
+    OnlyLf,
+    /// The last try is also warier: it gives up at a value that may be meant as YAML.
+    AlsoCrlf,
+}
+
 fn second_try(source: &str) -> Option<Yaml> {
-    let parse = |source: String| parse_as_host(&source);
+    let after = |kind| parse_as_host(&repair(source, kind)?);
     parse_as_host(source)
-        .or_else(|| parse(repair(source, false)?))
-        .or_else(|| parse(repair(source, true)?))
+        .or_else(|| after(Repair::OnlyLf))
+        .or_else(|| after(Repair::AlsoCrlf))
 }
 
 /// The host's parser also takes a comma at the start of a plain value.
@@ -114,29 +127,31 @@ fn parse_as_host(source: &str) -> Option<Yaml> {
     .filter(|_| !source.contains('\0'))
 }
 
-/// Quotes every top-level value that looks risky. Lines that end in CRLF get their turn only in a warier last try.
-fn repair(source: &str, with_crlf: bool) -> Option<String> {
-    let mend = |line: &str| {
-        let line = line
-            .strip_suffix('\r')
-            .filter(|_| with_crlf)
-            .unwrap_or(line);
-        match key_and_value(line).filter(|(_, value)| needs_quotes(value)) {
-            Some((_, value)) if with_crlf && may_be_meant_as_yaml(value) => None,
-            Some((key, value)) => Some(format!(
-                "{key}: \"{}\"\n",
-                value.replace('\\', "\\\\").replace('"', "\\\"")
-            )),
-            None => {
-                let content = line.trim_start_matches('\t');
-                Some(format!(
-                    "{}{content}\n",
-                    "  ".repeat(line.len() - content.len())
-                ))
-            }
-        }
+/// Quotes every top-level value that looks risky, and indents with spaces for tabs.
+fn repair(source: &str, kind: Repair) -> Option<String> {
+    source
+        .split_terminator('\n')
+        .map(|line| repair_line(line, kind))
+        .collect()
+}
+
+fn repair_line(line: &str, kind: Repair) -> Option<String> {
+    let line = match kind {
+        Repair::OnlyLf => line,
+        Repair::AlsoCrlf => line.strip_suffix('\r').unwrap_or(line),
     };
-    source.split_terminator('\n').map(mend).collect()
+    let Some((key, value)) = key_and_value(line).filter(|(_, value)| needs_quotes(value)) else {
+        let content = line.trim_start_matches('\t');
+        return Some(format!(
+            "{}{content}\n",
+            "  ".repeat(line.len() - content.len())
+        ));
+    };
+    if kind == Repair::AlsoCrlf && may_be_meant_as_yaml(value) {
+        return None;
+    }
+    let escaped = value.replace('\\', "\\\\").replace('"', "\\\"");
+    Some(format!("{key}: \"{escaped}\"\n"))
 }
 
 /// What `^([A-Za-z_-]+):\s+(.+)$` captures.
@@ -202,7 +217,7 @@ fn take_fields(fields: &Value, body: &str) -> Reading {
     }
     Reading {
         name: set("name").map(|name| name.to_js_string().into_owned()),
-        description: Some(description),
+        description: Some(description.into()),
         from_body: written.is_none(),
         manual: set(GUARD_KEY).is_some_and(is_true),
         model_only: fields
@@ -230,25 +245,29 @@ fn first_line(body: &str) -> Cow<'_, str> {
 }
 
 fn without_escape_sequences(text: &str) -> Cow<'_, str> {
-    let mut pieces = text.split('\u{1b}');
+    const ESCAPE: char = '\u{1b}';
+    let mut pieces = text.split(ESCAPE);
     let mut kept = Cow::Borrowed(pieces.next().unwrap_or_default());
     for piece in pieces {
-        let after_control = piece
-            .strip_prefix('[')
-            .and_then(|rest| rest.split_once(|end| matches!(end, '@'..='~')));
-        let after_command = || {
-            piece
-                .strip_prefix(']')
-                .map(|rest| rest.split_once('\u{7}').unwrap_or_default())
-        };
-        let rest = after_control
-            .or_else(after_command)
-            .map(|(_, rest)| rest)
-            .or(piece.strip_prefix('\\'));
-        kept.to_mut()
-            .extend(rest.map_or(["\u{1b}", piece], |rest| ["", rest]));
+        match after_sequence(piece) {
+            Some(rest) => kept.to_mut().push_str(rest),
+            None => kept
+                .to_mut()
+                .extend([ESCAPE].into_iter().chain(piece.chars())),
+        }
     }
     kept
+}
+
+/// `piece` follows an escape character. `None` if it starts no terminal sequence.
+fn after_sequence(piece: &str) -> Option<&str> {
+    if let Some(control) = piece.strip_prefix('[') {
+        return Some(control.split_once(|end| matches!(end, '@'..='~'))?.1);
+    }
+    if let Some(command) = piece.strip_prefix(']') {
+        return Some(command.split_once('\u{7}').map_or("", |(_, rest)| rest));
+    }
+    piece.strip_prefix('\\')
 }
 
 fn narrows_paths(paths: &Value) -> bool {

@@ -104,11 +104,11 @@ pub(super) fn parse(source: &str) -> Result<Value, SyntaxError> {
     let error = |keys: &[&str], demand: String| {
         Err(SyntaxError {
             message: format!("`{}` {demand}", keys.join(".")),
-            span: json::key_span(source, keys),
+            span: json::KeySpans::of(source).get(keys),
         })
     };
-    if let Some((keys, wanted, _)) = bad_values(&settings).next() {
-        return error(&keys, format!("must be {}", wanted.in_words()));
+    if let Some(bad) = bad_values(&settings).first() {
+        return error(&bad.keys, format!("must be {}", bad.wanted.in_words()));
     }
     if settings
         .get("statusLine")
@@ -129,41 +129,56 @@ pub(super) fn parse(source: &str) -> Result<Value, SyntaxError> {
     Ok(settings)
 }
 
-/// The text with each quoted number or boolean unquoted, if the host would then accept it.
+/// The text without trailing commas, and with each quoted number or boolean unquoted.
 pub(super) fn mend(source: &str) -> Option<String> {
-    let source = json::without_trailing_commas(source)?;
-    let settings = json::parse(&source).ok()?;
-    let unquote = |source: String, (keys, wanted, value): (Vec<&str>, Wanted, &Value)| {
-        json::set(
-            &source,
-            &keys,
-            Some(
-                &json::parse(value.as_str()?)
-                    .ok()
-                    .filter(|meant| wanted.accepts(meant))?,
-            ),
-        )
-    };
-    bad_values(&settings)
-        .try_fold(source, unquote)
-        .filter(|mended| parse(mended).is_ok())
+    let mut mended = json::without_trailing_commas(source)?;
+    let settings = json::parse(&mended).ok()?;
+    for BadValue {
+        keys,
+        wanted,
+        value,
+    } in bad_values(&settings)
+    {
+        let unquoted = json::parse(value.as_str()?)
+            .ok()
+            .filter(|meant| wanted.accepts(meant))?;
+        mended = json::set(&mended, &keys, Some(&unquoted))?;
+    }
+    Some(mended)
 }
 
-fn bad_values(settings: &Value) -> impl Iterator<Item = (Vec<&str>, Wanted, &Value)> {
-    let checks = CHECKS
-        .iter()
-        .flat_map(|(wanted, paths)| paths.split_whitespace().map(move |path| (*wanted, path)));
-    checks.flat_map(move |(wanted, path)| {
-        let keys: Vec<_> = path.split('.').collect();
-        let values: Vec<_> = match keys[..] {
-            [object, "*"] => json::members(&settings[object])
-                .map(|(key, value)| (vec![object, key], value))
-                .collect(),
-            _ => Vec::from_iter(json::at(settings, &keys).map(|value| (keys, value))),
-        };
-        values
-            .into_iter()
-            .filter(move |(_, value)| !wanted.accepts(value))
-            .map(move |(keys, value)| (keys, wanted, value))
-    })
+struct BadValue<'a> {
+    keys: Vec<&'a str>,
+    wanted: Wanted,
+    value: &'a Value,
+}
+
+fn bad_values(settings: &Value) -> Vec<BadValue<'_>> {
+    let mut bad = Vec::new();
+    for &(wanted, paths) in CHECKS {
+        for (keys, value) in paths
+            .split_whitespace()
+            .flat_map(|path| values_at(settings, path))
+        {
+            if !wanted.accepts(value) {
+                bad.push(BadValue {
+                    keys,
+                    wanted,
+                    value,
+                });
+            }
+        }
+    }
+    bad
+}
+
+/// Each with the keys that lead to it.
+fn values_at<'a>(settings: &'a Value, path: &'a str) -> Vec<(Vec<&'a str>, &'a Value)> {
+    let keys: Vec<_> = path.split('.').collect();
+    if let [object, "*"] = keys[..] {
+        return json::members(&settings[object])
+            .map(|(key, value)| (vec![object, key], value))
+            .collect();
+    }
+    Vec::from_iter(json::at(settings, &keys).map(|value| (keys, value)))
 }

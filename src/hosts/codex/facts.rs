@@ -1,7 +1,16 @@
 //! Codex's numbers. Following a release starts here.
 
+use crate::hosts::Home;
+
 pub const VERSION: &str = "0.177.4";
 
+pub const HOME: Home = Home {
+    variable: Some("CODEX_HOME"),
+    default: ".codex",
+    below: "",
+};
+
+/// For one description, in characters.
 pub const CAP: usize = 1024;
 pub const MAX_NAME: usize = 64;
 pub const MAX_PREFIXED_NAME: usize = 129;

@@ -1,18 +1,19 @@
-//! Codex's roots and plugins, and the skills in them in listing order.
+//! Codex's roots, and the skills in them in listing order.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::Sidecar;
 use super::config::Config;
-use super::facts;
+use super::plugins::{self, Prefixes};
+use super::{facts, sidecar};
 use crate::files::{Node, Tree};
 use crate::hosts::walk::Walk;
-use crate::hosts::{
-    Entry, Install, Launch, Listing, Plugin, Problem, ProblemKind, Reason, Scope, State, launch,
-};
-use crate::paths;
+use crate::hosts::{Entry, Install, Launch, Scope, SettingEffect};
+use crate::paths::{self, RealPath};
 use crate::syntax::json;
+use crate::text::collapse_spaces;
 
 const WALK: Walk = Walk {
     depth: 0..=facts::MAX_DEPTH,
@@ -20,16 +21,13 @@ const WALK: Walk = Walk {
     linked_files: false,
     ..Walk::DEFAULT
 };
-const MANIFESTS: [&str; 3] = [
-    ".codex-plugin/plugin.json",
-    ".claude-plugin/plugin.json",
-    ".cursor-plugin/plugin.json",
-];
 
-pub(super) struct Skill<'t> {
-    pub entry: Entry<'t>,
-    /// Its root as the model sees it, and that root's place among the roots.
-    pub root: std::sync::Arc<str>,
+/// An entry, with what the budget needs to know of it.
+pub(super) struct Skill {
+    pub entry: Entry,
+    /// Its root as the model sees it.
+    pub root: Arc<str>,
+    /// That root's place among the roots.
     pub root_order: usize,
     /// A built-in's description is known only by this length.
     pub builtin_length: usize,
@@ -38,239 +36,127 @@ pub(super) struct Skill<'t> {
 struct Root {
     path: String,
     scope: Scope,
+    /// Its plugin's name.
     prefix: Option<String>,
 }
 
-pub(super) fn plugins<'t>(tree: &'t Tree, folder: &'t Node) -> Vec<Plugin<'t>> {
-    let manifest = tree
-        .join(folder, MANIFESTS[0])
-        .and_then(|_| manifest(tree, folder));
-    Vec::from_iter(manifest.map(|(name, _)| Plugin {
-        name,
-        folder,
-        offer: Value::Null,
-    }))
+impl Root {
+    fn new(folder: &str, path: &str, scope: Scope) -> Self {
+        Self {
+            path: paths::join(folder, path),
+            scope,
+            prefix: None,
+        }
+    }
 }
 
-pub(super) fn skills<'t>(
-    launch: &Launch<'t, '_>,
-    config: &Config,
-    listing: &mut Listing<'t>,
-) -> Vec<Skill<'t>> {
-    let (tree, environment) = (launch.tree, launch.environment());
-    let mut skills = Vec::new();
-    let mut seen = FxHashSet::default();
-    let mut prefixes = Prefixes::default();
-    for (root_order, root) in roots(launch, config, listing).into_iter().enumerate() {
-        let real_root = tree.get(&root.path).map_or(&*root.path, |real| &real.path);
-        let shown_root: std::sync::Arc<str> = environment.as_host_sees(real_root).into();
+struct Search<'a, 't> {
+    launch: &'a Launch<'t>,
+    skills: Vec<Skill>,
+    loaded_files: FxHashSet<RealPath>,
+    prefixes: Prefixes,
+}
+
+pub(super) fn skills(launch: &Launch, config: &Config) -> Vec<Skill> {
+    let mut search = Search {
+        launch,
+        skills: Vec::new(),
+        loaded_files: FxHashSet::default(),
+        prefixes: Prefixes::default(),
+    };
+    for (order, root) in roots(launch, config).iter().enumerate() {
+        search.add_root(root, order);
+    }
+    let mut skills = search.skills;
+    for skill in &mut skills {
+        apply_settings(launch, config, &mut skill.entry);
+    }
+    skills.sort_by(|a, b| listing_order(&a.entry).cmp(&listing_order(&b.entry)));
+    skills
+}
+
+fn listing_order(entry: &Entry) -> (u8, &str, Option<&RealPath>) {
+    let rank = match entry.scope {
+        Scope::Builtin => 0,
+        Scope::Project => 1,
+        Scope::User | Scope::Plugin => 2,
+    };
+    (rank, &entry.label, entry.file())
+}
+
+impl Search<'_, '_> {
+    fn add_root(&mut self, root: &Root, root_order: usize) {
+        let launch = self.launch;
+        let real_root = launch
+            .tree
+            .get(&root.path)
+            .map_or(&*root.path, |real| &real.path);
+        let shown_root: Arc<str> = launch.environment().as_host_sees(real_root).into();
         let skill = |entry, builtin_length| Skill {
             entry,
-            root: shown_root.clone(),
+            root: Arc::clone(&shown_root),
             root_order,
             builtin_length,
         };
         if root.scope == Scope::Builtin {
-            let builtin = |name| Entry {
-                location: format!("{shown_root}/{name}/SKILL.md"),
-                ..Entry::builtin(name, 0)
-            };
-            skills.extend(
-                facts::BUILT_INS
-                    .iter()
-                    .map(|&(name, length)| skill(builtin(name), length)),
-            );
-            continue;
+            for &(name, length) in facts::BUILT_INS {
+                let entry = Entry {
+                    location: format!("{shown_root}/{name}/SKILL.md"),
+                    ..Entry::builtin(name, 0)
+                };
+                self.skills.push(skill(entry, length));
+            }
+            return;
         }
         let mut entries = launch
             .collection()
             .unwrap_or_else(|| launch.search(&WALK, real_root, root.scope));
+        // Codex searches breadth first.
         entries.sort_by_cached_key(|entry| entry.path.matches('/').count());
-        for mut entry in entries {
-            let Some(file) = entry
-                .file
-                .filter(|file| !entry.is_loaded() || seen.insert(&file.path))
-            else {
-                continue;
-            };
-            let prefix = root.prefix.clone().or_else(|| {
-                prefixes
-                    .above(tree, paths::parent(&file.path))
-                    .filter(|_| launch.install.is_none())
-            });
-            name(&mut entry, file, prefix);
-            entry.location = environment.as_host_sees(&entry.path);
-            apply_sidecar(tree, &mut entry, file, &mut listing.problems);
-            skills.push(skill(entry, 0));
+        for entry in entries {
+            if let Some(entry) = self.admit(entry, root) {
+                self.skills.push(skill(entry, 0));
+            }
         }
     }
-    skills
-        .iter_mut()
-        .for_each(|skill| apply_rules(launch, config, &mut skill.entry));
-    let rank = |entry: &Entry| {
-        [Scope::Builtin, Scope::Project]
-            .iter()
-            .position(|scope| *scope == entry.scope)
-            .unwrap_or(2)
-    };
-    skills.sort_by(|Skill { entry: a, .. }, Skill { entry: b, .. }| {
-        (rank(a), &a.label, a.file.map(|file| &file.path)).cmp(&(
-            rank(b),
-            &b.label,
-            b.file.map(|file| &file.path),
-        ))
-    });
-    skills
-}
 
-fn roots(launch: &Launch, config: &Config, listing: &mut Listing) -> Vec<Root> {
-    let root = |folder: &str, path, scope| Root {
-        path: paths::join(folder, path),
-        scope,
-        prefix: None,
-    };
-    let home = config
-        .home
-        .clone()
-        .unwrap_or_else(|| paths::join(launch.environment().home_as_host_sees(), ".codex"));
-    let built_in = (config.merged["skills"]["bundled"]["enabled"] != false)
-        .then(|| root(&home, "skills/.system", Scope::Builtin));
-    match launch.install {
-        Some(Install::Plugin(plugin)) => {
-            return built_in
-                .into_iter()
-                .chain(plugin_roots(launch.tree, plugin.folder))
-                .collect();
+    /// `None` for a file that is loaded already.
+    fn admit(&mut self, mut entry: Entry, root: &Root) -> Option<Entry> {
+        let launch = self.launch;
+        let file = RealPath::clone(entry.file()?);
+        if entry.is_loaded() && !self.loaded_files.insert(RealPath::clone(&file)) {
+            return None;
         }
-        Some(Install::Collection(_)) => {
-            return built_in
-                .into_iter()
-                .chain([root(&launch.cwd.path, ".agents/skills", Scope::Project)])
-                .collect();
-        }
-        None => {}
-    }
-    let own = config
-        .chain
-        .iter()
-        .filter(|folder| paths::join(folder, ".codex") != home);
-    let mut roots: Vec<_> = own
-        .map(|folder| root(folder, ".codex/skills", Scope::Project))
-        .collect();
-    if let Some(user_home) = launch.environment().home() {
-        roots.extend([
-            root(&home, "skills", Scope::User),
-            root(user_home, ".agents/skills", Scope::User),
-        ]);
-    }
-    roots.extend(built_in);
-    let mut from_plugins = Vec::new();
-    let enabled = json::members(&config.merged["plugins"]).filter(|(_, plugin)| {
-        plugin["enabled"] != false && config.merged["features"]["plugins"] != false
-    });
-    for (key, _) in enabled {
-        match config
-            .home
-            .as_ref()
-            .and_then(|home| installed_version(launch.tree, home, key))
-        {
-            Some(folder) => from_plugins.extend(plugin_roots(launch.tree, folder)),
-            None if config.home.is_none() => listing.unread_plugins.push(key.clone()),
-            None => {}
-        }
-    }
-    from_plugins.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')));
-    roots.extend(from_plugins);
-    roots.extend(
-        config
-            .chain
-            .iter()
-            .rev()
-            .map(|folder| root(folder, ".agents/skills", Scope::Project)),
-    );
-    roots
-}
-
-/// `local`, else the highest version in the cache.
-fn installed_version<'t>(tree: &'t Tree, home: &str, key: &str) -> Option<&'t Node> {
-    let (name, market) = key.rsplit_once('@')?;
-    let versions = tree
-        .entries(tree.get(&format!("{home}/plugins/cache/{market}/{name}"))?)
-        .iter()
-        .filter(|version| version.is_folder());
-    versions.max_by_key(|version| {
-        (
-            version.name() == "local",
-            semver::Version::parse(version.name()).ok(),
-            version.name(),
-        )
-    })
-}
-
-fn plugin_roots(tree: &Tree, folder: &Node) -> Vec<Root> {
-    let Some((name, manifest)) = manifest(tree, folder) else {
-        return Vec::new();
-    };
-    let mut declared: Vec<_> = json::strings(&manifest["skills"])
-        .filter(|path| path.starts_with("./") && !path.contains(".."))
-        .collect();
-    declared.extend(declared.is_empty().then_some("skills"));
-    let root = |path| Root {
-        path: paths::normalize(&paths::join(&folder.path, path)),
-        scope: Scope::Plugin,
-        prefix: Some(name.clone()),
-    };
-    declared.into_iter().map(root).collect()
-}
-
-/// A plugin's name and manifest. Only the first manifest that exists is tried.
-fn manifest(tree: &Tree, folder: &Node) -> Option<(String, Value)> {
-    let path = MANIFESTS
-        .into_iter()
-        .find(|path| tree.join(folder, path).is_some())?;
-    let manifest = launch::manifest(tree, folder, path).filter(Value::is_object)?;
-    Some((
-        manifest["name"]
-            .as_str()
-            .filter(|name| !name.trim().is_empty())
-            .unwrap_or(folder.name())
-            .to_owned(),
-        manifest,
-    ))
-}
-
-/// The plugin name that the nearest manifest gives to everything below it.
-#[derive(Default)]
-struct Prefixes<'t>(FxHashMap<&'t str, Option<String>>);
-
-impl<'t> Prefixes<'t> {
-    fn above(&mut self, tree: &'t Tree, folder: &'t str) -> Option<String> {
-        if let Some(known) = self.0.get(folder) {
-            return known.clone();
-        }
-        let node = tree.get(folder).filter(|_| !folder.is_empty())?;
-        let prefix = manifest(tree, node)
-            .map(|(name, _)| name)
-            .or_else(|| self.above(tree, paths::parent(folder)));
-        self.0.entry(folder).or_insert(prefix).clone()
+        let folder = paths::parent(&file);
+        let prefix = match &root.prefix {
+            None if launch.install.is_none() => self.prefixes.of_folder(launch.tree, folder),
+            given => given.clone(),
+        };
+        give_name(
+            &mut entry,
+            launch.environment().name_of_folder(folder),
+            prefix,
+        );
+        entry.location = launch.environment().as_host_sees(&entry.path);
+        sidecar::apply(launch, &mut entry);
+        Some(entry)
     }
 }
 
-fn name(entry: &mut Entry, file: &Node, prefix: Option<String>) {
-    let declared = entry.reading.and_then(|reading| reading.name.clone());
-    let name =
-        declared.unwrap_or_else(|| crate::text::collapse_spaces(paths::folder_name(&file.path)));
+fn give_name(entry: &mut Entry, folder_name: &str, prefix: Option<String>) {
+    let name = entry
+        .declared_name()
+        .map_or_else(|| collapse_spaces(folder_name), str::to_owned);
     if name.chars().count() > facts::MAX_NAME {
         entry.refuse(format!(
             "its name is longer than {} characters",
             facts::MAX_NAME
         ));
     }
-    entry.rename(
-        prefix
-            .map(|prefix| format!("{prefix}:{name}"))
-            .unwrap_or(name),
-    );
+    entry.rename(match prefix {
+        Some(prefix) => format!("{prefix}:{name}"),
+        None => name,
+    });
     if entry.name.chars().count() > facts::MAX_PREFIXED_NAME {
         entry.refuse(format!(
             "with its plugin's name, its name is longer than {} characters",
@@ -279,64 +165,114 @@ fn name(entry: &mut Entry, file: &Node, prefix: Option<String>) {
     }
 }
 
-fn apply_sidecar<'t>(
-    tree: &'t Tree,
-    entry: &mut Entry,
-    skill: &Node,
-    problems: &mut Vec<Problem<'t>>,
-) {
-    let Some(file) = Sidecar::beside(tree, skill).filter(|_| entry.is_loaded()) else {
-        return;
+/// In the order in which Codex searches them.
+fn roots(launch: &Launch, config: &Config) -> Vec<Root> {
+    let environment = launch.environment();
+    let home = config
+        .home
+        .clone()
+        .unwrap_or_else(|| paths::join(environment.home_as_host_sees(), ".codex"));
+    let has_built_ins = config.merged["skills"]["bundled"]["enabled"] != false;
+    let built_in = has_built_ins.then(|| Root::new(&home, "skills/.system", Scope::Builtin));
+    if let Some(install) = &launch.install {
+        let installed = match install {
+            Install::Plugin(plugin) => plugin_roots(launch.tree, plugin.folder),
+            Install::Collection(_) => vec![Root::new(
+                &launch.cwd.path,
+                ".agents/skills",
+                Scope::Project,
+            )],
+        };
+        return built_in.into_iter().chain(installed).collect();
+    }
+    let in_project = config
+        .folders
+        .iter()
+        .filter(|folder| paths::join(folder, ".codex") != home);
+    let mut roots: Vec<_> = in_project
+        .map(|folder| Root::new(folder, ".codex/skills", Scope::Project))
+        .collect();
+    if let Some(user_home) = environment.home() {
+        roots.push(Root::new(&home, "skills", Scope::User));
+        roots.push(Root::new(user_home, ".agents/skills", Scope::User));
+    }
+    roots.extend(built_in);
+    roots.extend(roots_of_enabled_plugins(launch, config));
+    roots.extend(
+        config
+            .folders
+            .iter()
+            .rev()
+            .map(|folder| Root::new(folder, ".agents/skills", Scope::Project)),
+    );
+    roots
+}
+
+fn roots_of_enabled_plugins(launch: &Launch, config: &Config) -> Vec<Root> {
+    let mut roots = Vec::new();
+    if config.merged["features"]["plugins"] == false {
+        return roots;
+    }
+    for (key, _) in
+        json::members(&config.merged["plugins"]).filter(|(_, plugin)| plugin["enabled"] != false)
+    {
+        let Some(home) = &config.home else {
+            launch.note_unread_plugin(key);
+            continue;
+        };
+        if let Some(folder) = plugins::installed_version(launch.tree, home, key) {
+            roots.extend(plugin_roots(launch.tree, folder));
+        }
+    }
+    roots.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')));
+    roots
+}
+
+fn plugin_roots(tree: &Tree, folder: &Node) -> Vec<Root> {
+    let Some(manifest) = plugins::manifest(tree, folder) else {
+        return Vec::new();
     };
-    let document = tree.document(file);
-    match Sidecar::parse(document) {
-        Ok(sidecar) if !sidecar.is_for_codex() => entry.switch_off("`policy.products`"),
-        Ok(sidecar) if sidecar.allows_model() == Some(false) => {
-            entry.demote(State::Hidden, Reason::Guard)
-        }
-        Ok(_) => {}
-        Err(error) => {
-            let lost = if document.text.contains("allow_implicit_invocation") {
-                ", guard included"
-            } else {
-                ""
-            };
-            problems.push(Problem {
-                kind: ProblemKind::Discarded(Sidecar::mend(document)),
-                file,
-                span: error.span,
-                message: format!("Codex discards this file{lost}: {}", error.message),
-                help: "correct it; `allow_implicit_invocation` takes only a bare true or false"
-                    .into(),
-            });
-        }
+    let root = |path| Root {
+        path,
+        scope: Scope::Plugin,
+        prefix: Some(manifest.name.clone()),
+    };
+    manifest.roots.into_iter().map(root).collect()
+}
+
+fn apply_settings(launch: &Launch, config: &Config, entry: &mut Entry) {
+    if config.merged["skills"]["include_instructions"] == false {
+        return entry.apply_setting(SettingEffect::Off, "`skills.include_instructions`");
+    }
+    let mut rules = config.user["skills"]["config"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let last_match = rules.rfind(|rule| selects(launch, config, rule, entry));
+    if last_match.is_some_and(|rule| rule["enabled"] == false) {
+        entry.apply_setting(SettingEffect::Off, "`skills.config`");
     }
 }
 
-/// `[[skills.config]]`, of which the last match wins.
-fn apply_rules(launch: &Launch, config: &Config, entry: &mut Entry) {
-    let selects = |rule: &&Value| match (rule["name"].as_str(), rule["path"].as_str()) {
-        (Some(name), None) => name.trim() == entry.name,
-        (None, Some(path)) => config
-            .home
-            .as_ref()
-            .and_then(|home| launch.environment().expand(path, home))
-            .is_some_and(|path| match entry.file {
-                Some(file) => launch
-                    .tree
-                    .get(&path)
-                    .is_some_and(|selected| selected.path == file.path),
-                None => path == entry.location,
-            }),
-        _ => false,
+/// A rule of `[[skills.config]]` has either a name or a path.
+fn selects(launch: &Launch, config: &Config, rule: &Value, entry: &Entry) -> bool {
+    let written_path = match (rule["name"].as_str(), rule["path"].as_str()) {
+        (Some(name), None) => return name.trim() == entry.name,
+        (None, Some(path)) => path,
+        _ => return false,
     };
-    if config.merged["skills"]["include_instructions"] == false {
-        entry.switch_off("`skills.include_instructions`");
-    } else if config.user["skills"]["config"]
-        .as_array()
-        .and_then(|rules| rules.iter().rfind(selects))
-        .is_some_and(|rule| rule["enabled"] == false)
-    {
-        entry.switch_off("`skills.config`");
+    let Some(path) = config
+        .home
+        .as_ref()
+        .and_then(|home| launch.environment().expand(written_path, home))
+    else {
+        return false;
+    };
+    match entry.file() {
+        Some(file) => launch
+            .tree
+            .get(&path)
+            .is_some_and(|selected| selected.path == *file),
+        None => path == entry.location,
     }
 }

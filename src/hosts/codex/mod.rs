@@ -4,61 +4,113 @@ mod budget;
 mod config;
 mod facts;
 mod find;
+mod limit;
+mod plugins;
 mod read;
 mod sidecar;
+mod transcript;
 
-pub use sidecar::{SIDECAR, Sidecar};
+use config::Config;
 
-use super::{Entry, Guard, Host, Launch, Listing};
+use super::transcript::Transcripts;
+use super::{
+    Entry, Facts, Guarding, Host, Instructions, Launch, Listing, Plugin, SkillFiles, Slip,
+};
+use crate::change::Change;
+use crate::files::{Node, Tree};
+use crate::skill::{Document, Reading};
+use crate::text::collapse_spaces;
 
-pub static HOST: Host = Host {
+pub(super) struct Codex;
+
+static FACTS: Facts = Facts {
     id: "codex",
     name: "Codex",
     version: Some(facts::VERSION),
     markers: &[".codex", ".codex-plugin"],
     roots: &[".agents/skills", ".codex/skills"],
-    homes: &[("CODEX_HOME", ".codex", "")],
-    guard: Guard::Sidecar,
+    homes: &[facts::HOME],
     listed_keys: &["description"],
-    measure: |text| crate::text::collapse_spaces(text).chars().count(),
-    knows_model: |model| model.contains("gpt-") || model.starts_with("codex"),
-    read: read::read,
-    list,
-    plugins: find::plugins,
-    render,
+    reads_guard_key: false,
+    guard_file: Some(sidecar::FILE),
+    instructions: Instructions::AGENTS_MD,
+    compaction_tokens: None,
+    call_sign: Some('$'),
 };
 
-fn list<'t>(launch: &Launch<'t, '_>) -> Listing<'t> {
-    let mut listing = Listing::new(launch.host, Vec::new());
-    let config = config::Config::load(launch, &mut listing.problems);
-    let mut skills = find::skills(launch, &config, &mut listing);
-    let (model, limit) = config.model_and_limit(launch);
-    let shows_descriptions = config.shows_descriptions();
-    let budget = budget::fit(
-        &mut skills,
-        &limit,
-        shows_descriptions,
-        config.editable_file(launch),
-    );
-    let entries = skills.into_iter().map(|skill| skill.entry).collect();
-    Listing {
-        entries,
-        model: Some(model),
-        budget: Some(budget),
-        cap: shows_descriptions.then_some(facts::CAP),
-        shows_descriptions,
-        ..listing
+impl Host for Codex {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
     }
-}
 
-fn render(entry: &Entry) -> String {
-    let description = entry
-        .description
-        .as_ref()
-        .map(|text| format!("{text} "))
-        .unwrap_or_default();
-    format!(
-        "- {}: {description}(file: {})\n",
-        entry.label, entry.location
-    )
+    fn read(&self, document: &Document) -> Reading {
+        read::read(document)
+    }
+
+    fn list(&self, launch: &Launch) -> Listing {
+        let config = Config::load(launch);
+        let mut skills = find::skills(launch, &config);
+        let (model, limit) = limit::choose(launch, &config);
+        let shows_descriptions = config.shows_descriptions();
+        let budget = budget::fit(&mut skills, &limit, &config);
+        let entries = skills.into_iter().map(|skill| skill.entry).collect();
+        Listing {
+            model: Some(model),
+            budget: Some(budget),
+            cap: shows_descriptions.then_some(facts::CAP),
+            shows_descriptions,
+            ..launch.listing(entries)
+        }
+    }
+
+    fn render(&self, entry: &Entry) -> String {
+        let description = entry
+            .description
+            .as_ref()
+            .map(|text| format!("{text} "))
+            .unwrap_or_default();
+        format!(
+            "- {}: {description}(file: {})\n",
+            entry.label, entry.location
+        )
+    }
+
+    fn measure(&self, text: &str) -> usize {
+        collapse_spaces(text).chars().count()
+    }
+
+    fn knows_model(&self, name: &str) -> bool {
+        name.contains("gpt-") || name.starts_with("codex")
+    }
+
+    fn plugins<'t>(&self, tree: &'t Tree, folder: &'t Node) -> Vec<Plugin<'t>> {
+        Vec::from_iter(plugins::offered(tree, folder))
+    }
+
+    fn guard(&self, skill: SkillFiles) -> Guarding {
+        let path = skill.in_own_folder(sidecar::FILE.path);
+        match path.and_then(|path| Change::upsert(skill.tree, &path, "", sidecar::guarded)) {
+            Some(change) => Guarding::By(change),
+            None => Guarding::Impossible,
+        }
+    }
+
+    fn guard_advice(&self, _: SkillFiles) -> String {
+        format!(
+            "for Codex, set `policy.allow_implicit_invocation: false` in {}",
+            sidecar::FILE.path
+        )
+    }
+
+    fn invites_model(&self, skill: SkillFiles) -> bool {
+        sidecar::invites_model(skill)
+    }
+
+    fn guard_slip(&self, skill: SkillFiles) -> Option<Slip> {
+        sidecar::slip(skill)
+    }
+
+    fn transcripts(&self) -> Option<Transcripts> {
+        Some(Transcripts::Lines(&transcript::FORMAT))
+    }
 }

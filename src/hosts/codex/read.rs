@@ -25,7 +25,7 @@ struct Metadata {
 
 pub(super) fn read(document: &Document) -> Reading {
     let text = &document.text;
-    if let Some(at) = document.invalid_utf8 {
+    if let Some(at) = document.condition.invalid_utf8 {
         return Fault::new(
             FaultKind::File,
             "it is not valid UTF-8",
@@ -37,76 +37,84 @@ pub(super) fn read(document: &Document) -> Reading {
     let Some(block) = frontmatter::between(text, is_fence, is_fence) else {
         return frontmatter::unseen(document).into();
     };
-    if let Some(error) = document
-        .yaml(block.yaml.clone())
-        .as_ref()
-        .as_ref()
-        .err()
-        .filter(|error| error.past_limit)
+    if let Err(error) = document.yaml(block.yaml.clone()).as_ref()
+        && error.past_limit
     {
         return frontmatter::fault_of(error).into();
     }
     let source = &text[block.yaml.clone()];
-    let (fields, repaired) = match parse::<Fields>(source)
-        .map(|fields| (fields, false))
-        .or_else(|error| {
-            parse(&repair(source))
-                .map(|fields| (fields, true))
-                .map_err(|_| error)
-        }) {
-        Ok(parsed) => parsed,
-        Err(error) => return frontmatter::fault_in(&block.yaml, &error).into(),
+    let error = match parse(source) {
+        Ok(fields) => return take_fields(fields),
+        Err(error) => error,
     };
+    match parse(&repair(source)) {
+        Ok(fields) => Reading {
+            repaired: true,
+            ..take_fields(fields)
+        },
+        Err(_) => frontmatter::fault_in(&block.yaml, &error).into(),
+    }
+}
+
+fn take_fields(fields: Fields) -> Reading {
     let tidy = |text: Option<String>| {
         text.map(|text| collapse_spaces(&text))
             .filter(|text| !text.is_empty())
     };
-    let (name, description) = (tidy(fields.name), tidy(fields.description));
+    let description = tidy(fields.description);
     Reading {
-        name,
+        name: tidy(fields.name),
         fault: description.is_none().then(Fault::no_description),
-        description,
-        repaired,
+        description: description.map(Into::into),
         ..Reading::default()
     }
 }
 
-/// Single-quotes each one-line value that holds a colon, or that starts oddly and is not YAML on its own.
+/// Single-quotes each one-line value that needs it. The lines of a block of text stay as they are.
 fn repair(source: &str) -> String {
+    let mut repaired = String::new();
+    // How deep the key stands whose block of text this is.
     let mut block_indent = None;
-    let mut mend = |line: &str| {
+    for line in source.lines() {
         let indent = line.len() - line.trim_start_matches(' ').len();
-        if block_indent.is_some_and(|block| indent > block || line.trim().is_empty()) {
-            return None;
+        let is_in_block =
+            block_indent.is_some_and(|block| indent > block || line.trim().is_empty());
+        let value = if is_in_block { None } else { value_in(line) };
+        if !is_in_block {
+            block_indent = value
+                .is_some_and(|value| value.starts_with(['|', '>']))
+                .then_some(indent);
         }
-        block_indent = None;
-        let (_, rest) = line.split_once(':').filter(|(key, rest)| {
-            !key.trim().is_empty() && rest.starts_with(char::is_whitespace)
-        })?;
-        let comment = rest
-            .match_indices('#')
-            .find(|(at, _)| rest[..*at].ends_with(char::is_whitespace));
-        let value = rest[..comment.map_or(rest.len(), |(at, _)| at)].trim();
-        if value.starts_with(['|', '>']) {
-            block_indent = Some(indent);
+        match value.filter(|value| needs_quotes(value)) {
+            Some(value) => {
+                let quoted = format!("'{}'", value.replace('\'', "''"));
+                repaired += &text::splice(line, vec![(text::span_in(line, value), quoted)]);
+            }
+            None => repaired += line,
         }
-        let has_colon = value
-            .match_indices(':')
-            .any(|(at, _)| value[at + 1..].starts_with(char::is_whitespace));
-        let needs_quotes = has_colon
-            || (value.starts_with(['[', '{', '@', '`']) && parse::<IgnoredAny>(value).is_err());
-        let span = text::span_in(line, value);
-        (needs_quotes && !value.starts_with(['|', '>', '"', '\''])).then(|| {
-            format!(
-                "{}'{}'{}",
-                &line[..span.start],
-                value.replace('\'', "''"),
-                &line[span.end..]
-            )
-        })
-    };
-    source
-        .lines()
-        .map(|line| mend(line).unwrap_or_else(|| line.to_owned()) + "\n")
-        .collect()
+        repaired.push('\n');
+    }
+    repaired
+}
+
+/// What follows `key: `, without a comment.
+fn value_in(line: &str) -> Option<&str> {
+    let (key, rest) = line.split_once(':')?;
+    if key.trim().is_empty() || !rest.starts_with(char::is_whitespace) {
+        return None;
+    }
+    let mut hashes = rest.match_indices('#').map(|(at, _)| at);
+    let comment_start = hashes.find(|at| rest[..*at].ends_with(char::is_whitespace));
+    Some(rest[..comment_start.unwrap_or(rest.len())].trim())
+}
+
+/// It holds a colon before a blank, or it starts oddly and is not YAML on its own.
+fn needs_quotes(value: &str) -> bool {
+    if value.starts_with(['|', '>', '"', '\'']) {
+        return false;
+    }
+    let has_colon = value
+        .match_indices(':')
+        .any(|(at, _)| value[at + 1..].starts_with(char::is_whitespace));
+    has_colon || (value.starts_with(['[', '{', '@', '`']) && parse::<IgnoredAny>(value).is_err())
 }

@@ -2,18 +2,28 @@
 
 use serde::Deserialize;
 
-use crate::files::{Node, Tree};
-use crate::skill::Document;
+use crate::change::Change;
+use crate::hosts::{
+    Entry, GuardFile, Launch, Problem, ProblemKind, Reason, SettingEffect, SkillFiles, Slip,
+    SlipKind, State,
+};
+use crate::paths::{self, RealPath};
+use crate::skill::{Document, keys};
 use crate::syntax::SyntaxError;
-use crate::syntax::yaml::{self, deserialize as parse};
-use crate::text;
+use crate::syntax::yaml::{self, Style, Value};
+use crate::text::{self, Replacement};
 
-pub const SIDECAR: &str = "agents/openai.yaml";
+pub(super) const FILE: GuardFile = GuardFile {
+    path: "agents/openai.yaml",
+    key: "policy",
+    guards: |document| allows_model(document) == Some(false),
+};
+const GUARD_KEY: &str = "allow_implicit_invocation";
 
 /// Unused fields are still typed, because a wrong type discards the whole file.
 #[derive(Deserialize)]
 #[serde(expecting = "a mapping")]
-pub struct Sidecar {
+struct Sidecar {
     policy: Option<Policy>,
     #[serde(rename = "interface")]
     _interface: Option<Interface>,
@@ -72,116 +82,204 @@ struct Tool {
 }
 
 impl Sidecar {
-    pub fn beside<'t>(tree: &'t Tree, skill: &Node) -> Option<&'t Node> {
-        tree.join(tree.parent(skill)?, SIDECAR)
-            .filter(|file| !file.is_folder())
-    }
-
-    pub fn parse(document: &Document) -> Result<Self, SyntaxError> {
-        let refusal = |message: &str| {
-            Err(SyntaxError {
-                message: message.to_owned(),
-                span: 0..0,
-            })
+    fn parse(document: &Document) -> Result<Self, SyntaxError> {
+        if let Some(cause) = document.condition.illegible() {
+            return Err(SyntaxError::at_top(cause));
+        }
+        if document.condition.invalid_utf8.is_some() {
+            return Err(SyntaxError::at_top("it is not valid UTF-8"));
+        }
+        if let Err(error) = document.yaml(0..document.text.len()).as_ref()
+            && error.past_limit
+        {
+            return Err(error.syntax.clone());
+        }
+        let error = match yaml::deserialize(&document.text) {
+            Ok(sidecar) => return Ok(sidecar),
+            Err(error) => error,
         };
-        match (
-            document.illegible(),
-            document.yaml(0..document.text.len()).as_ref(),
-        ) {
-            (Some(cause), _) => refusal(cause),
-            _ if document.invalid_utf8.is_some() => refusal("it is not valid UTF-8"),
-            (_, Err(error)) if error.past_limit => Err(error.syntax.clone()),
-            _ => parse(&document.text).or_else(|error| {
-                match document.text.strip_prefix(text::BOM).map(parse::<Self>) {
-                    Some(Ok(_)) => refusal("it starts with a byte order mark"),
-                    _ => Err(error),
-                }
-            }),
+        match document
+            .text
+            .strip_prefix(text::BOM)
+            .map(yaml::deserialize::<Self>)
+        {
+            Some(Ok(_)) => Err(SyntaxError::at_top("it starts with a byte order mark")),
+            _ => Err(error),
         }
     }
 
-    /// Whether the skill's sidecar says in so many words that the model may start it.
-    pub fn invites_model(tree: &Tree, skill: &Node) -> bool {
-        let sidecar =
-            Self::beside(tree, skill).and_then(|file| Self::parse(tree.document(file)).ok());
-        sidecar.is_some_and(|sidecar| sidecar.allows_model() == Some(true))
-    }
-
-    pub fn allows_model(&self) -> Option<bool> {
+    fn allows_model(&self) -> Option<bool> {
         self.policy.as_ref()?.allow_implicit_invocation
     }
 
-    pub(super) fn is_for_codex(&self) -> bool {
+    fn is_for_codex(&self) -> bool {
         self.policy.as_ref().is_none_or(|policy| {
             policy.products.is_empty() || policy.products.contains(&Product::Codex)
         })
     }
+}
 
-    /// The text without a byte order mark and with a bare boolean for its guard, if Codex would then accept it.
-    pub(super) fn mend(document: &Document) -> Option<String> {
-        let mut mended = text::without_bom(&document.text).to_owned();
-        let root = yaml::parse(&mended, 0).ok()?.root;
-        if let Some(guard) = root
-            .get("policy")
-            .and_then(|policy| policy.get("allow_implicit_invocation"))
-        {
-            mended.replace_range(guard.span.clone(), &guard.as_loose_bool()?.to_string());
+fn allows_model(document: &Document) -> Option<bool> {
+    Sidecar::parse(document).ok()?.allows_model()
+}
+
+pub(super) fn invites_model(skill: SkillFiles) -> bool {
+    let file = FILE.beside(skill.tree, &skill.file.path);
+    file.is_some_and(|file| allows_model(skill.tree.document(file)) == Some(true))
+}
+
+/// Hides the entry if its sidecar says so, and notes a sidecar that Codex discards.
+pub(super) fn apply(launch: &Launch, entry: &mut Entry) {
+    if !entry.is_loaded() {
+        return;
+    }
+    let Some(file) = entry
+        .file()
+        .and_then(|skill| FILE.beside(launch.tree, skill))
+    else {
+        return;
+    };
+    let document = launch.tree.document(file);
+    match Sidecar::parse(document) {
+        Ok(sidecar) if !sidecar.is_for_codex() => {
+            entry.apply_setting(SettingEffect::Off, "`policy.products`")
         }
-        parse::<Self>(&mended).is_ok().then_some(mended)
-    }
-
-    /// The text with `policy.allow_implicit_invocation: false`, and all else as it was.
-    pub fn guarded(source: &str) -> Option<String> {
-        const GUARD: &str = "allow_implicit_invocation: false";
-        let newline = text::newline_of(source);
-        let offset = source.len() - text::without_bom(source).len();
-        let root = yaml::parse(&source[offset..], offset).ok()?.root;
-        let line_end = |end: usize| {
-            if source[..end].ends_with('\n') || end == 0 {
-                ""
+        Ok(sidecar) if sidecar.allows_model() == Some(false) => {
+            entry.demote(State::Hidden, Reason::Guard)
+        }
+        Ok(_) => {}
+        Err(error) => {
+            let lost = if document.text.contains(GUARD_KEY) {
+                ", guard included"
             } else {
-                newline
-            }
-        };
-        let (span, inserted) = match root
-            .entries()
-            .iter()
-            .find(|(key, _)| key.as_str() == Some("policy"))
-        {
-            None => (
-                source.len()..source.len(),
-                format!(
-                    "{}policy:{newline}  {GUARD}{newline}",
-                    line_end(source.len())
-                ),
-            ),
-            Some((key, policy)) => match (
-                policy.get("allow_implicit_invocation"),
-                policy.entries().first(),
-            ) {
-                (Some(value), _) => (value.span.clone(), "false".to_owned()),
-                (None, Some((first, _))) if policy.style == yaml::Style::Enclosed => {
-                    (first.span.start..first.span.start, format!("{GUARD}, "))
-                }
-                (None, Some((first, _))) => (
-                    first.span.start..first.span.start,
-                    format!(
-                        "{GUARD}{newline}{}",
-                        &source[text::line_start(source, first.span.start)..first.span.start]
-                    ),
-                ),
-                (None, None) if policy.style == yaml::Style::Enclosed => {
-                    (policy.span.clone(), format!("{{{GUARD}}}"))
-                }
-                (None, None) => {
-                    let at = text::next_line(source, key.span.end);
-                    (at..at, format!("{}  {GUARD}{newline}", line_end(at)))
-                }
-            },
-        };
-        let guarded = [&source[..span.start], &inserted, &source[span.end..]].concat();
-        parse::<Self>(&guarded)
-            .is_ok_and(|sidecar| sidecar.allows_model() == Some(false))
-            .then_some(guarded)
+                ""
+            };
+            launch.note(Problem {
+                kind: ProblemKind::Discarded {
+                    mended: mend(&document.text),
+                },
+                file: RealPath::clone(&file.path),
+                span: error.span,
+                message: format!("Codex discards this file{lost}: {}", error.message),
+                help: format!("correct it; `{GUARD_KEY}` takes only a bare true or false"),
+            });
+        }
     }
+}
+
+/// The text without a byte order mark and with a bare boolean for its guard, if Codex would then accept it.
+fn mend(source: &str) -> Option<String> {
+    let mut mended = text::without_bom(source).to_owned();
+    let root = yaml::parse(&mended, 0).ok()?.root;
+    if let Some(guard) = root.get(FILE.key).and_then(|policy| policy.get(GUARD_KEY)) {
+        mended.replace_range(guard.span.clone(), &guard.as_loose_bool()?.to_string());
+    }
+    yaml::deserialize::<Sidecar>(&mended)
+        .is_ok()
+        .then_some(mended)
+}
+
+pub(super) fn slip(skill: SkillFiles) -> Option<Slip> {
+    match FILE.beside(skill.tree, &skill.file.path) {
+        Some(file) => misspelled_key(&file.path, &skill.tree.document(file).text),
+        None => misnamed_file(skill),
+    }
+}
+
+fn misnamed_file(skill: SkillFiles) -> Option<Slip> {
+    let file = skill
+        .tree
+        .join(skill.tree.parent(&skill.file.path)?, "agents/openai.yml")?;
+    let to = paths::join(paths::parent(&file.path), paths::name(FILE.path));
+    Some(Slip {
+        kind: SlipKind::FileName,
+        file: RealPath::clone(&file.path),
+        span: 0..0,
+        message: format!("Codex reads only {}, not openai.yml", FILE.path),
+        remedy: "rename it to openai.yaml".to_owned(),
+        change: Change::Rename {
+            path: file.path.to_string(),
+            to,
+        },
+    })
+}
+
+fn misspelled_key(file: &RealPath, source: &str) -> Option<Slip> {
+    let root = yaml::parse(source, 0).ok()?.root;
+    let policy = root
+        .get(FILE.key)
+        .filter(|policy| policy.get(GUARD_KEY).is_none())?;
+    let is_meant_as_guard = |(key, value): &&(Value, Value)| {
+        key.as_str()
+            .is_some_and(|key| keys::is_near(key, GUARD_KEY))
+            && value.as_bool() == Some(false)
+    };
+    let (key, _) = policy.entries().iter().find(is_meant_as_guard)?;
+    Some(Slip {
+        kind: SlipKind::Key,
+        file: RealPath::clone(file),
+        span: key.span.clone(),
+        message: format!(
+            "Codex does not read `{}`; the key is `{GUARD_KEY}`",
+            key.to_js_string()
+        ),
+        remedy: format!("rename it to `{GUARD_KEY}`"),
+        change: Change::replace(file, key.span.clone(), GUARD_KEY),
+    })
+}
+
+/// The text with `policy.allow_implicit_invocation: false`, and all else as it was.
+pub(super) fn guarded(source: &str) -> Option<String> {
+    let bom = source.len() - text::without_bom(source).len();
+    let root = yaml::parse(&source[bom..], bom).ok()?.root;
+    let guarded = text::splice(source, vec![guard_edit(source, &root)]);
+    let sidecar = yaml::deserialize::<Sidecar>(&guarded).ok()?;
+    (sidecar.allows_model() == Some(false)).then_some(guarded)
+}
+
+fn guard_edit(source: &str, root: &Value) -> Replacement {
+    let guard = format!("{GUARD_KEY}: false");
+    let newline = text::newline_of(source);
+    let Some((key, policy)) = root
+        .entries()
+        .iter()
+        .find(|(key, _)| key.as_str() == Some(FILE.key))
+    else {
+        return insert_lines(
+            source,
+            source.len(),
+            &format!("{}:{newline}  {guard}", FILE.key),
+        );
+    };
+    if let Some(value) = policy.get(GUARD_KEY) {
+        return (value.span.clone(), "false".to_owned());
+    }
+    let is_in_braces = policy.style == Style::Enclosed;
+    let Some((first_key, _)) = policy.entries().first() else {
+        if is_in_braces {
+            return (policy.span.clone(), format!("{{{guard}}}"));
+        }
+        return insert_lines(
+            source,
+            text::next_line(source, key.span.end),
+            &format!("  {guard}"),
+        );
+    };
+    let at = first_key.span.start;
+    if is_in_braces {
+        return (at..at, format!("{guard}, "));
+    }
+    let indent = &source[text::line_start(source, at)..at];
+    (at..at, format!("{guard}{newline}{indent}"))
+}
+
+/// `at` is the start of a line, or the end of a text whose last line may lack its line end.
+fn insert_lines(source: &str, at: usize, lines: &str) -> Replacement {
+    let newline = text::newline_of(source);
+    let missing_end = if at == 0 || source[..at].ends_with('\n') {
+        ""
+    } else {
+        newline
+    };
+    (at..at, format!("{missing_end}{lines}{newline}"))
 }

@@ -1,141 +1,165 @@
 //! `opencode.json`: more roots, and permissions that hide skills.
 
 use serde_json::Value;
+use wildmatch::WildMatch;
 
-use super::Version;
-use crate::hosts::{Launch, Problem, Scope};
+use super::facts::{self, OpenCode};
+use crate::files::Environment;
+use crate::hosts::launch::SettingsFormat;
+use crate::hosts::{Launch, Scope};
 use crate::paths;
 use crate::syntax::json;
 
-#[derive(Default)]
-pub(super) struct Config {
-    /// Later beats earlier, here and below.
+/// In each list here but `folders`, later beats earlier.
+pub(super) struct Config<'t> {
+    pub version: OpenCode,
+    /// The working folder and those above it, nearest first.
+    pub folders: Vec<&'t str>,
     pub user_folders: Vec<String>,
     pub skill_paths: Vec<(String, Scope)>,
-    /// A pattern, and whether it denies.
-    rules: Vec<(String, bool)>,
+    permissions: Vec<Permission>,
 }
 
-impl Config {
-    pub fn load<'t>(
-        launch: &Launch<'t, '_>,
-        version: Version,
-        folders: &[&str],
-        problems: &mut Vec<Problem<'t>>,
-    ) -> Self {
-        let environment = launch.environment();
-        let usual = environment
-            .user_folder("XDG_CONFIG_HOME", ".config")
-            .map(|folder| paths::join(&folder, "opencode"));
-        let custom = environment
-            .variable("OPENCODE_CONFIG_DIR")
-            .map(|folder| paths::join(&environment.cwd, folder));
-        let usual = usual.filter(|_| version == Version::One || custom.is_none());
-        let mut config = Self {
-            user_folders: usual.into_iter().chain(custom).collect(),
-            ..Self::default()
-        };
+struct Permission {
+    /// Of skills' ids.
+    pattern: WildMatch,
+    denies: bool,
+}
 
-        let mut layers: Vec<_> = config
-            .user_folders
-            .iter()
-            .map(|folder| (folder.clone(), Scope::User))
-            .collect();
-        layers.extend(
-            folders
-                .iter()
-                .rev()
-                .map(|folder| (folder.to_string(), Scope::Project)),
-        );
-        layers.extend(
-            folders
-                .iter()
-                .rev()
-                .map(|folder| (paths::join(folder, ".opencode"), Scope::Project)),
-        );
-        let reaction = if version == Version::One {
-            "refuses to start with this file"
-        } else {
-            "ignores this file"
+impl<'t> Config<'t> {
+    pub fn load(launch: &Launch<'t>, version: OpenCode) -> Self {
+        let folders = match version {
+            OpenCode::One => launch.up_to_git().unwrap_or_else(|| launch.upward()),
+            OpenCode::Two => launch.upward(),
         };
-        let mut agent_rules = Vec::new();
-        for (folder, scope) in layers {
-            for name in ["opencode.json", "opencode.jsonc"] {
-                let Some((_, layer)) = launch.settings(
-                    &paths::join(&folder, name),
-                    json::parse_with_comments,
-                    reaction,
-                    problems,
-                ) else {
-                    continue;
-                };
-                let skills = &layer["skills"];
-                if let Some(added) = skills
-                    .get("paths")
-                    .or(Some(skills).filter(|skills| skills.is_array() && version == Version::Two))
-                {
-                    if version == Version::One {
-                        config.skill_paths.clear();
-                    }
-                    let roots = json::strings(added)
-                        .filter_map(|path| environment.expand(path, &launch.cwd.path));
-                    config
-                        .skill_paths
-                        .extend(roots.map(|root| (paths::normalize(&root), scope)));
-                }
-                config.rules.extend(rules(&layer, version));
-                agent_rules.extend(rules(&layer["agent"]["build"], version));
-            }
+        let user_folders = user_folders(launch.environment(), version);
+        let mut config = Self {
+            version,
+            folders,
+            user_folders,
+            skill_paths: Vec::new(),
+            permissions: Vec::new(),
+        };
+        // Those of the default agent beat all others.
+        let mut of_agent = Vec::new();
+        for (path, scope) in config.files() {
+            let Some((_, layer)) = launch.settings(&path, &format_of(version)) else {
+                continue;
+            };
+            config.add_skill_paths(launch, &layer["skills"], scope);
+            config.permissions.extend(permissions_in(&layer, version));
+            of_agent.extend(permissions_in(&layer["agent"]["build"], version));
         }
-        config.rules.extend(agent_rules);
+        config.permissions.extend(of_agent);
         config
     }
 
-    pub fn denies(&self, id: &str) -> bool {
-        self.rules
+    fn files(&self) -> Vec<(String, Scope)> {
+        let personal = self
+            .user_folders
             .iter()
-            .rfind(|(pattern, _)| is_match(pattern, id))
-            .is_some_and(|(_, denies)| *denies)
+            .map(|folder| (folder.clone(), Scope::User));
+        let bare = self
+            .folders
+            .iter()
+            .rev()
+            .map(|folder| (folder.to_string(), Scope::Project));
+        let dotted = self
+            .folders
+            .iter()
+            .rev()
+            .map(|folder| (paths::join(folder, ".opencode"), Scope::Project));
+        let mut files = Vec::new();
+        for (folder, scope) in personal.chain(bare).chain(dotted) {
+            files.extend(
+                ["opencode.json", "opencode.jsonc"].map(|name| (paths::join(&folder, name), scope)),
+            );
+        }
+        files
+    }
+
+    /// In version 1 a layer's paths replace the earlier ones. Version 2 adds them, and also takes a bare list.
+    fn add_skill_paths(&mut self, launch: &Launch, skills: &Value, scope: Scope) {
+        let added = match skills.get("paths") {
+            Some(paths) => paths,
+            None if skills.is_array() && self.version == OpenCode::Two => skills,
+            None => return,
+        };
+        if self.version == OpenCode::One {
+            self.skill_paths.clear();
+        }
+        let roots = json::strings(added)
+            .filter_map(|path| launch.environment().expand(path, &launch.cwd.path));
+        self.skill_paths
+            .extend(roots.map(|root| (paths::normalize(&root), scope)));
+    }
+
+    pub fn denies(&self, id: &str) -> bool {
+        self.permissions
+            .iter()
+            .rfind(|permission| permission.pattern.matches(id))
+            .is_some_and(|last| last.denies)
     }
 }
 
-fn rules(layer: &Value, version: Version) -> Vec<(String, bool)> {
-    let mut rules = Vec::from_iter(
-        layer["tools"]["skill"]
-            .as_bool()
-            .map(|is_on| ("*".to_owned(), !is_on)),
-    );
-    let for_skills = json::members(&layer["permission"])
-        .filter(|(action, _)| is_match(action, "skill"))
-        .map(|(_, rule)| rule);
-    for rule in for_skills.chain(Some(&layer["permission"]).filter(|all| all.is_string())) {
-        rules.extend(
-            rule.as_str()
-                .map(|effect| ("*".to_owned(), effect == "deny")),
-        );
-        rules.extend(
-            json::members(rule).map(|(pattern, effect)| (pattern.clone(), effect == "deny")),
-        );
+fn format_of(version: OpenCode) -> SettingsFormat {
+    let reaction = match version {
+        OpenCode::One => "refuses to start with this file",
+        OpenCode::Two => "ignores this file",
+    };
+    SettingsFormat {
+        parse: json::parse_with_comments,
+        mend: json::without_trailing_commas,
+        reaction,
     }
-    let listed = layer["permissions"]
-        .as_array()
-        .filter(|_| version == Version::Two)
-        .into_iter()
-        .flatten();
-    let listed = listed.filter(|rule| {
-        rule["action"]
-            .as_str()
-            .is_some_and(|action| is_match(action, "skill"))
-    });
-    rules.extend(listed.filter_map(|rule| {
-        Some((
-            rule["resource"].as_str()?.to_owned(),
-            rule["effect"] == "deny",
-        ))
-    }));
-    rules
 }
 
-fn is_match(pattern: &str, text: &str) -> bool {
-    wildmatch::WildMatch::new(pattern).matches(text)
+/// In version 2, `OPENCODE_CONFIG_DIR` replaces the usual folder.
+fn user_folders(environment: &Environment, version: OpenCode) -> Vec<String> {
+    let custom = environment
+        .variable("OPENCODE_CONFIG_DIR")
+        .map(|folder| paths::join(&environment.cwd, folder));
+    let usual = facts::CONFIG_HOME
+        .folder(environment)
+        .filter(|_| version == OpenCode::One || custom.is_none());
+    usual.into_iter().chain(custom).collect()
+}
+
+fn permissions_in(layer: &Value, version: OpenCode) -> Vec<Permission> {
+    let mut found = Vec::new();
+    let mut add = |pattern: &str, denies| {
+        found.push(Permission {
+            pattern: WildMatch::new(pattern),
+            denies,
+        })
+    };
+    if let Some(is_on) = layer["tools"]["skill"].as_bool() {
+        add("*", !is_on);
+    }
+    if let Some(effect) = layer["permission"].as_str() {
+        add("*", effect == "deny");
+    }
+    for (_, rule) in json::members(&layer["permission"]).filter(|(action, _)| covers_skills(action))
+    {
+        if let Some(effect) = rule.as_str() {
+            add("*", effect == "deny");
+        }
+        for (pattern, effect) in json::members(rule) {
+            add(pattern, effect == "deny");
+        }
+    }
+    if version == OpenCode::Two {
+        for rule in layer["permissions"].as_array().into_iter().flatten() {
+            if let Some(pattern) = rule["resource"].as_str()
+                && rule["action"].as_str().is_some_and(covers_skills)
+            {
+                add(pattern, rule["effect"] == "deny");
+            }
+        }
+    }
+    found
+}
+
+fn covers_skills(action: &str) -> bool {
+    WildMatch::new(action).matches("skill")
 }

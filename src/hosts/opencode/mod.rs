@@ -1,266 +1,172 @@
 //! OpenCode 2 and 1: no budget and no cap. They share a parser and a config file, and differ in most else.
 
 mod config;
+mod facts;
+mod find;
 mod read;
+mod transcript;
 
 use config::Config;
+use facts::BuiltIn;
+pub(super) use facts::OpenCode;
 
 use super::listing::shadow;
-use super::walk::{Walk, is_visible};
+use super::transcript::Transcripts;
 use super::{
-    Entry, Guard, Host, Launch, Listing, Reason, Scope, State, collate, launch, skill_element,
+    Entry, Facts, Guarding, Host, Launch, Listing, Reason, Setting, SettingEffect, SkillFiles,
+    State, collate, guard, xml,
 };
+use crate::files::Environment;
 use crate::paths;
-use crate::skill::SKILL_FILE;
+use crate::skill::{Document, Reading, SKILL_FILE};
 use crate::text::utf16_len;
 
-const ROOTS: &[&str] = &[
-    ".opencode/skills",
-    ".opencode/skill",
-    ".agents/skills",
-    ".claude/skills",
-];
-
-/// Version 2 lists no skill of this id, whatever the permissions say.
-const RESERVED_ID: &str = "browser";
-
-pub(super) static HOST: Host = Host {
-    id: "opencode",
-    name: "OpenCode",
-    version: Some("2.2.5"),
-    markers: &[".opencode", "opencode.json", "opencode.jsonc"],
-    roots: ROOTS,
-    homes: &[
-        ("XDG_CONFIG_HOME", ".config", "opencode"),
-        ("XDG_DATA_HOME", ".local/share", "opencode"),
-    ],
-    guard: Guard::Frontmatter,
-    listed_keys: &["description"],
-    measure: utf16_len,
-    knows_model: |_| false,
-    read: |document| read::read(document, Version::Two),
-    list: |launch| list(launch, Version::Two),
-    plugins: super::no_plugins,
-    render: |entry| {
-        skill_element(
-            "  ",
-            [
-                ("id", &entry.name),
-                ("name", &entry.label),
-                (
-                    "description",
-                    entry.description.as_deref().unwrap_or_default(),
-                ),
-            ],
-        )
-    },
-};
-
-pub(super) static HOST_V1: Host = Host {
-    id: "opencode-v1",
-    name: "OpenCode 1",
-    version: Some("1.19.5"),
-    markers: &[],
-    homes: &[],
-    guard: Guard::Elsewhere(r#"set "permission": {"skill": {"NAME": "deny"}} in opencode.json"#),
-    read: |document| read::read(document, Version::One),
-    list: |launch| list(launch, Version::One),
-    render: |entry| {
-        skill_element(
-            "  ",
-            [
-                ("name", &entry.label),
-                (
-                    "description",
-                    entry.description.as_deref().unwrap_or_default(),
-                ),
-                ("location", &entry.location),
-            ],
-        )
-    },
-    ..HOST
-};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Version {
-    One,
-    Two,
-}
-
-impl Version {
-    /// Id, name and length of description.
-    fn built_ins(self) -> &'static [(&'static str, &'static str, usize)] {
+impl Host for OpenCode {
+    fn facts(&self) -> &'static Facts {
         match self {
-            Self::One => &[("customize-opencode", "customize-opencode", 386)],
-            Self::Two => &[("opencode", "OpenCode", 455), ("report", "Report", 168)],
+            Self::One => &facts::ONE,
+            Self::Two => &facts::TWO,
         }
     }
 
-    /// The tags and white space around an entry's three texts.
-    fn frame(self) -> usize {
-        if self == Self::One { 97 } else { 85 }
+    fn read(&self, document: &Document) -> Reading {
+        read::read(document, *self)
     }
 
-    fn walk(self, is_own_root: bool) -> Walk {
-        match self {
-            Self::One if is_own_root => Walk {
-                inside_skills: true,
-                ..Walk::DEFAULT
-            },
-            Self::One => Walk {
-                inside_skills: true,
-                enters: |_| true,
-                ..Walk::DEFAULT
-            },
-            Self::Two => Walk {
-                depth: 0..=6,
-                enters: |name| {
-                    is_visible(name) && !["node_modules", "venv", "__pycache__"].contains(&name)
-                },
-                loose: Some(0..=0),
-                ..Walk::DEFAULT
-            },
+    fn list(&self, launch: &Launch) -> Listing {
+        let config = Config::load(launch, *self);
+        let mut entries = launch
+            .collection()
+            .unwrap_or_else(|| find::all(launch, &config));
+        for entry in &mut entries {
+            self.admit(entry, launch);
         }
-    }
-}
-
-fn list<'t>(launch: &Launch<'t, '_>, version: Version) -> Listing<'t> {
-    let mut listing = Listing::new(launch.host, Vec::new());
-    let folders = launch
-        .up_to_git()
-        .filter(|_| version == Version::One)
-        .unwrap_or_else(|| launch.upward());
-    let config = Config::load(launch, version, &folders, &mut listing.problems);
-    let mut entries = launch
-        .collection()
-        .unwrap_or_else(|| find(launch, version, &folders, &config));
-    entries
-        .iter_mut()
-        .for_each(|entry| identify(entry, version, launch));
-    entries.extend(version.built_ins().iter().map(|&(id, name, length)| {
-        let location = if version == Version::One {
-            "&lt;built-in&gt;"
-        } else {
-            id
-        };
-        Entry {
-            label: name.to_owned(),
-            ..Entry::builtin(id, version.frame() + name.len() + length + location.len())
-        }
-    }));
-    shadow(&mut entries, Entry::is_loaded);
-    // Version 1 loads files concurrently, and whichever comes last wins.
-    listing.exact = version == Version::Two
-        || !entries
-            .iter()
-            .any(|entry| matches!(entry.reason, Some(Reason::Shadowed(_))));
-    collate(&mut entries, |entry| &entry.name);
-    for entry in entries
-        .iter_mut()
-        .filter(|entry| config.denies(&entry.name))
-    {
-        entry.switch_off("a `deny` rule");
-    }
-    Listing { entries, ..listing }
-}
-
-/// Skills in order of precedence.
-fn find<'t>(
-    launch: &Launch<'t, '_>,
-    version: Version,
-    folders: &[&str],
-    config: &Config,
-) -> Vec<Entry<'t>> {
-    let environment = launch.environment();
-    let scope_of = |folder: &str| {
-        if Some(folder) == environment.home() {
-            Scope::User
-        } else {
-            Scope::Project
-        }
-    };
-    let mut own: Vec<_> = folders
-        .iter()
-        .map(|folder| (paths::join(folder, ".opencode"), scope_of(folder)))
-        .collect();
-    own.extend(
-        environment
-            .in_home(".opencode")
-            .filter(|_| version == Version::One)
-            .map(|folder| (folder, Scope::User)),
-    );
-    own.extend(
-        config
-            .user_folders
-            .iter()
-            .rev()
-            .map(|folder| (folder.clone(), Scope::User)),
-    );
-
-    let mut roots: Vec<_> = config
-        .skill_paths
-        .iter()
-        .rev()
-        .map(|(root, scope)| (root.clone(), *scope, true))
-        .collect();
-    roots.extend(own.iter().flat_map(|(folder, scope)| {
-        ["skills", "skill"].map(|name| (paths::join(folder, name), *scope, true))
-    }));
-    let is_on = |variable| matches!(environment.variable(variable), Some("1" | "true"));
-    let no_shared = version == Version::One && is_on("OPENCODE_DISABLE_EXTERNAL_SKILLS");
-    let no_claude = no_shared || is_on("OPENCODE_DISABLE_CLAUDE_CODE_SKILLS");
-    for (root, _) in [(".agents/skills", no_shared), (".claude/skills", no_claude)]
-        .into_iter()
-        .filter(|(_, is_off)| !is_off)
-    {
-        let projects = folders
-            .iter()
-            .copied()
-            .filter(|folder| scope_of(folder) == Scope::Project);
-        roots.extend(
-            projects
-                .chain(environment.home())
-                .map(|folder| (paths::join(folder, root), scope_of(folder), false)),
+        entries.extend(
+            self.built_ins()
+                .iter()
+                .map(|builtin| self.entry_of(builtin)),
         );
+        shadow(&mut entries, Entry::is_loaded);
+        // Version 1 loads files concurrently, and whichever comes last wins.
+        let exact = *self == Self::Two || entries.iter().all(|entry| entry.shadowed_by().is_none());
+        collate(&mut entries, |entry| &entry.name);
+        for entry in entries
+            .iter_mut()
+            .filter(|entry| config.denies(&entry.name))
+        {
+            entry.apply_setting(SettingEffect::Off, "a `deny` rule");
+        }
+        Listing {
+            exact,
+            ..launch.listing(entries)
+        }
     }
-    let search = |(root, scope, is_own): (String, Scope, bool)| {
-        let mut entries = launch.search(&version.walk(is_own), &root, scope);
-        entries.sort_by(|a, b| b.path.cmp(&a.path));
-        entries
-    };
-    roots.into_iter().flat_map(search).collect()
+
+    fn render(&self, entry: &Entry) -> String {
+        xml::skill_element("  ", self.fields(entry))
+    }
+
+    fn guard(&self, skill: SkillFiles) -> Guarding {
+        match self {
+            Self::One => Guarding::OnlyBySettings,
+            Self::Two => guard::in_frontmatter(skill),
+        }
+    }
+
+    fn guard_advice(&self, skill: SkillFiles) -> String {
+        match self {
+            Self::One => format!(
+                r#"for OpenCode 1, set "permission": {{"skill": {{"{}": "deny"}}}} in opencode.json"#,
+                skill.name
+            ),
+            Self::Two => guard::advice_for_frontmatter(),
+        }
+    }
+
+    /// In version 2, a skill that is denied cannot be started by hand either.
+    fn hide(&self, entry: &Entry, environment: &Environment) -> Option<Setting> {
+        if *self == Self::Two {
+            return None;
+        }
+        Some(Setting {
+            file: facts::CONFIG_HOME.join(environment, "opencode.json")?,
+            keys: vec!["permission".into(), "skill".into(), entry.name.clone()],
+            value: "deny",
+            is_for_project: false,
+        })
+    }
+
+    /// Both versions keep their sessions in one database.
+    fn transcripts(&self) -> Option<Transcripts> {
+        Some(Transcripts::Database {
+            name: "opencode",
+            read: transcript::sessions,
+        })
+    }
 }
 
-fn identify(entry: &mut Entry, version: Version, launch: &Launch) {
-    if version == Version::One {
-        launch::use_declared_names(std::slice::from_mut(entry));
-        entry.location = launch.environment().as_host_sees(&entry.path);
-    } else {
-        if let Some(stem) = Some(paths::name(&entry.path))
-            .filter(|name| *name != SKILL_FILE)
-            .and_then(|name| name.strip_suffix(".md"))
-        {
-            entry.rename(stem.to_owned());
-        }
-        if entry.name == RESERVED_ID {
-            entry.refuse(format!("the folder name `{RESERVED_ID}` is reserved"));
-        }
-        if let Some(name) = entry.reading.and_then(|reading| reading.name.as_ref()) {
-            entry.label.clone_from(name);
+impl OpenCode {
+    /// The tags of an entry's element, with their texts.
+    fn fields(self, entry: &Entry) -> [(&'static str, &str); 3] {
+        let (name, description) = (
+            ("name", &*entry.label),
+            ("description", entry.description_or_empty()),
+        );
+        match self {
+            Self::One => [name, description, ("location", &entry.location)],
+            Self::Two => [("id", &entry.name), name, description],
         }
     }
-    let third = if version == Version::One {
-        &entry.location
-    } else {
-        &entry.name
-    };
-    entry.price(
-        version.frame()
-            + utf16_len(&entry.label)
-            + utf16_len(third)
-            + entry.description.as_deref().map_or(0, utf16_len),
-    );
-    if entry.description.is_none() {
-        entry.demote(State::Hidden, Reason::Undescribed);
+
+    fn cost_of(self, entry: &Entry) -> usize {
+        self.frame()
+            + self
+                .fields(entry)
+                .iter()
+                .map(|(_, text)| utf16_len(text))
+                .sum::<usize>()
+    }
+
+    fn entry_of(self, builtin: &BuiltIn) -> Entry {
+        let mut entry = Entry {
+            label: builtin.name.to_owned(),
+            location: "&lt;built-in&gt;".to_owned(),
+            ..Entry::builtin(builtin.id, 0)
+        };
+        entry.price(self.cost_of(&entry) + builtin.description_length);
+        entry
+    }
+
+    fn admit(self, entry: &mut Entry, launch: &Launch) {
+        match self {
+            Self::One => {
+                entry.use_declared_name();
+                entry.location = launch.environment().as_host_sees(&entry.path);
+            }
+            Self::Two => give_id_and_label(entry),
+        }
+        entry.price(self.cost_of(entry));
+        if entry.description.is_none() {
+            entry.demote(State::Hidden, Reason::Undescribed);
+        }
+    }
+}
+
+/// In version 2 the id is the name of the folder, or of a loose file. The declared name is only a label.
+fn give_id_and_label(entry: &mut Entry) {
+    let file_name = paths::name(&entry.path);
+    if file_name != SKILL_FILE
+        && let Some(stem) = file_name.strip_suffix(".md")
+    {
+        entry.rename(stem.to_owned());
+    }
+    if entry.name == facts::RESERVED_ID {
+        entry.refuse(format!(
+            "the folder name `{}` is reserved",
+            facts::RESERVED_ID
+        ));
+    }
+    if let Some(declared) = entry.declared_name() {
+        entry.label = declared.to_owned();
     }
 }

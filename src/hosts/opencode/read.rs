@@ -1,16 +1,16 @@
 //! Frontmatter as OpenCode parses and repairs it.
 
-use super::Version;
+use super::facts::OpenCode;
 use crate::hosts::frontmatter;
 use crate::skill::{Document, Fault, FaultKind, GUARD_KEY, Reading};
 use crate::syntax::yaml::{self, Style, Value, Yaml};
 use crate::text::{self, BOM, Span};
 
-pub(super) fn read(document: &Document, version: Version) -> Reading {
+pub(super) fn read(document: &Document, version: OpenCode) -> Reading {
     let Some(span) = block(&document.text) else {
         let fault = frontmatter::unseen(document);
         return Fault {
-            drops_skill: version == Version::One || fault.kind != FaultKind::NoDescription,
+            drops_skill: version == OpenCode::One || fault.kind != FaultKind::NoDescription,
             ..fault
         }
         .into();
@@ -22,7 +22,7 @@ pub(super) fn read(document: &Document, version: Version) -> Reading {
         Err(fault) => fault,
     };
     let source = &document.text[span];
-    let may_repair = version == Version::Two || !document.text.starts_with(BOM);
+    let may_repair = version == OpenCode::Two || !document.text.starts_with(BOM);
     let attempts = [source.to_owned()]
         .into_iter()
         .chain(may_repair.then(|| repair(source)));
@@ -93,7 +93,7 @@ fn repair(source: &str) -> String {
         .collect()
 }
 
-fn take_fields(document: &Document, fields: &Value, version: Version) -> Result<Reading, Fault> {
+fn take_fields(document: &Document, fields: &Value, version: OpenCode) -> Result<Reading, Fault> {
     let text_of = |key| match fields.get_merged(key) {
         Some(value) if is_date(value) => {
             Err(frontmatter::wrong_type(document, key, "a date", "text"))
@@ -114,7 +114,7 @@ fn take_fields(document: &Document, fields: &Value, version: Version) -> Result<
         )
         .to_owned()
     });
-    if name.is_none() && version == Version::One {
+    if name.is_none() && version == OpenCode::One {
         return Err(Fault::frontmatter(
             "it has no `name`",
             document.span_of("name"),
@@ -126,8 +126,8 @@ fn take_fields(document: &Document, fields: &Value, version: Version) -> Result<
     let guarded = fields.get_merged(GUARD_KEY).and_then(Value::as_loose_bool) == Some(true);
     Ok(Reading {
         name,
-        description,
-        manual: version == Version::Two && invited.map_or(guarded, |invited| !invited),
+        description: description.map(Into::into),
+        manual: version == OpenCode::Two && invited.map_or(guarded, |invited| !invited),
         ..Reading::default()
     })
 }

@@ -9,7 +9,7 @@ use crate::text;
 /// serde_yaml takes quadratic time over open brackets, and has no limit of its own.
 const MAX_BRACKETS: usize = 2000;
 
-/// Parses with libyaml's grammar, which Codex and Copilot share. Text must have passed `parse`'s limits first.
+/// Parses with libyaml's grammar, which some hosts use. Text must have passed `parse`'s limits first.
 pub fn deserialize<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
     if memchr::memchr2_iter(b'[', b'{', source.as_bytes()).count() > MAX_BRACKETS {
         return Err(SyntaxError {
@@ -20,12 +20,7 @@ pub fn deserialize<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> 
     serde_yaml::from_str(source).map_err(|error| {
         let at =
             source.floor_char_boundary(error.location().map_or(0, |location| location.index()));
-        let message = error
-            .to_string()
-            .split(" at line ")
-            .next()
-            .unwrap_or_default()
-            .to_owned();
+        let message = crate::syntax::without_position(&error);
         SyntaxError {
             message,
             span: text::line_at(source, at),

@@ -27,7 +27,7 @@ pub fn quote(value: &str) -> String {
         match character {
             '"' | '\\' => quoted.extend(['\\', character]),
             '\n' => quoted.push_str("\\n"),
-            // Claude Code ends the frontmatter at three dashes, even inside quotes.
+            // One host ends the frontmatter at three dashes, even inside quotes.
             '-' if quoted.ends_with("--") => quoted.push_str("\\x2D"),
             _ if needs_escape(character) => {
                 quoted.push_str(&format!("\\u{:04X}", u32::from(character)))
@@ -36,4 +36,18 @@ pub fn quote(value: &str) -> String {
         }
     }
     quoted + "\""
+}
+
+/// `|`, `>-` and their like, which open a block of text.
+pub fn is_block_header(line: &str) -> bool {
+    line.len() <= 3 && line.starts_with(['|', '>'])
+}
+
+/// In `"a" or "b"` the outer quotes belong to the text; in `"say "hi" now"` they do not.
+pub fn within_quotes(words: &str, quote: char) -> Option<&str> {
+    let inner = words.strip_prefix(quote)?.strip_suffix(quote)?;
+    let closes_early = inner.split_once(quote).is_some_and(|(before, after)| {
+        !before.ends_with([' ', '\\']) && after.starts_with([' ', ',', ':'])
+    });
+    (!closes_early).then_some(inner)
 }

@@ -124,7 +124,7 @@ fn parse_flat(source: &str, offset: usize) -> Option<Yaml> {
     Some(builder.yaml)
 }
 
-/// Takes control characters for text, as the parsers of Claude Code and pi do. The spans are meaningless.
+/// Takes control characters for text, as the parsers of some hosts do. The spans are meaningless.
 pub fn parse_with_controls(source: &str) -> Option<Yaml> {
     const STAND_INS: u32 = 0x10_FF00;
     fn restore(value: &mut Value) {

@@ -1,0 +1,132 @@
+//! The results of a run. They own all that they say, so reports need no file and no project.
+
+mod edits;
+mod finding;
+mod ledger;
+mod locate;
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+
+pub use edits::{Edit, WholeLines, edits_of};
+pub use finding::{Excerpt, Finding, Location, Subject};
+pub use ledger::{Ledger, Page, Row};
+
+use crate::baseline::{Baseline, Blamed, FormerListing, Silenced};
+use crate::fix::Applied;
+use crate::hosts::HostRef;
+use crate::pass::Pass;
+use crate::project::View;
+use crate::rules::{Safety, Severity};
+
+/// What `check` has found.
+pub struct Analysis {
+    /// By path and place. Against a base, only the new ones.
+    pub findings: Vec<Finding>,
+    /// Those that the base had too.
+    pub old: Vec<Finding>,
+    /// The number of skills under the chosen paths.
+    pub skills: usize,
+    /// What there is to say of the run itself.
+    pub notices: Vec<String>,
+    pub(crate) hosts: ChosenHosts,
+    /// The working folder's come first.
+    pub(crate) views: Vec<View>,
+    /// Against a base, what each of the views was there.
+    pub(crate) former_views: Option<Vec<Option<FormerListing>>>,
+    pub(crate) silenced: Vec<Silenced>,
+    pub(crate) fixed: Vec<Applied>,
+    pub(crate) held_back: Vec<Applied>,
+    pub(crate) patch: String,
+    /// The config's path.
+    pub(crate) config: String,
+}
+
+pub struct ChosenHosts {
+    pub all: Vec<HostRef>,
+    /// Neither the flags nor the config named any.
+    pub were_detected: bool,
+}
+
+/// Whether each finding comes with the edits of its fix, which takes time to work out.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Edits {
+    Included,
+    #[default]
+    LeftOut,
+}
+
+impl ChosenHosts {
+    fn of(pass: &Pass) -> Self {
+        Self {
+            all: pass.project.hosts.clone(),
+            were_detected: pass.setup.request.hosts.is_empty(),
+        }
+    }
+}
+
+impl Analysis {
+    /// What one pass says by itself. The engine adds what the base and the fixer say.
+    pub(crate) fn new(
+        pass: Pass,
+        blamed: Blamed,
+        baseline: Option<&Baseline>,
+        edits: Edits,
+    ) -> Result<Self> {
+        let project = &pass.project;
+        let mut findings = locate::all(project, blamed.new);
+        let mut old = locate::all(project, blamed.old);
+        finding::give_fingerprints(findings.iter_mut().chain(&mut old));
+        if edits == Edits::Included {
+            edits::attach(project, [&mut findings, &mut old]);
+        }
+        let former_views = baseline.map(|baseline| {
+            (0..project.views.len())
+                .map(|view| baseline.former_listing(project, view))
+                .collect()
+        });
+        pass.tree.ensure_consistent()?;
+        Ok(Self {
+            findings,
+            old,
+            skills: pass.skill_count(),
+            hosts: ChosenHosts::of(&pass),
+            former_views,
+            config: project.relative(&pass.setup.policy.config_path).to_owned(),
+            notices: pass.project.notices,
+            views: pass.project.views,
+            silenced: Vec::new(),
+            fixed: Vec::new(),
+            held_back: Vec::new(),
+            patch: String::new(),
+        })
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
+    }
+
+    pub(crate) fn has_base(&self) -> bool {
+        self.former_views.is_some()
+    }
+
+    pub(crate) fn fixable(&self, safety: Safety) -> usize {
+        self.findings
+            .iter()
+            .filter_map(|finding| finding.fix.as_ref())
+            .filter(|fix| fix.safety == safety)
+            .count()
+    }
+
+    /// For formats that must stop somewhere. Among equals, a whole listing's come first.
+    pub(crate) fn worst_first(&self) -> Vec<&Finding> {
+        let mut findings: Vec<_> = self.findings.iter().collect();
+        findings
+            .sort_by_key(|finding| (Reverse(finding.severity), finding.subject == Subject::File));
+        findings
+    }
+}

@@ -1,0 +1,178 @@
+//! Names and habits of coding agents at large, also of those whose listings are not predicted.
+//!
+//! Such an agent may read a repository all the same, so a fix must not break what it reads.
+
+use super::HOSTS;
+use crate::files::{Node, Tree};
+use crate::paths;
+
+/// Wherever they lie, some host reads these: by their whole name, or by how it ends.
+const PROMPTS: &[&str] = &[
+    "claude.md",
+    "claude.local.md",
+    "agents.md",
+    "agents.override.md",
+    "agent.md",
+    "gemini.md",
+    "qwen.md",
+    "warp.md",
+    "crush.md",
+    "copilot-instructions.md",
+];
+
+const PROMPT_ENDINGS: &[&str] = &[".instructions.md", ".prompt.md", ".agent.md"];
+
+/// In a dot folder or a plugin, all that lies in one of these is for an agent.
+pub const AGENT_FOLDERS: &[&str] = &[
+    "agent",
+    "agents",
+    "chatmodes",
+    "command",
+    "commands",
+    "extensions",
+    "hooks",
+    "instructions",
+    "microagents",
+    "modes",
+    "output-styles",
+    "plugin",
+    "plugins",
+    "prompts",
+    "rules",
+    "skill",
+    "skills",
+    "steering",
+];
+
+/// All that lies in one of these is for an agent.
+pub const HOST_FOLDERS: &[&str] = &[
+    ".agent",
+    ".agents",
+    ".claude",
+    ".clinerules",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".junie",
+    ".opencode",
+    ".pi",
+    ".roo",
+    ".windsurf",
+];
+
+/// Settings and rules that lie directly in a project's folder.
+pub const SETTINGS_FILES: &[&str] = &[
+    "opencode.json",
+    "opencode.jsonc",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    ".goosehints",
+    ".rules",
+];
+
+/// A job or a script with none of these starts no agent.
+pub const AGENT_WORDS: &[&str] = &[
+    "claude",
+    "anthropic",
+    "codex",
+    "copilot",
+    "cursor",
+    "gemini",
+    "opencode",
+    "openclaw",
+    "prompt",
+    "agent",
+    " pi ",
+];
+
+/// Hosts fill these in only in `SKILL.md` itself.
+pub const PLACEHOLDERS: &[&str] = &[
+    "$ARGUMENTS",
+    "$CLAUDE_",
+    "${CLAUDE_",
+    "${user_config",
+    "${input:",
+    "{baseDir}",
+    "{{args}}",
+    "$@",
+    "```!",
+    "~~~!",
+];
+
+/// Ways of saying "this skill's folder" at the start of a path.
+pub const OWN_FOLDER_VARIABLES: &[&str] = &[
+    "${CLAUDE_SKILL_DIR}",
+    "$CLAUDE_SKILL_DIR",
+    "${SKILL_DIR}",
+    "$SKILL_DIR",
+    "{baseDir}",
+];
+
+/// Whether some host reads a file of this name, wherever it lies.
+pub fn is_prompt(name: &str) -> bool {
+    PROMPTS.iter().any(|known| known.eq_ignore_ascii_case(name))
+        || PROMPT_ENDINGS.iter().any(|end| name.ends_with(end))
+}
+
+/// Whether a predicted host puts a file of this name into every request.
+pub fn is_instructions(name: &str) -> bool {
+    HOSTS.iter().any(|host| host.instructions.file == name)
+}
+
+/// Whether an instructions file of this name can bring in others.
+pub fn may_import(name: &str) -> bool {
+    HOSTS
+        .iter()
+        .any(|host| host.instructions.file == name && host.instructions.import_hops > 0)
+}
+
+/// Whether the instructions in this folder hold for the whole project, though it is not the root.
+pub fn speaks_for_the_root(folder: &str) -> bool {
+    HOSTS
+        .iter()
+        .flat_map(|host| host.instructions.more)
+        .any(|file| paths::parent(file) == folder && is_instructions(paths::name(file)))
+}
+
+/// Whether a folder named `tests` is a plugin or a project of its own, and so holds no fixtures.
+pub fn is_set_up_for_agents(tree: &Tree, folder: &Node) -> bool {
+    [".claude-plugin", ".claude"]
+        .iter()
+        .any(|marker| tree.child(folder, marker).is_some())
+}
+
+/// Whether a settings file can name the very folder that it lies in as one of instructions.
+pub fn may_name_its_own_folder(name: &str) -> bool {
+    name.starts_with("opencode.json")
+}
+
+/// Whether a path lies where hosts keep the plugins that they have installed.
+pub fn is_in_plugin_cache(path: &str) -> bool {
+    path.contains("/plugins/cache/")
+}
+
+/// Whether a folder of this name is one in which a host keeps a project's skills.
+pub fn is_hosts_folder(name: &str) -> bool {
+    HOSTS
+        .iter()
+        .flat_map(|host| host.roots)
+        .any(|root| paths::parent(root) == name)
+}
+
+/// The name of a skill's folder. One that is the whole repository gets its declared name, as when it is installed.
+pub fn folder_name<'t>(tree: &'t Tree, file: &'t Node) -> &'t str {
+    let folder = paths::parent(&file.path);
+    if tree.environment.hides_name_of(folder)
+        && let Some(declared) = tree
+            .summary(file)
+            .frontmatter
+            .value("name")
+            .and_then(|name| name.as_str())
+        && !declared.is_empty()
+        && !declared.contains('/')
+    {
+        return declared;
+    }
+    tree.environment.name_of_folder(folder)
+}

@@ -1,0 +1,201 @@
+//! What every host answers. The defaults are what most hosts do, so a host overrides only where it differs.
+
+use std::ops::Deref;
+
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+
+use super::transcript::Transcripts;
+use super::{
+    Entry, GuardFile, Guarding, Launch, Listing, Plugin, Setting, SkillFiles, Slip, guard,
+};
+use crate::files::{Environment, Node, Tree};
+use crate::paths;
+use crate::skill::{Document, GUARD_KEY, Reading};
+use crate::text::utf16_len;
+
+pub type HostRef = &'static dyn Host;
+
+pub trait Host: Sync + 'static {
+    fn facts(&self) -> &'static Facts;
+
+    /// What it makes of one skill's file. It may look at the body only if it then sets `from_body`.
+    fn read(&self, document: &Document) -> Reading;
+
+    /// What it shows its model when it is started.
+    fn list(&self, launch: &Launch) -> Listing;
+
+    /// A listed entry as the model gets it.
+    fn render(&self, entry: &Entry) -> String;
+
+    /// The length of a description, as it counts against a cap.
+    fn measure(&self, text: &str) -> usize {
+        utf16_len(text)
+    }
+
+    /// Whether a name given to `--model` is one of its models.
+    fn knows_model(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// The plugins that a folder offers to it.
+    fn plugins<'t>(&self, _tree: &'t Tree, _folder: &'t Node) -> Vec<Plugin<'t>> {
+        Vec::new()
+    }
+
+    /// The folders whose Markdown files instruct its model, beside the instruction files.
+    fn guidance_folders(&self, _environment: &Environment) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What keeps its model from starting a skill.
+    fn guard(&self, skill: SkillFiles) -> Guarding {
+        guard::in_frontmatter(skill)
+    }
+
+    /// The same, as advice for a person.
+    fn guard_advice(&self, _skill: SkillFiles) -> String {
+        guard::advice_for_frontmatter()
+    }
+
+    /// Whether the skill's guard says in so many words that the model may start it.
+    fn invites_model(&self, skill: SkillFiles) -> bool {
+        skill.frontmatter().flag(GUARD_KEY) == Some(false)
+    }
+
+    /// A mistake in the skill's `guard_file` that leaves the guard without effect.
+    fn guard_slip(&self, _skill: SkillFiles) -> Option<Slip> {
+        None
+    }
+
+    /// A personal setting that hides an entry from the model, and leaves it for the user to start.
+    fn hide(&self, _entry: &Entry, _environment: &Environment) -> Option<Setting> {
+        None
+    }
+
+    /// Where it records its sessions, if that is known.
+    fn transcripts(&self) -> Option<Transcripts> {
+        None
+    }
+
+    /// Its own counts of each skill's calls. The error is the path of a file that is there but cannot be read.
+    fn use_counts(&self, _tree: &Tree) -> Result<UseCounts, String> {
+        Ok(UseCounts::default())
+    }
+}
+
+/// What is true of a host whatever the repository.
+pub struct Facts {
+    pub id: &'static str,
+    pub name: &'static str,
+    /// The release that was observed, or `None` for a host known only from its documentation.
+    pub version: Option<&'static str>,
+    /// Files and folders that show a repository uses this host.
+    pub markers: &'static [&'static str],
+    /// The folders of a project in which it looks for skills.
+    pub roots: &'static [&'static str],
+    /// Its folders on a person's machine.
+    pub homes: &'static [Home],
+    /// The frontmatter keys whose text it lists, with `KEY_JOINT` between them.
+    pub listed_keys: &'static [&'static str],
+    /// Whether `disable-model-invocation` in the frontmatter has any effect.
+    pub reads_guard_key: bool,
+    /// A file in the skill's folder that it reads for the guard instead.
+    pub guard_file: Option<GuardFile>,
+    pub instructions: Instructions,
+    /// How much of an invoked skill comes back after compaction.
+    pub compaction_tokens: Option<usize>,
+    /// A sign before a skill's name that only this host takes for a call.
+    pub call_sign: Option<char>,
+}
+
+pub struct Home {
+    /// If it is set, it names the folder.
+    pub variable: Option<&'static str>,
+    /// Otherwise this is the folder, from the person's home.
+    pub default: &'static str,
+    /// The host's own part of that folder; empty for all of it.
+    pub below: &'static str,
+}
+
+/// The files that it puts into every request.
+pub struct Instructions {
+    /// The name that counts in any folder of a project.
+    pub file: &'static str,
+    /// Others, by their paths from the working folder or from a home.
+    pub more: &'static [&'static str],
+    /// How far it follows `@path` from one file to the next.
+    pub import_hops: usize,
+}
+
+/// By the name of the skill's entry.
+pub type UseCounts = FxHashMap<String, UseCount>;
+
+pub struct UseCount {
+    pub calls: usize,
+    pub last: Option<Timestamp>,
+}
+
+impl Instructions {
+    /// The convention that most hosts follow.
+    pub const AGENTS_MD: Self = Self {
+        file: "AGENTS.md",
+        more: &[],
+        import_hops: 0,
+    };
+}
+
+impl Home {
+    /// `None` in a stateless run.
+    pub fn folder(&self, environment: &Environment) -> Option<String> {
+        let top = match self.variable {
+            Some(variable) => environment.user_folder(variable, self.default)?,
+            None => environment.in_home(self.default)?,
+        };
+        Some(if self.below.is_empty() {
+            top
+        } else {
+            paths::join(&top, self.below)
+        })
+    }
+
+    pub fn join(&self, environment: &Environment, path: &str) -> Option<String> {
+        Some(paths::join(&self.folder(environment)?, path))
+    }
+}
+
+impl Facts {
+    pub const KEY_JOINT: &str = " - ";
+
+    /// Whether its listings were compared with the real program's.
+    pub fn is_observed(&self) -> bool {
+        self.version.is_some()
+    }
+
+    pub fn user_folders(&self, environment: &Environment) -> Vec<String> {
+        self.homes
+            .iter()
+            .filter_map(|home| home.folder(environment))
+            .collect()
+    }
+
+    /// The key or the file in which a skill guards itself on this host, or declines to.
+    pub fn guard_name(&self) -> &'static str {
+        self.guard_file.as_ref().map_or(GUARD_KEY, |file| file.path)
+    }
+}
+
+/// So that `host.name` reads a fact.
+impl Deref for dyn Host {
+    type Target = Facts;
+
+    fn deref(&self) -> &Facts {
+        self.facts()
+    }
+}
+
+impl PartialEq for dyn Host {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}

@@ -1,0 +1,27 @@
+//! pi's numbers and names. Following a release starts here.
+
+use crate::hosts::{Facts, Home, Instructions};
+
+pub static FACTS: Facts = Facts {
+    id: "pi",
+    name: "pi",
+    version: Some("1.11.0"),
+    markers: &[".pi"],
+    roots: &[".pi/skills", ".agents/skills"],
+    homes: &[HOME],
+    listed_keys: &["description"],
+    reads_guard_key: true,
+    guard_file: None,
+    instructions: Instructions::AGENTS_MD,
+    compaction_tokens: None,
+    call_sign: None,
+};
+
+pub const HOME: Home = Home {
+    variable: Some("PI_CODING_AGENT_DIR"),
+    default: ".pi/agent",
+    below: "",
+};
+
+/// The tags and white space around an entry's three texts.
+pub const FRAME: usize = 97;

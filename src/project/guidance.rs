@@ -1,0 +1,79 @@
+//! The files beside skills that instruct a model, and so may call a skill.
+
+use rustc_hash::FxHashSet;
+
+use super::Project;
+use crate::files::Node;
+use crate::hosts::HOSTS;
+use crate::paths;
+
+/// How deep a folder of rules or subagents is read.
+const GUIDANCE_LEVELS: usize = 2;
+
+impl<'t> Project<'t> {
+    /// An instructions file, and what its `@path` words bring in on the chosen hosts.
+    pub fn with_imports(&self, file: &'t Node) -> Vec<&'t Node> {
+        let hops = self
+            .hosts
+            .iter()
+            .map(|host| host.instructions.import_hops)
+            .max()
+            .unwrap_or(0);
+        let mut seen = FxHashSet::from_iter([&file.path]);
+        let mut loaded = vec![file];
+        let mut newest = vec![file];
+        for _ in 0..hops {
+            newest = newest
+                .iter()
+                .flat_map(|importer| self.imports_of(importer))
+                .collect();
+            newest.retain(|imported| seen.insert(&imported.path));
+            loaded.extend(&newest);
+        }
+        loaded
+    }
+
+    /// An `@path` in code is no import.
+    fn imports_of(&self, importer: &Node) -> Vec<&'t Node> {
+        let tree = self.tree;
+        let Some(document) = tree.open(importer) else {
+            return Vec::new();
+        };
+        let outside_code = document
+            .outline()
+            .prose()
+            .flat_map(|prose| document.text[prose].split('`').step_by(2));
+        let named = outside_code
+            .flat_map(str::split_whitespace)
+            .filter_map(|word| word.strip_prefix('@'));
+        let folder = paths::parent(&importer.path);
+        named
+            .filter_map(|path| tree.file(&tree.environment.expand(path, folder)?))
+            .collect()
+    }
+
+    pub(super) fn find_guidance(&self) -> Vec<&'t Node> {
+        let tree = self.tree;
+        let mut files: Vec<_> = self
+            .instructions
+            .iter()
+            .flat_map(|file| self.with_imports(file))
+            .collect();
+        for path in HOSTS
+            .iter()
+            .flat_map(|host| host.guidance_folders(&tree.environment))
+        {
+            let Some(folder) = tree.get(&path) else {
+                continue;
+            };
+            let entries = tree.descendants(folder, GUIDANCE_LEVELS, &|_| true);
+            let pages = entries
+                .into_iter()
+                .filter(|entry| entry.name().ends_with(".md"));
+            files.extend(pages.filter_map(|page| tree.follow(page).ok()));
+        }
+        files.sort_by_key(|file| &file.path);
+        files.dedup_by_key(|file| &file.path);
+        files
+    }
+}

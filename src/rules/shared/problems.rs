@@ -1,0 +1,50 @@
+//! What hosts have found wrong with their settings and guard files, worded as findings.
+
+use super::{Context, Finding, Fix, Safety};
+use crate::hosts::{HostRef, Problem, SlipKind};
+use crate::project::Skill;
+
+/// Each problem once, with a finding that names all the hosts that met it.
+pub fn in_settings<'p>(cx: &Context<'p>) -> Vec<(&'p Problem, Finding)> {
+    let mut met = Vec::new();
+    for view in &cx.project.views {
+        met.extend(
+            view.listing
+                .problems
+                .iter()
+                .map(|problem| (problem, view.listing.host)),
+        );
+    }
+    let place = |problem: &'p Problem| (&problem.file, problem.span.start);
+    met.sort_by_key(|(problem, _)| place(problem));
+    let mut worded = Vec::new();
+    for same in met.chunk_by(|(a, _), (b, _)| place(a) == place(b)) {
+        let (problem, _) = same[0];
+        let finding = Finding::new(&problem.file, problem.span.clone(), &problem.message)
+            .help(&problem.help)
+            .hosts(same.iter().map(|(_, host)| *host));
+        worded.push((problem, finding));
+    }
+    worded
+}
+
+/// A slip of this kind in the file by which the skill guards itself on `host`.
+pub fn in_guard_file(
+    cx: &Context,
+    skill: &Skill,
+    host: HostRef,
+    kind: SlipKind,
+    safety: Safety,
+) -> Option<Finding> {
+    let slip = host
+        .guard_slip(cx.files_of(skill))
+        .filter(|slip| slip.kind == kind)?;
+    let fix = skill
+        .is_editable()
+        .then(|| Fix::new(safety, slip.remedy, vec![slip.change]));
+    Some(
+        Finding::new(&slip.file, slip.span, slip.message)
+            .hosts([host])
+            .fix(fix),
+    )
+}

@@ -1,0 +1,153 @@
+//! The relative paths that a body names. Whether a file is there is for the rules to find out.
+
+use super::markdown::decoded;
+use super::{Document, prose};
+use crate::paths;
+use crate::text::{Span, span_in};
+
+const SCRIPT_ENDINGS: &[&str] = &[
+    "sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "rb", "pl",
+];
+const LONGEST_EXTENSION: usize = 5;
+
+pub struct Reference {
+    pub form: Form,
+    pub span: Span,
+    /// Without `./`, and without the variable.
+    pub path: Box<str>,
+    /// What stands for the folder that the path starts in, as it is written: `${SKILL_DIR}`.
+    pub variable: Option<Box<str>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// What looks like a link's destination. Only a Markdown parser can tell for sure.
+    Link,
+    /// A file's path in a code span or in a shell block.
+    Code,
+    /// A script that the body starts by its path, with no interpreter before it.
+    Program,
+}
+
+pub(super) fn find(document: &Document) -> Vec<Reference> {
+    let (text, outline) = (&document.text, document.outline());
+    let mut found: Vec<_> = outline
+        .link_ends
+        .iter()
+        .filter_map(|end| link_after(text, *end))
+        .collect();
+    for snippet in &outline.snippets {
+        let code = &text[snippet.clone()];
+        if memchr::memchr(b'/', code.as_bytes()).is_none() {
+            continue;
+        }
+        if !code.starts_with('#') {
+            let paths = code
+                .split_ascii_whitespace()
+                .filter_map(|word| literal_path(text, word, Form::Code));
+            found.extend(paths.filter(|reference| has_extension(&reference.path)));
+        }
+        if may_start_with_path(code) && is_run(document, snippet) {
+            found.extend(
+                code.split("&&")
+                    .filter_map(|command| program_of(text, command)),
+            );
+        }
+    }
+    found
+}
+
+/// The file that a link's destination names.
+pub fn file_of_link(destination: &str) -> String {
+    let path = destination.split(['#', '?']).next().unwrap_or_default();
+    decoded(path).trim_start_matches("./").to_owned()
+}
+
+pub fn has_extension(path: &str) -> bool {
+    let Some((stem, extension)) = paths::name(path).rsplit_once('.') else {
+        return false;
+    };
+    !stem.is_empty()
+        && (1..=LONGEST_EXTENSION).contains(&extension.len())
+        && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+/// `mark` is the offset of the `(` or `:` that follows a link's text.
+fn link_after(text: &str, mark: usize) -> Option<Reference> {
+    let rest = prose::line_after(text, mark + 1).trim_start();
+    let destination = match rest.strip_prefix('<') {
+        Some(bracketed) => bracketed.split('>').next()?,
+        None => rest.split([')', ' ']).next()?,
+    };
+    let path = file_of_link(destination);
+    let is_address = path.contains(':');
+    if path.is_empty() || is_address {
+        return None;
+    }
+    Some(Reference {
+        form: Form::Link,
+        span: span_in(text, destination),
+        path: path.into(),
+        variable: None,
+    })
+}
+
+/// `word` as a path that has a folder in it, and no placeholder but at its start.
+fn literal_path(text: &str, word: &str, form: Form) -> Option<Reference> {
+    let unquoted = word.trim_matches(['"', '\'']);
+    let (first, rest) = unquoted.split_once('/')?;
+    let (variable, path) = if first.starts_with(['$', '{']) {
+        (Some(first), rest)
+    } else {
+        (None, unquoted)
+    };
+    let path = path.trim_start_matches("./");
+    let is_literal = path
+        .chars()
+        .all(|character| character.is_alphanumeric() || "/._-".contains(character));
+    if !is_literal || path.starts_with('/') || path.contains("..") {
+        return None;
+    }
+    Some(Reference {
+        form,
+        span: span_in(text, word),
+        path: path.into(),
+        variable: variable.map(Box::from),
+    })
+}
+
+fn program_of(text: &str, command: &str) -> Option<Reference> {
+    let program = command.split_ascii_whitespace().find(|word| *word != "$")?;
+    let reference = literal_path(text, program, Form::Program)?;
+    let extension = paths::name(&reference.path)
+        .rsplit_once('.')
+        .map(|(_, extension)| extension);
+    let is_script = extension.is_none_or(|extension| SCRIPT_ENDINGS.contains(&extension));
+    is_script.then_some(reference)
+}
+
+fn may_start_with_path(code: &str) -> bool {
+    let mut words = code.split_ascii_whitespace();
+    words.next().is_some_and(|first| first.contains('/'))
+        || words.any(|word| word.starts_with(['.', '$', '"', '{']) && word.contains('/'))
+}
+
+/// Whether the code is there to be run, and not only named.
+fn is_run(document: &Document, snippet: &Span) -> bool {
+    let (text, start) = (&document.text, snippet.start);
+    let code = &text[snippet.clone()];
+    let looks_like_command = code.starts_with(['.', '$']);
+    if let Some(fence) = document.outline().fence_at(start) {
+        let continues_a_line = text[..start].trim_end().ends_with('\\');
+        return !continues_a_line && (looks_like_command || !fence.language.is_empty());
+    }
+    let before = prose::line_before(text, start);
+    if before.ends_with("!`") || code.trim().contains(' ') {
+        return true;
+    }
+    // A path alone in a code span is a mention, unless the sentence says to run it.
+    let is_told_to_run = prose::words(before)
+        .last()
+        .is_some_and(|verb| prose::is_among(verb, "run execute"));
+    is_told_to_run && (looks_like_command || code.ends_with(".sh"))
+}

@@ -1,0 +1,85 @@
+//! What a run keeps of a skill's file. Bodies are nearly all of a repository's bytes, so they are read and let go.
+//!
+//! Most rules need no more than this. One that does opens the file again, once it knows that it has a finding.
+
+use std::sync::{Arc, Mutex};
+
+use super::references::{self, Reference};
+use super::side_effects::{self, Evidence, Lexicon};
+use super::suppressions::{self, Suppression};
+use super::{Call, Condition, Document, Frontmatter, Reading, calls, generated};
+use crate::text::Digest;
+
+pub struct Summary {
+    pub condition: Condition,
+    /// Of the whole text. It shows whether a second reading got the same file.
+    pub digest: Digest,
+    pub frontmatter: Arc<Frontmatter>,
+    pub body: BodySize,
+    /// Of the body, whatever its line ends and the blanks around it.
+    pub body_digest: Digest,
+    pub calls: Box<[Call]>,
+    pub references: Box<[Reference]>,
+    pub suppressions: Box<[Suppression]>,
+    /// Of side effects, by the built-in lexicon.
+    pub evidence: Evidence,
+    pub says_generated: bool,
+    /// What each host has made of the file so far, by the name of its reader.
+    readings: Mutex<Vec<(&'static str, Arc<Reading>)>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct BodySize {
+    pub lines: usize,
+    pub bytes: usize,
+    /// Without the blanks around it.
+    pub trimmed_bytes: usize,
+}
+
+impl Summary {
+    pub(super) fn of(document: &Document) -> Self {
+        let body = document.body();
+        Self {
+            condition: document.condition.clone(),
+            digest: Digest::of(&document.text),
+            frontmatter: Arc::clone(document.frontmatter()),
+            body: BodySize {
+                lines: document.outline().line_count,
+                bytes: body.len(),
+                trimmed_bytes: body.trim().len(),
+            },
+            body_digest: digest_of_lines(body.trim()),
+            calls: calls::find(document).into(),
+            references: references::find(document).into(),
+            suppressions: suppressions::find(document).into(),
+            evidence: side_effects::evidence(document, Lexicon::built_in()),
+            says_generated: generated::says_so(document),
+            readings: Mutex::default(),
+        }
+    }
+
+    /// The file without its body, if every host would end the frontmatter within that much.
+    pub fn head(&self) -> Option<Document> {
+        let is_enough = self.condition.is_editable() && self.frontmatter.has_exact_fences();
+        is_enough.then(|| Document::without_body(&self.frontmatter))
+    }
+
+    /// What `reader` makes of the file. `read` is called only the first time.
+    pub fn reading(&self, reader: &'static str, read: impl FnOnce() -> Reading) -> Arc<Reading> {
+        let mut readings = self.readings.lock().expect("no panic under the lock");
+        if let Some((_, known)) = readings.iter().find(|(owner, _)| *owner == reader) {
+            return Arc::clone(known);
+        }
+        let reading = Arc::new(read());
+        readings.reserve_exact(1);
+        readings.push((reader, Arc::clone(&reading)));
+        reading
+    }
+}
+
+fn digest_of_lines(text: &str) -> Digest {
+    if memchr::memchr(b'\r', text.as_bytes()).is_none() {
+        return Digest::of(text);
+    }
+    Digest::of(&text.replace("\r\n", "\n"))
+}

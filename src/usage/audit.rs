@@ -1,0 +1,216 @@
+//! What `audit` and `optimize` have found. Their JSON is these types as they stand.
+
+use jiff::Timestamp;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::evidence::{Evidence, Span};
+use super::hide::Plan;
+use super::history::History;
+use super::verdict::{Judged, Verdict};
+use crate::hosts::transcript::PassedOver;
+use crate::hosts::{Listing, State};
+use crate::project::Project;
+use crate::tokens;
+
+#[derive(Serialize)]
+pub struct Audit {
+    /// The costliest first.
+    pub skills: Vec<AuditedSkill>,
+    pub history: Vec<HostHistory>,
+    pub summary: Summary,
+    /// Of all hosts together.
+    #[serde(skip)]
+    pub span: Span,
+    #[serde(skip)]
+    pub stale_days: i64,
+    #[serde(skip)]
+    pub notices: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct AuditedSkill {
+    pub name: String,
+    pub paths: Vec<String>,
+    pub uses: Uses,
+    pub earlier_uses: usize,
+    pub last_used: Option<Timestamp>,
+    pub tokens: usize,
+    pub visible: bool,
+    pub verdict: Verdict,
+    pub reasons: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Uses {
+    pub typed: usize,
+    pub model: usize,
+    pub read: usize,
+}
+
+#[derive(Serialize)]
+pub struct HostHistory {
+    pub host: &'static str,
+    pub sessions: usize,
+    pub since: Option<Timestamp>,
+    pub days: i64,
+    pub resident_tokens: usize,
+    pub passed_over: PassedOver,
+    /// A file of its history that could not be read.
+    pub unread: Option<String>,
+    #[serde(skip)]
+    pub listed: usize,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub skills: usize,
+    pub installations: usize,
+    pub visible: usize,
+    pub used: usize,
+    pub stale: usize,
+    pub never_used: usize,
+    pub duplicates: usize,
+    pub broken: usize,
+}
+
+pub struct Optimization {
+    pub plan: Plan,
+    pub savings: Vec<Saving>,
+    /// On skills that were asked for by name, but are left alone.
+    pub warnings: Vec<String>,
+    pub notices: Vec<String>,
+}
+
+/// The difference between a host's listing before and after the edits.
+#[derive(Serialize)]
+pub struct Saving {
+    pub host: &'static str,
+    pub listed_before: usize,
+    pub listed_after: usize,
+    pub tokens_before: usize,
+    pub tokens_after: usize,
+    pub descriptions_back: Vec<String>,
+}
+
+impl Audit {
+    pub fn new(
+        project: &Project,
+        history: &History,
+        evidence: &Evidence,
+        skills: &[Judged],
+        stale_days: i64,
+    ) -> Self {
+        Self {
+            skills: skills.iter().map(AuditedSkill::of).collect(),
+            history: project
+                .views
+                .iter()
+                .map(|view| HostHistory::of(&view.listing, history, evidence))
+                .collect(),
+            summary: Summary::of(skills),
+            span: Span::of(history.sessions.iter()),
+            stale_days,
+            notices: evidence.unread_histories(&project.hosts),
+        }
+    }
+}
+
+impl AuditedSkill {
+    fn of(skill: &Judged) -> Self {
+        let [typed, model, read] = skill.usage.counts;
+        Self {
+            name: skill.name.to_owned(),
+            paths: skill
+                .installations
+                .iter()
+                .map(|path| path.to_string())
+                .collect(),
+            uses: Uses { typed, model, read },
+            earlier_uses: skill.usage.earlier,
+            last_used: skill.usage.last,
+            tokens: skill.tokens,
+            visible: skill.is_visible,
+            verdict: skill.verdict,
+            reasons: skill.reasons.clone(),
+        }
+    }
+
+    pub fn all_uses(&self) -> usize {
+        self.uses.typed + self.uses.model + self.uses.read + self.earlier_uses
+    }
+}
+
+impl HostHistory {
+    fn of(listing: &Listing, history: &History, evidence: &Evidence) -> Self {
+        let host = listing.host.id;
+        let span = Span::of(
+            history
+                .sessions
+                .iter()
+                .filter(|session| session.host == host),
+        );
+        Self {
+            host,
+            sessions: span.sessions,
+            since: span.since,
+            days: span.days,
+            resident_tokens: tokens::of_own_entries(listing),
+            passed_over: history.passed_over.get(host).copied().unwrap_or_default(),
+            unread: evidence.unread_file(listing.host).map(str::to_owned),
+            listed: listed(listing),
+        }
+    }
+}
+
+impl Summary {
+    fn of(skills: &[Judged]) -> Self {
+        let number = |test: fn(&Judged) -> bool| skills.iter().filter(|skill| test(skill)).count();
+        let with_namesake = skills.iter().filter(|skill| skill.has_namesake);
+        let repeated_names: FxHashSet<_> =
+            with_namesake.map(|skill| skill.copies[0].name).collect();
+        Self {
+            skills: skills.len(),
+            installations: skills.iter().map(|skill| skill.installations.len()).sum(),
+            visible: number(|skill| skill.is_visible),
+            used: number(|skill| skill.usage.last.is_some() && !skill.is_stale),
+            stale: number(|skill| skill.is_stale),
+            never_used: number(|skill| skill.usage.last.is_none() && !skill.is_broken),
+            duplicates: repeated_names.len(),
+            broken: number(|skill| skill.is_broken),
+        }
+    }
+}
+
+impl Saving {
+    pub fn new(before: &Listing, after: &Listing) -> Self {
+        let starved: FxHashSet<_> = before
+            .entries
+            .iter()
+            .filter(|entry| entry.lost_to_budget())
+            .map(|entry| (&entry.name, &entry.path))
+            .collect();
+        let descriptions_back = after
+            .entries
+            .iter()
+            .filter(|entry| entry.state <= State::Cut && !entry.lost_to_budget())
+            .filter(|entry| starved.contains(&(&entry.name, &entry.path)))
+            .map(|entry| entry.name.clone())
+            .collect();
+        Self {
+            host: before.host.id,
+            listed_before: listed(before),
+            listed_after: listed(after),
+            tokens_before: tokens::of_own_entries(before),
+            tokens_after: tokens::of_own_entries(after),
+            descriptions_back,
+        }
+    }
+}
+
+fn listed(listing: &Listing) -> usize {
+    listing
+        .own_entries()
+        .filter(|entry| entry.is_listed())
+        .count()
+}
