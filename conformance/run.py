@@ -36,7 +36,10 @@ def difference(case: Case) -> str | None:
     for at, (old, new) in enumerate(itertools.zip_longest(case["expect"], shown["expect"])):
         if old != new:
             return f"entry {at} was {old!a:.300}, and is {new!a:.300}"
-    return next((f"{key} was {case.get(key)}, and is {shown[key]}" for key in ("built_ins", "size") if case.get(key) != shown[key]), None)
+    for key in ("built_ins", "size"):
+        if case[key] is not None and case[key] != shown[key]:
+            return f"{key} was {case[key]}, and is {shown[key]}"
+    return None
 
 
 def verify(cases: list[Case]) -> bool:

@@ -58,6 +58,10 @@ pub fn span_in(whole: &str, part: &str) -> Span {
     start..start + part.len()
 }
 
+pub fn line_ends_in(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+}
+
 /// Each line with its line end.
 pub fn lines_with_ends(text: &str) -> impl Iterator<Item = &str> {
     let mut start = 0;
@@ -111,7 +115,7 @@ impl Position {
     /// Where `text` ends, if it starts here.
     pub fn after(self, text: &str) -> Self {
         let (lines, rest) = text.split_at(line_start(text, text.len()));
-        let line = self.line + memchr::memchr_iter(b'\n', lines.as_bytes()).count();
+        let line = self.line + line_ends_in(lines);
         Self {
             line,
             column: rest.chars().count() + if lines.is_empty() { self.column } else { 1 },

@@ -12,7 +12,8 @@ pub(super) struct Meant {
     pub value: Content,
     /// The bytes of the written text that the value takes. A comment follows them.
     pub length: usize,
-    pub is_plain: bool,
+    /// It cannot have been meant in any other way.
+    pub is_certain: bool,
 }
 
 #[derive(PartialEq)]
@@ -26,57 +27,67 @@ impl Content {
         match self {
             Self::Text(text) => yaml::quote(text),
             Self::List(items) => {
-                format!(
-                    "[{}]",
-                    items
-                        .iter()
-                        .map(|item| yaml::quote(item))
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
+                let quoted: Vec<_> = items.iter().map(|item| yaml::quote(item)).collect();
+                format!("[{}]", quoted.join(", "))
             }
         }
     }
 }
 
+/// A text as it was most likely meant.
+struct Guess {
+    text: String,
+    is_certain: bool,
+}
+
 /// `written` is all that follows `key:`. A nested value has no key that counts.
 pub(super) fn by(written: &str, key: &str) -> Meant {
     let written = without_comment(written, key);
-    let mut lines: Vec<_> = written
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .collect();
-    let header = lines
-        .first()
-        .copied()
-        .filter(|line| yaml::is_block_header(line));
-    lines.drain(..usize::from(header.is_some()));
-    let words = lines.join(" ");
-    let is_text_key = TEXT_KEYS.contains(&key);
-    let (value, is_plain) = match (header, flow_items(&words)) {
-        (Some(header), _) => (
-            Content::Text(words),
-            header.starts_with('>') || lines.len() == 1,
-        ),
-        (None, Some(items)) if !is_text_key => (Content::List(items), true),
-        (None, _) => {
-            let may_be_structure = words.starts_with(['|', '>']) || words.starts_with("- ");
-            let may_be_collection =
-                !is_text_key && (words.starts_with(['[', '{']) || lines.len() > 1);
-            let may_hold_a_field = lines.iter().skip(1).any(|line| key_of(line).is_some());
-            let (text, is_plain) = text_of(words);
-            (
-                Content::Text(text),
-                is_plain && !may_be_structure && !may_be_collection && !may_hold_a_field,
-            )
+    let trimmed = written.lines().map(str::trim);
+    let lines: Vec<_> = trimmed.filter(|line| !line.is_empty()).collect();
+    let length = written.len();
+    let wants_text = TEXT_KEYS.contains(&key);
+    if !wants_text && let Some(items) = flow_items(&lines.join(" ")) {
+        return Meant {
+            value: Content::List(items),
+            length,
+            is_certain: true,
+        };
+    }
+    let guess = match &lines[..] {
+        [header, rest @ ..] if yaml::is_block_header(header) => block_text(header, rest),
+        _ => {
+            let mut guess = inline_text(lines.join(" "));
+            guess.is_certain &= !may_be_structure(&lines, wants_text);
+            guess
         }
     };
     Meant {
-        value,
-        length: written.len(),
-        is_plain,
+        value: Content::Text(guess.text),
+        length,
+        is_certain: guess.is_certain,
     }
+}
+
+fn block_text(header: &str, lines: &[&str]) -> Guess {
+    // Under `|` the line breaks may have mattered.
+    let is_certain = header.starts_with('>') || lines.len() == 1;
+    Guess {
+        text: lines.join(" "),
+        is_certain,
+    }
+}
+
+/// Whether the lines may have been meant as a block, a list, a mapping or several fields.
+fn may_be_structure(lines: &[&str], wants_text: bool) -> bool {
+    let words = lines.join(" ");
+    if words.starts_with(['|', '>']) || words.starts_with("- ") {
+        return true;
+    }
+    if wants_text {
+        return lines.iter().skip(1).any(|line| key_of(line).is_some());
+    }
+    words.starts_with(['[', '{']) || lines.len() > 1
 }
 
 /// The key that a line seems to start with. A sentence's "Note:" has a capital.
@@ -91,20 +102,27 @@ pub(super) fn key_of(line: &str) -> Option<&str> {
 
 fn without_comment<'a>(written: &'a str, key: &str) -> &'a str {
     let last_line = written.rfind('\n').unwrap_or(0);
-    let hashes = written[last_line..]
-        .match_indices(" #")
-        .map(|(at, _)| last_line + at);
-    let mut candidates = hashes.map(|at| (written[..at].trim_end(), &written[at + 2..]));
-    let is_comment = |(value, comment): &(&str, &str)| match value.chars().next() {
-        Some(quote @ ('"' | '\'')) if value.len() > 1 => {
-            value.ends_with(quote) && !comment.contains(quote)
+    for (at, _) in written[last_line..].match_indices(" #") {
+        let (value, comment) = written.split_at(last_line + at);
+        let value = value.trim_end();
+        if is_comment(&comment[" #".len()..], value, key) {
+            return value;
         }
-        _ if PROSE_KEYS.contains(&key) => false,
-        _ => !TEXT_KEYS.contains(&key) || comment.starts_with(' '),
-    };
-    candidates
-        .find(is_comment)
-        .map_or(written, |(value, _)| value)
+    }
+    written
+}
+
+/// Whether what follows a `#` is a comment on the value before it, and not more of that value.
+fn is_comment(after_hash: &str, value: &str, key: &str) -> bool {
+    if let Some(quote @ ('"' | '\'')) = value.chars().next()
+        && value.len() > 1
+    {
+        return value.ends_with(quote) && !after_hash.contains(quote);
+    }
+    if PROSE_KEYS.contains(&key) {
+        return false;
+    }
+    !TEXT_KEYS.contains(&key) || after_hash.starts_with(' ')
 }
 
 /// The items of `[*.ts, @a]`, if nothing but commas can part them.
@@ -114,36 +132,63 @@ fn flow_items(words: &str) -> Option<Vec<String>> {
         .split(',')
         .map(|item| item.trim().to_owned())
         .collect();
-    let is_simple = |item: &String| {
-        !item.is_empty()
-            && !item.contains(['[', ']', '{', '}', '"', '\''])
-            && !item.contains(": ")
-            && item.matches('(').count() == item.matches(')').count()
-    };
-    items.iter().all(is_simple).then_some(items)
+    items
+        .iter()
+        .all(|item| is_simple_item(item))
+        .then_some(items)
 }
 
-fn text_of(words: String) -> (String, bool) {
-    let has_lone_quote =
-        !(words.matches('"').count() - words.matches("\\\"").count()).is_multiple_of(2);
+fn is_simple_item(item: &str) -> bool {
+    !item.is_empty()
+        && !item.contains(['[', ']', '{', '}', '"', '\''])
+        && !item.contains(": ")
+        && item.matches('(').count() == item.matches(')').count()
+}
+
+fn inline_text(words: String) -> Guess {
+    let bare_quotes = words.matches('"').count() - words.matches("\\\"").count();
+    let has_lone_quote = !bare_quotes.is_multiple_of(2);
     if let Some(inner) = yaml::within_quotes(&words, '"') {
-        let (text, is_plain) = unescaped(inner);
-        return (text, is_plain && !has_lone_quote);
+        let mut guess = unescaped(inner);
+        guess.is_certain &= !has_lone_quote;
+        return guess;
     }
     if let Some(inner) = yaml::within_quotes(&words, '\'') {
-        return (inner.replace("''", "'"), true);
+        return Guess {
+            text: inner.replace("''", "'"),
+            is_certain: true,
+        };
     }
     let is_partly_quoted = words.starts_with(['"', '\'']);
-    let is_left_open = words
-        .strip_prefix('\'')
-        .is_some_and(|rest| !rest.contains('\''));
+    let is_left_open = words.starts_with('\'') && words.matches('\'').count() == 1;
     let may_have_escapes = is_partly_quoted && (words.contains('\\') || words.contains("''"));
-    let is_plain = !(has_lone_quote || is_left_open || may_have_escapes);
-    (words, is_plain)
+    Guess {
+        is_certain: !(has_lone_quote || is_left_open || may_have_escapes),
+        text: words,
+    }
 }
 
 /// The text between double quotes that has bare quotes in it, or backslashes that escape nothing.
-fn unescaped(inner: &str) -> (String, bool) {
+fn unescaped(inner: &str) -> Guess {
+    if let Ok(yaml) = yaml::parse(&with_quotes_escaped(inner), 0)
+        && let Some(text) = yaml.root.as_str()
+    {
+        // `C:\bin` is valid, and yet nobody means a backspace by it.
+        let has_control = text.contains(|one: char| one.is_control() && !one.is_whitespace());
+        return Guess {
+            text: text.to_owned(),
+            is_certain: !has_control,
+        };
+    }
+    let escapes = ["\\n", "\\t", "\\\\", "\\u", "\\x"];
+    let has_real_escape = escapes.iter().any(|escape| inner.contains(escape));
+    Guess {
+        text: inner.replace("\\\"", "\""),
+        is_certain: !has_real_escape,
+    }
+}
+
+fn with_quotes_escaped(inner: &str) -> String {
     let mut source = String::from('"');
     let mut is_escaped = false;
     for character in inner.chars() {
@@ -153,18 +198,5 @@ fn unescaped(inner: &str) -> (String, bool) {
         source.push(character);
         is_escaped = character == '\\' && !is_escaped;
     }
-    source.push('"');
-    if let Some(text) = yaml::parse(&source, 0)
-        .ok()
-        .and_then(|yaml| yaml.root.as_str().map(str::to_owned))
-    {
-        // `C:\bin` is valid, and yet nobody means a backspace by it.
-        let is_plain =
-            !text.contains(|character: char| character.is_control() && !character.is_whitespace());
-        return (text, is_plain);
-    }
-    let has_real_escape = ["\\n", "\\t", "\\\\", "\\u", "\\x"]
-        .iter()
-        .any(|escape| inner.contains(escape));
-    (inner.replace("\\\"", "\""), !has_real_escape)
+    source + "\""
 }

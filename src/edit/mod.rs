@@ -1,5 +1,6 @@
 //! The ways of working out a fix's changes. Nothing here writes a file.
 
+mod fields;
 pub mod meaning;
 mod meant;
 pub mod mend;

@@ -51,11 +51,13 @@ impl Workspace {
         self.with_verdicts(audit, |before, _, evidence, skills| {
             let warnings = why_left_alone(skills, options.only)?;
             let is_asked_for = |skill: &Judged| {
-                options.only.is_empty() || options.only.iter().any(|name| name == skill.name)
+                options.only.is_empty()
+                    || options.only.iter().any(|name| name == skill.profile.name)
             };
             let chosen: Vec<_> = skills
                 .iter()
                 .filter(|skill| skill.verdict == Verdict::Hide && is_asked_for(skill))
+                .map(|skill| &skill.profile)
                 .collect();
             let tracked = if options.only.is_empty() {
                 Tracked::LeaveAlone
@@ -131,9 +133,9 @@ fn personal_keep_list(tree: &Tree) -> Vec<String> {
 fn why_left_alone(skills: &[Judged], names: &[String]) -> Result<Vec<String>> {
     let mut sentences = Vec::new();
     for name in names {
-        let named = skills.iter().filter(|skill| skill.name == name);
+        let named = skills.iter().filter(|skill| skill.profile.name == name);
         let Some(skill) = named.min_by_key(|skill| skill.verdict) else {
-            match text::nearest(name, skills.iter().map(|skill| skill.name)) {
+            match text::nearest(name, skills.iter().map(|skill| skill.profile.name)) {
                 Some(near) => bail!("there is no skill `{name}`; did you mean `{near}`?"),
                 None => bail!("there is no skill `{name}`"),
             }

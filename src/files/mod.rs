@@ -7,6 +7,7 @@ mod disk;
 mod environment;
 mod excludes;
 pub mod git;
+mod git_listing;
 mod ignores;
 mod memory;
 mod node;

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 
-use super::snapshot::{Mode, Object, Snapshot};
+use super::git_listing::{Mode, Object};
+use super::snapshot::Snapshot;
 use super::{Kind, Source, Tree};
 use crate::paths;
 use crate::skill::{Document, Summary};
@@ -36,12 +37,12 @@ impl Revision {
 
     fn object(&self, path: &str) -> Option<(&Snapshot, &Object)> {
         let (snapshot, inside) = self.owner_of(path)?;
-        Some((snapshot, snapshot.object(inside)?))
+        Some((snapshot, snapshot.listing.object(inside)?))
     }
 
     fn is_same_in_other(&self, file: &str) -> bool {
         self.owner_of(file)
-            .is_some_and(|(snapshot, inside)| snapshot.is_unchanged(inside))
+            .is_some_and(|(snapshot, inside)| snapshot.listing.is_unchanged(inside))
             && self.other.file(file).is_some()
     }
 
@@ -66,8 +67,9 @@ impl Source for Revision {
         let Some((snapshot, inside)) = self.owner_of(folder) else {
             return Ok(());
         };
-        for (name, mode) in snapshot.objects_in(inside) {
-            let kind = match mode {
+        for object in snapshot.listing.objects_in(inside) {
+            let name = snapshot.listing.name_of(object);
+            let kind = match object.mode {
                 Mode::File | Mode::Executable => Kind::File,
                 Mode::Link => Kind::Link,
                 Mode::Folder | Mode::Submodule => Kind::Folder,

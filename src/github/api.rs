@@ -16,6 +16,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// A job should not sit out an hourly limit.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const WAIT_WHEN_UNSAID: Duration = Duration::from_secs(60);
 const MAX_PAGES: usize = 100;
 const MAX_REPLY_BYTES: u64 = 64 << 20;
 const JOBS_OWN_LOGIN: &str = "github-actions[bot]";
@@ -75,14 +76,22 @@ pub fn until_certain(publish: impl Fn() -> Result<()>) -> Result<()> {
 
 /// Whether the fault lies with the server or the network, and so may pass.
 fn is_passing(error: &anyhow::Error) -> bool {
-    let is_dropped = |error: &ureq::Error| match error {
-        ureq::Error::Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
-        other => matches!(
-            other,
-            ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed
-        ),
-    };
-    has_status(error, &[500, 502, 503, 504]) || error.downcast_ref().is_some_and(is_dropped)
+    match error.downcast_ref() {
+        // A certificate that is refused comes as invalid data.
+        Some(ureq::Error::Io(error)) => error.kind() != std::io::ErrorKind::InvalidData,
+        Some(ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed) => true,
+        _ => has_status(error, &[500, 502, 503, 504]),
+    }
+}
+
+/// How long to wait before the same request, or `None` if it must not be made again.
+fn wait_before_retry(error: &anyhow::Error, method: &Method, pause: Duration) -> Option<Duration> {
+    let refused = error.downcast_ref::<Refused>();
+    let was_not_taken = has_status(error, &[503]) || refused.is_some_and(Refused::is_rate_limit);
+    // After any other failure, a second post could double the first.
+    let may_repeat = was_not_taken || (method != Method::POST && is_passing(error));
+    let wait = refused.and_then(|refused| refused.wait).unwrap_or(pause);
+    (may_repeat && wait <= LONGEST_WAIT).then_some(wait)
 }
 
 impl Api {
@@ -143,16 +152,22 @@ impl Api {
         comments: impl Iterator<Item = &'c Value>,
     ) -> Result<Option<&'c Value>> {
         for comment in comments {
-            let author = &comment["user"];
-            let is_own = author["login"] == JOBS_OWN_LOGIN
-                || self
-                    .login()?
-                    .map_or(author["type"] == "Bot", |login| author["login"] == login);
-            if is_own {
+            if self.is_own(&comment["user"])? {
                 return Ok(Some(comment));
             }
         }
+
         Ok(None)
+    }
+
+    fn is_own(&self, author: &Value) -> Result<bool> {
+        if author["login"] == JOBS_OWN_LOGIN {
+            return Ok(true);
+        }
+        match self.login()? {
+            Some(login) => Ok(author["login"] == login),
+            None => Ok(author["type"] == "Bot"),
+        }
     }
 
     fn login(&self) -> Result<Option<&str>> {
@@ -174,14 +189,10 @@ impl Api {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
-            // Only a 503 says that a post was not taken. After any other failure, a second one could double it.
-            let may_repeat =
-                has_status(&error, &[503]) || (method != Method::POST && is_passing(&error));
-            let refused = error.downcast_ref::<Refused>();
-            let wait = refused.and_then(|refused| refused.wait).unwrap_or(pause);
-            if !(may_repeat || refused.is_some_and(Refused::is_rate_limit)) || wait > LONGEST_WAIT {
+            let Some(wait) = wait_before_retry(&error, &method, pause) else {
                 return Err(error);
-            }
+            };
+
             std::thread::sleep(wait);
             pause *= 2;
         }
@@ -255,14 +266,18 @@ fn next_page(headers: &HeaderMap) -> Option<String> {
 }
 
 fn asked_wait(status: u16, message: &str, headers: &HeaderMap) -> Option<Duration> {
-    const WHEN_UNSAID: u64 = 60;
-    let number = |name| header(headers, name)?.parse::<u64>().ok();
-    let until_reset = number("x-ratelimit-reset")
-        .filter(|_| number("x-ratelimit-remaining") == Some(0))
-        .map(|reset| reset.saturating_sub(jiff::Timestamp::now().as_second() as u64) + 1);
-    let unsaid = (status == 429 || message.contains("rate limit")).then_some(WHEN_UNSAID);
-    number("retry-after")
-        .or(until_reset)
-        .or(unsaid)
-        .map(Duration::from_secs)
+    if let Some(seconds) = number_in(headers, "retry-after") {
+        return Some(Duration::from_secs(seconds));
+    }
+    if number_in(headers, "x-ratelimit-remaining") == Some(0)
+        && let Some(reset) = number_in(headers, "x-ratelimit-reset")
+    {
+        let now = jiff::Timestamp::now().as_second() as u64;
+        return Some(Duration::from_secs(reset.saturating_sub(now) + 1));
+    }
+    (status == 429 || message.contains("rate limit")).then_some(WAIT_WHEN_UNSAID)
+}
+
+fn number_in(headers: &HeaderMap, name: &str) -> Option<u64> {
+    header(headers, name)?.parse().ok()
 }

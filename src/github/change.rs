@@ -7,6 +7,7 @@ use crate::files::{Repository, git};
 
 /// Enough history for a branch's own head to meet its base.
 const BRANCH_DEPTH: usize = 300;
+const SHORTEST_COMMIT_ID: usize = 40;
 
 /// The pull request's head, if the work tree does not hold it and so must not be what is checked.
 pub fn commit_to_check(run: &Run, repository: &Repository) -> Result<Option<String>> {
@@ -21,70 +22,88 @@ pub fn commit_to_check(run: &Run, repository: &Repository) -> Result<Option<Stri
         return Ok(None);
     }
     if git::commit_of(&repository.root, head).is_err() {
-        repository.fetch_commits(&[head], BRANCH_DEPTH).with_context(|| {
-            format!("the checkout does not hold the pull request, and its head {head} could not be fetched")
+        let fetching = repository.fetch_commits(&[head], BRANCH_DEPTH);
+        fetching.with_context(|| {
+            format!(
+                "the checkout does not hold the pull request, \
+                 and its head {head} could not be fetched"
+            )
         })?;
     }
+
     Ok(Some(head.to_owned()))
 }
 
 fn holds(repository: &Repository, commit: &str, head: &str) -> Result<bool> {
-    let is_ancestor = || {
-        git::run(
-            &repository.root,
-            &["merge-base", "--is-ancestor", head, commit],
-        )
-        .is_ok()
-    };
-    Ok(commit == head
-        || git::parents_of(&repository.root, commit)?
+    let root = &repository.root;
+    // A shallow clone knows a commit's parents, but no ancestry.
+    if commit == head
+        || git::parents_of(root, commit)?
             .iter()
             .any(|parent| parent == head)
-        || is_ancestor())
+    {
+        return Ok(true);
+    }
+    Ok(git::run(root, &["merge-base", "--is-ancestor", head, commit]).is_ok())
 }
 
 /// `None` if the event has no base, as on a schedule or a branch's first push.
 pub fn base(run: &Run, repository: &Repository, checked: &str) -> Result<Option<String>> {
-    let root = &repository.root;
-    let (checked, parents) = (
-        git::commit_of(root, checked)?,
-        git::parents_of(root, checked)?,
-    );
-    let is_merge_ref = parents.len() == 2
-        && run.event_name.starts_with("pull_request")
-        && run.head() != Some(&checked);
-    let base = match run.base() {
-        // The merge commit is newer than the event, so its first parent beats the event's base.
-        _ if is_merge_ref => Some(parents[0].as_str()),
-        Some(base) => Some(base),
-        None => run.event["merge_group"]["base_sha"]
-            .as_str()
-            .or(run.event["before"].as_str()),
-    };
+    let checked = git::commit_of(&repository.root, checked)?;
+    // The merge commit is newer than the event, so its first parent beats the event's base.
+    if let Some(parent) = first_parent_of_merge(run, repository, &checked)? {
+        return fetched(repository, &parent).map(Some);
+    }
+    let base = run
+        .base()
+        .or(run.event["merge_group"]["base_sha"].as_str())
+        .or(run.event["before"].as_str());
     let Some(base) = base.filter(|base| is_commit_id(base)) else {
         return Ok(None);
     };
-    let is_branch = !is_merge_ref && run.base().is_some();
-    if is_branch
-        && repository.is_shallow()?
-        && git::run(root, &["merge-base", base, &checked]).is_err()
+    if run.base().is_some() {
+        deepen_until_they_meet(repository, base, &checked)?;
+    }
+    fetched(repository, base).map(Some)
+}
+
+/// `None` unless `commit` is the merge that GitHub makes to try a pull request.
+fn first_parent_of_merge(
+    run: &Run,
+    repository: &Repository,
+    commit: &str,
+) -> Result<Option<String>> {
+    if !run.event_name.starts_with("pull_request") || run.head() == Some(commit) {
+        return Ok(None);
+    }
+    match &git::parents_of(&repository.root, commit)?[..] {
+        [first, _] => Ok(Some(first.clone())),
+        _ => Ok(None),
+    }
+}
+
+fn deepen_until_they_meet(repository: &Repository, base: &str, head: &str) -> Result<()> {
+    if repository.is_shallow()? && git::run(&repository.root, &["merge-base", base, head]).is_err()
     {
-        repository
-            .fetch_commits(&[base, &checked], BRANCH_DEPTH)
-            .ok();
+        // If this fails, the base alone may still be had.
+        repository.fetch_commits(&[base, head], BRANCH_DEPTH).ok();
     }
-    if git::commit_of(root, base).is_err() {
-        repository.fetch_commits(&[base], 1)?;
+    Ok(())
+}
+
+fn fetched(repository: &Repository, commit: &str) -> Result<String> {
+    if git::commit_of(&repository.root, commit).is_err() {
+        repository.fetch_commits(&[commit], 1)?;
     }
-    if git::commit_of(root, base).is_err() {
-        bail!("the server did not send {base}");
+    if git::commit_of(&repository.root, commit).is_err() {
+        bail!("the server did not send {commit}");
     }
-    Ok(Some(base.to_owned()))
+    Ok(commit.to_owned())
 }
 
 /// A branch's first push has only zeros for its `before`.
 fn is_commit_id(id: &str) -> bool {
-    id.len() >= 40
+    id.len() >= SHORTEST_COMMIT_ID
         && id.bytes().all(|byte| byte.is_ascii_hexdigit())
         && id.bytes().any(|byte| byte != b'0')
 }

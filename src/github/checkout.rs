@@ -10,37 +10,33 @@ use crate::paths;
 use crate::text::series;
 
 const DEEPEST_CHECKOUT: usize = 4;
+const CHECKOUTS_SHOWN: usize = 5;
 
 /// `None` if the workspace is a checkout itself, or has none below it. `chosen` is the first path to report on.
 pub fn below(workspace: &Path, chosen: Option<&Path>) -> Result<Option<PathBuf>> {
     if workspace.join(".git").exists() {
         return Ok(None);
     }
-    let checkouts = all_below(workspace);
-    if let Some(holder) = chosen.and_then(|path| {
-        checkouts
+    let mut checkouts = all_below(workspace);
+    if checkouts.len() <= 1 {
+        return Ok(checkouts.pop());
+    }
+    if let Some(path) = chosen
+        && let Some(holder) = checkouts
             .iter()
             .find(|root| workspace.join(path).starts_with(root))
-    }) {
+    {
         return Ok(Some(holder.clone()));
     }
-    let own: Vec<_> = checkouts
-        .iter()
-        .filter(|root| checkouts.len() == 1 || is_this_runs(root))
-        .collect();
-    match own[..] {
-        [only] => Ok(Some(only.clone())),
-        _ if checkouts.is_empty() => Ok(None),
-        _ => {
-            let names = checkouts
-                .iter()
-                .map(|root| paths::from_native(root.strip_prefix(workspace).unwrap_or(root)));
-            bail!(
-                "the workspace has several checkouts ({}); name one with `paths`",
-                series(names, 5)
-            )
-        }
+    let own: Vec<_> = checkouts.iter().filter(|root| is_this_runs(root)).collect();
+    if let [only] = own[..] {
+        return Ok(Some(only.clone()));
     }
+    let relative = checkouts
+        .iter()
+        .map(|root| root.strip_prefix(workspace).unwrap_or(root));
+    let names = series(relative.map(paths::from_native), CHECKOUTS_SHOWN);
+    bail!("the workspace has several checkouts ({names}); name one with `paths`")
 }
 
 fn all_below(workspace: &Path) -> Vec<PathBuf> {
@@ -65,18 +61,20 @@ fn all_below(workspace: &Path) -> Vec<PathBuf> {
 
 fn is_this_runs(root: &Path) -> bool {
     let root = paths::from_native(root);
-    let origin = git::run(&root, &["config", "--get", "remote.origin.url"])
-        .unwrap_or_default()
-        .to_lowercase();
-    let has_its_name = |repository: String| {
-        let before = origin
-            .trim()
-            .trim_end_matches(".git")
-            .strip_suffix(&repository.to_lowercase());
-        before.is_some_and(|before| before.ends_with(['/', ':']))
-    };
-    let has_its_commit =
-        |commit: String| git::commit_of(&root, "HEAD").is_ok_and(|head| head == commit);
-    variable("GITHUB_REPOSITORY").is_some_and(has_its_name)
-        || variable("GITHUB_SHA").is_some_and(has_its_commit)
+    variable("GITHUB_REPOSITORY").is_some_and(|name| is_clone_of(&root, &name))
+        || variable("GITHUB_SHA").is_some_and(|commit| is_at(&root, &commit))
+}
+
+/// `name` is `OWNER/REPOSITORY`.
+fn is_clone_of(root: &str, name: &str) -> bool {
+    let origin = git::run(root, &["config", "--get", "remote.origin.url"]).unwrap_or_default();
+    let origin = origin.trim().to_lowercase();
+    let server = origin
+        .trim_end_matches(".git")
+        .strip_suffix(&name.to_lowercase());
+    server.is_some_and(|server| server.ends_with(['/', ':']))
+}
+
+fn is_at(root: &str, commit: &str) -> bool {
+    git::commit_of(root, "HEAD").is_ok_and(|head| head == commit)
 }

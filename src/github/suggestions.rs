@@ -119,59 +119,71 @@ impl<'a> Suggestion<'a> {
 
     /// `None` unless one hunk of the diff shows the very lines to be replaced.
     fn comment(&self, files: &[Value]) -> Option<Value> {
-        let patch = files.iter().find(|file| file["filename"] == self.path)?["patch"].as_str()?;
-        let places = format!("\n{patch}")
-            .split("\n@@ -")
-            .skip(1)
-            .filter_map(|hunk| self.places_in(hunk))
-            .flatten()
-            .collect::<Vec<_>>();
-        let (start, _) = places
-            .into_iter()
-            .filter(|(start, is_sure)| *is_sure || *start == self.line)
-            .min_by_key(|(start, _)| start.abs_diff(self.line))?;
-        let mut comment = json!({"path": self.path, "body": self.body, "line": start + self.old.len() - 1, "side": "RIGHT"});
-        if self.old.len() > 1 {
-            (comment["start_line"], comment["start_side"]) = (start.into(), "RIGHT".into());
+        let file = files.iter().find(|file| file["filename"] == self.path)?;
+        let hunks = Hunk::all_in(file["patch"].as_str()?);
+        let starts = hunks.iter().flat_map(|hunk| self.starts_in(hunk));
+        let start = starts.min_by_key(|start| start.abs_diff(self.line))?;
+        let end = start + self.old.len() - 1;
+        let mut comment =
+            json!({"path": self.path, "body": self.body, "line": end, "side": "RIGHT"});
+        if start < end {
+            comment["start_line"] = start.into();
+            comment["start_side"] = "RIGHT".into();
         }
         Some(comment)
     }
 
-    /// The head's line numbers at which the old lines start, and whether the text alone says that it is the place.
-    fn places_in(&self, hunk: &str) -> Option<Vec<(usize, bool)>> {
-        let mut lines = hunk.lines();
-        let first: usize = lines
-            .next()?
-            .split_once('+')?
-            .1
-            .split([',', ' '])
-            .next()?
-            .parse()
-            .ok()?;
-        let right: Vec<_> = lines
-            .filter(|line| !line.starts_with(['-', '\\']))
-            .map(|line| line.get(1..).unwrap_or_default())
-            .collect();
-        let starts = right
-            .windows(self.old.len())
-            .enumerate()
-            .filter(|(_, window)| *window == self.old)
-            .map(|(at, _)| first + at);
-        // A bare `---` could be either fence, or a rule in the body.
-        let is_fence = self.old == ["---"];
-        let is_closing_fence = |start: usize| {
-            start > 1
-                && right[..start - first]
-                    .iter()
-                    .rev()
-                    .take_while(|line| **line != "---")
-                    .any(|line| line.starts_with("description:") || line.starts_with("name:"))
-        };
-        Some(
-            starts
-                .filter(|start| !is_fence || *start > 1)
-                .map(|start| (start, !is_fence || is_closing_fence(start)))
-                .collect(),
-        )
+    /// The head's line numbers at which the old lines may start.
+    fn starts_in(&self, hunk: &Hunk) -> Vec<usize> {
+        let mut starts = Vec::new();
+        for (at, window) in hunk.lines.windows(self.old.len()).enumerate() {
+            let start = hunk.first_line + at;
+            if window != self.old {
+                continue;
+            }
+            // A bare `---` could be either fence, or a rule in the body.
+            let is_closing_fence =
+                start > 1 && (start == self.line || ends_in_fields(&hunk.lines[..at]));
+            if self.old != ["---"] || is_closing_fence {
+                starts.push(start);
+            }
+        }
+        starts
     }
+}
+
+fn ends_in_fields(lines: &[&str]) -> bool {
+    let mut since_last_fence = lines.iter().rev().take_while(|line| **line != "---");
+    since_last_fence.any(|line| line.starts_with("description:") || line.starts_with("name:"))
+}
+
+/// The head's side of one hunk of a diff.
+struct Hunk<'a> {
+    first_line: usize,
+    lines: Vec<&'a str>,
+}
+
+impl<'a> Hunk<'a> {
+    fn all_in(patch: &'a str) -> Vec<Self> {
+        let mut hunks: Vec<Self> = Vec::new();
+        for line in patch.lines() {
+            if let Some(first_line) = first_line_of(line) {
+                hunks.push(Self {
+                    first_line,
+                    lines: Vec::new(),
+                });
+            } else if let Some(hunk) = hunks.last_mut()
+                && !line.starts_with(['-', '\\'])
+            {
+                hunk.lines.push(line.get(1..).unwrap_or_default());
+            }
+        }
+        hunks
+    }
+}
+
+/// The 7 in `@@ -1,2 +7,3 @@`, and `None` for a line that is no such header.
+fn first_line_of(header: &str) -> Option<usize> {
+    let (_, new_side) = header.strip_prefix("@@ -")?.split_once('+')?;
+    new_side.split([',', ' ']).next()?.parse().ok()
 }

@@ -12,11 +12,12 @@ pub mod markdown;
 pub mod markup;
 pub mod optimize;
 pub mod sarif;
+pub mod undo;
 
 use crate::analysis::{Analysis, ChosenHosts};
 use crate::hosts::detect::DEFAULT_HOST;
 use crate::rules::Severity;
-use crate::text::{count, series};
+use crate::text::{count, is_unprintable, printable, series};
 
 /// "2 errors and 1 warning in 12 skills."
 pub fn verdict(analysis: &Analysis) -> String {
@@ -86,41 +87,44 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
     if memchr::memmem::find(json.as_bytes(), b"##[").is_some() {
         json = json.replace("##[", "##\\u005b");
     }
-    let is_risky =
-        |character: char| character >= '\u{7f}' && crate::text::is_unprintable(character);
-    if memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_none() || !json.contains(is_risky) {
+    // The first bytes of all characters that `needs_escape`.
+    let may_need_escapes = memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_some();
+    if !may_need_escapes || !json.contains(needs_escape) {
         return json;
     }
-    json.chars()
-        .map(|character| {
-            if is_risky(character) {
-                format!("\\u{:04x}", u32::from(character))
-            } else {
-                character.to_string()
-            }
-        })
-        .collect()
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if needs_escape(character) {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+/// JSON itself escapes the controls below this one.
+fn needs_escape(character: char) -> bool {
+    character >= '\u{7f}' && is_unprintable(character)
 }
 
 /// A borderless table. Columns whose heading starts with `>` are aligned right.
 pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = comfy_table::Table::new();
-    table.load_style(comfy_table::presets::NOTHING).set_header(
+    table.load_style(comfy_table::presets::NOTHING);
+    table.set_header(
         headings
             .iter()
             .map(|heading| heading.trim_start_matches('>')),
     );
-    table.add_rows(rows.into_iter().map(|row| {
-        row.iter()
-            .map(|cell| crate::text::printable(cell).replace("::", ": :"))
-            .collect::<Vec<_>>()
-    }));
-    for (column, _) in table
-        .column_iter_mut()
-        .zip(headings)
-        .filter(|(_, heading)| heading.starts_with('>'))
-    {
-        column.set_cell_alignment(comfy_table::CellAlignment::Right);
+    for row in rows {
+        // A CI runner takes `::` for the start of a command.
+        table.add_row(row.iter().map(|cell| printable(cell).replace("::", ": :")));
+    }
+    for (column, heading) in table.column_iter_mut().zip(headings) {
+        if heading.starts_with('>') {
+            column.set_cell_alignment(comfy_table::CellAlignment::Right);
+        }
     }
     table.trim_fmt() + "\n"
 }

@@ -1,9 +1,9 @@
 //! A body as a real Markdown parser reads it. This is slower than the outline, and is what edits go by.
 
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, RefDefs, Tag, TagEnd};
 
 use super::Document;
-use crate::text::Span;
+use crate::text::{self, Span};
 
 /// Every span counts from the start of the file.
 #[derive(Default)]
@@ -52,63 +52,20 @@ pub struct Label {
 
 impl Markdown {
     pub fn of(document: &Document) -> Self {
-        let (text, start) = (&*document.text, document.frontmatter().body_start);
+        let body_start = document.frontmatter().body_start;
+        let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES;
+        let mut events = Parser::new_ext(document.body(), options).into_offset_iter();
         let mut reader = Reader {
-            text,
-            markdown: Self::default(),
-            depth: 0,
-            is_in_title: false,
-            text_end: start,
+            text: &document.text,
+            body_start,
+            text_end: body_start,
+            ..Reader::default()
         };
-        let mut events = Parser::new_ext(
-            document.body(),
-            Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES,
-        )
-        .into_offset_iter();
-        let shifted = |span: &Span| start + span.start..start + span.end;
         for (_, definition) in events.reference_definitions().iter() {
-            let span = shifted(&definition.span);
-            reader.add_link(span, "]:", &definition.dest);
+            reader.add_link(reader.in_file(&definition.span), "]:", &definition.dest);
         }
-        let mut open_links = Vec::new();
         while let Some((event, span)) = events.next() {
-            let span = shifted(&span);
-            match event {
-                Event::Start(
-                    Tag::Link {
-                        link_type,
-                        dest_url,
-                        id,
-                        ..
-                    }
-                    | Tag::Image {
-                        link_type,
-                        dest_url,
-                        id,
-                        ..
-                    },
-                ) => {
-                    if let Some(definition) = events.reference_definitions().get(&id) {
-                        let (name, target) = (id.to_string(), dest_url.to_string());
-                        let defined_at = start + definition.span.start;
-                        reader.markdown.labels.push(Label {
-                            used_at: span.start,
-                            defined_at,
-                            name,
-                            target,
-                        });
-                    }
-                    open_links.push((link_type == LinkType::Inline).then_some(dest_url));
-                    reader.text_end = span.start;
-                }
-                Event::End(TagEnd::Link | TagEnd::Image) => {
-                    if let Some(target) = open_links.pop().flatten() {
-                        reader.add_link(reader.text_end.min(span.end)..span.end, "](", &target);
-                    }
-                    reader.text_end = span.end;
-                }
-                other => reader.take(other, span),
-            }
+            reader.take(event, reader.in_file(&span), events.reference_definitions());
         }
         reader.markdown
     }
@@ -129,57 +86,106 @@ impl Markdown {
     }
 }
 
+#[derive(Default)]
 struct Reader<'a> {
     text: &'a str,
+    body_start: usize,
     markdown: Markdown,
     /// How many lists and quotes are open.
     depth: usize,
     is_in_title: bool,
+    /// For each open link or image, its destination if that is written inline.
+    open_links: Vec<Option<String>>,
     /// Where the last event ended. A link's destination comes after its text.
     text_end: usize,
 }
 
 impl Reader<'_> {
-    fn take(&mut self, event: Event, span: Span) {
-        self.text_end = span.end;
-        if let (true, Event::Text(words) | Event::Code(words), Some(title)) =
-            (self.is_in_title, &event, self.markdown.titles.last_mut())
-        {
-            title.text.push_str(words);
-        }
+    fn in_file(&self, span: &Span) -> Span {
+        self.body_start + span.start..self.body_start + span.end
+    }
+
+    fn take(&mut self, event: Event, span: Span, definitions: &RefDefs) {
+        let previous_end = std::mem::replace(&mut self.text_end, span.end);
         match event {
-            Event::Start(Tag::Heading { level, .. }) => {
-                let span = crate::text::line_start(self.text, span.start)..span.end;
-                let is_nested = self.depth > 0;
+            Event::Start(tag) => self.start(tag, span, definitions),
+            Event::End(TagEnd::Heading(_)) => self.is_in_title = false,
+            Event::End(TagEnd::List(_) | TagEnd::BlockQuote(_) | TagEnd::FootnoteDefinition) => {
+                self.depth -= 1;
+            }
+            Event::End(TagEnd::Link | TagEnd::Image) => {
+                if let Some(target) = self.open_links.pop().flatten() {
+                    self.add_link(previous_end.min(span.end)..span.end, "](", &target);
+                }
+            }
+            Event::Text(words) => self.add_to_title(&words),
+            Event::Code(words) => {
+                self.add_to_title(&words);
+                self.markdown.code_spans.push(span);
+            }
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, tag: Tag, span: Span, definitions: &RefDefs) {
+        match tag {
+            Tag::Heading { level, .. } => {
                 self.markdown.titles.push(Title {
                     level: level as usize,
-                    span,
+                    span: text::line_start(self.text, span.start)..span.end,
                     text: String::new(),
-                    is_nested,
+                    is_nested: self.depth > 0,
                 });
                 self.is_in_title = true;
             }
-            Event::End(TagEnd::Heading(_)) => self.is_in_title = false,
-            Event::Start(Tag::List(first_number)) => {
-                self.markdown
-                    .numbered_lists
-                    .extend(first_number.map(|_| span.start));
+            Tag::List(first_number) => {
+                if first_number.is_some() {
+                    self.markdown.numbered_lists.push(span.start);
+                }
                 self.depth += 1;
             }
-            Event::Start(Tag::BlockQuote(_) | Tag::FootnoteDefinition(_)) => self.depth += 1,
-            Event::End(TagEnd::List(_) | TagEnd::BlockQuote(_) | TagEnd::FootnoteDefinition) => {
-                self.depth -= 1
-            }
-            Event::Start(Tag::CodeBlock(kind)) => {
-                let info = if let CodeBlockKind::Fenced(info) = kind {
-                    Some(info.to_string())
-                } else {
-                    None
+            Tag::BlockQuote(_) | Tag::FootnoteDefinition(_) => self.depth += 1,
+            Tag::CodeBlock(kind) => {
+                let info = match kind {
+                    CodeBlockKind::Fenced(info) => Some(info.to_string()),
+                    CodeBlockKind::Indented => None,
                 };
                 self.markdown.blocks.push(CodeBlock { span, info });
             }
-            Event::Code(_) => self.markdown.code_spans.push(span),
+            Tag::Link {
+                link_type,
+                dest_url,
+                id,
+                ..
+            }
+            | Tag::Image {
+                link_type,
+                dest_url,
+                id,
+                ..
+            } => {
+                if let Some(definition) = definitions.get(&id) {
+                    self.markdown.labels.push(Label {
+                        used_at: span.start,
+                        defined_at: self.body_start + definition.span.start,
+                        name: id.to_string(),
+                        target: dest_url.to_string(),
+                    });
+                }
+                let is_inline = link_type == LinkType::Inline;
+                self.open_links
+                    .push(is_inline.then(|| dest_url.to_string()));
+                self.text_end = span.start;
+            }
             _ => {}
+        }
+    }
+
+    fn add_to_title(&mut self, words: &str) {
+        if self.is_in_title
+            && let Some(title) = self.markdown.titles.last_mut()
+        {
+            title.text.push_str(words);
         }
     }
 
@@ -188,19 +194,17 @@ impl Reader<'_> {
         let Some((_, rest)) = self.text[span].split_once(mark) else {
             return;
         };
-        let rest = if mark == "](" {
-            rest.strip_suffix(')').unwrap_or(rest)
-        } else {
-            rest
-        }
-        .trim_start();
+        let rest = match rest.strip_suffix(')') {
+            Some(inside) if mark == "](" => inside.trim_start(),
+            _ => rest.trim_start(),
+        };
         let written = match rest.strip_prefix('<') {
             Some(bracketed) => bracketed.split('>').next(),
             None => rest.split_ascii_whitespace().next(),
         };
         if let Some(written) = written {
             self.markdown.links.push(Link {
-                written: crate::text::span_in(self.text, written),
+                written: text::span_in(self.text, written),
                 target: target.to_owned(),
             });
         }

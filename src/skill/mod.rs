@@ -23,6 +23,6 @@ pub use frontmatter::{Field, Frontmatter};
 pub use keys::{GUARD_KEY, HOST_KEYS};
 pub use reading::{Fault, FaultKind, Reading};
 pub use summary::Summary;
-pub use suppressions::MARK;
+pub use suppressions::{MARK, before_suppression};
 
 pub const SKILL_FILE: &str = "SKILL.md";

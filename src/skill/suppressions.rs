@@ -24,6 +24,14 @@ pub struct Suppression {
     pub comment: Span,
 }
 
+/// YAML as it is written, without a suppression at its end.
+pub fn before_suppression(written: &str) -> &str {
+    match written.split_once(MARK) {
+        Some((before, _)) => before.trim_end().trim_end_matches('#').trim_end(),
+        None => written,
+    }
+}
+
 /// Those of a Markdown file.
 pub(super) fn find(document: &Document) -> Vec<Suppression> {
     let (text, frontmatter) = (&document.text, document.frontmatter());

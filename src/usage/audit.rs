@@ -62,7 +62,7 @@ pub struct HostHistory {
     pub listed: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Summary {
     pub skills: usize,
     pub installations: usize,
@@ -117,7 +117,8 @@ impl Audit {
 }
 
 impl AuditedSkill {
-    fn of(skill: &Judged) -> Self {
+    fn of(judged: &Judged) -> Self {
+        let skill = &judged.profile;
         let [typed, model, read] = skill.usage.counts;
         Self {
             name: skill.name.to_owned(),
@@ -130,9 +131,9 @@ impl AuditedSkill {
             earlier_uses: skill.usage.earlier,
             last_used: skill.usage.last,
             tokens: skill.tokens,
-            visible: skill.is_visible,
-            verdict: skill.verdict,
-            reasons: skill.reasons.clone(),
+            visible: !skill.listing_hosts.is_empty(),
+            verdict: judged.verdict,
+            reasons: judged.reasons.clone(),
         }
     }
 
@@ -165,20 +166,28 @@ impl HostHistory {
 
 impl Summary {
     fn of(skills: &[Judged]) -> Self {
-        let number = |test: fn(&Judged) -> bool| skills.iter().filter(|skill| test(skill)).count();
-        let with_namesake = skills.iter().filter(|skill| skill.has_namesake);
-        let repeated_names: FxHashSet<_> =
-            with_namesake.map(|skill| skill.copies[0].name).collect();
-        Self {
+        let mut summary = Self {
             skills: skills.len(),
-            installations: skills.iter().map(|skill| skill.installations.len()).sum(),
-            visible: number(|skill| skill.is_visible),
-            used: number(|skill| skill.usage.last.is_some() && !skill.is_stale),
-            stale: number(|skill| skill.is_stale),
-            never_used: number(|skill| skill.usage.last.is_none() && !skill.is_broken),
-            duplicates: repeated_names.len(),
-            broken: number(|skill| skill.is_broken),
+            ..Self::default()
+        };
+        let mut repeated_names = FxHashSet::default();
+        for Judged {
+            profile, is_stale, ..
+        } in skills
+        {
+            let (was_used, is_broken) = (profile.usage.last.is_some(), profile.breakage.is_some());
+            summary.installations += profile.installations.len();
+            summary.visible += usize::from(!profile.listing_hosts.is_empty());
+            summary.used += usize::from(was_used && !is_stale);
+            summary.stale += usize::from(*is_stale);
+            summary.never_used += usize::from(!was_used && !is_broken);
+            summary.broken += usize::from(is_broken);
+            if profile.has_namesake {
+                repeated_names.insert(profile.copies[0].name);
+            }
         }
+        summary.duplicates = repeated_names.len();
+        summary
     }
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::evidence::Evidence;
-use super::verdict::Judged;
+use super::profile::Profile;
 use crate::change::{self, Change, Round};
 use crate::files::{Drafts, Tree, git_root};
 use crate::hosts::{self, HOSTS, HostRef, Listing, Problem, ProblemKind};
@@ -61,7 +61,7 @@ struct Planner<'p> {
 pub fn plan(
     project: &Project,
     evidence: &Evidence,
-    skills: &[&Judged],
+    skills: &[&Profile],
     tracked: Tracked,
     mut limit: usize,
 ) -> Plan {
@@ -73,11 +73,11 @@ pub fn plan(
         edited_settings: BTreeMap::new(),
     };
     let mut plan = Plan::default();
-    for judged in skills {
+    for profile in skills {
         if limit == 0 {
             break;
         }
-        let step = planner.step_for(judged);
+        let step = planner.step_for(profile);
         if !step.files.is_empty() {
             limit -= 1;
         }
@@ -105,15 +105,15 @@ fn whole_file(tree: &Tree, path: String, text: String) -> Change {
 }
 
 impl Planner<'_> {
-    fn step_for(&mut self, judged: &Judged) -> Step {
+    fn step_for(&mut self, profile: &Profile) -> Step {
         let mut step = Step {
-            name: judged.name.to_owned(),
+            name: profile.name.to_owned(),
             files: Vec::new(),
             obstacles: Vec::new(),
-            caveat: judged.handicap.clone(),
+            caveat: profile.handicap.clone(),
         };
-        for copy in &judged.copies {
-            self.hide(judged, copy, &mut step);
+        for copy in &profile.copies {
+            self.hide(profile, copy, &mut step);
         }
         step.files.dedup();
         step.obstacles.dedup();
@@ -121,7 +121,7 @@ impl Planner<'_> {
     }
 
     /// Hides one file of the skill: by a personal setting where that will do, and else by its guard.
-    fn hide(&mut self, judged: &Judged, skill: &Skill, step: &mut Step) {
+    fn hide(&mut self, profile: &Profile, skill: &Skill, step: &mut Step) {
         // A copy that is shadowed today would take the place of the one that is hidden.
         let may_be_listed =
             |found: &Appearance| found.entry.wants_room() || found.entry.shadowed_by().is_some();
@@ -134,16 +134,16 @@ impl Planner<'_> {
             step.obstacles.push(obstacle.to_owned());
             return;
         }
-        let is_key_too_wide = self.key_would_reach_unjudged_host(judged, &appearances);
+        let is_key_too_wide = self.key_would_reach_unjudged_host(profile, &appearances);
         step.obstacles.extend(
             appearances
                 .iter()
-                .filter_map(|found| judged.gap_on(found.host, self.evidence)),
+                .filter_map(|found| profile.gap_on(found.host, self.evidence)),
         );
-        appearances.retain(|found| judged.gap_on(found.host, self.evidence).is_none());
+        appearances.retain(|found| profile.gap_on(found.host, self.evidence).is_none());
 
-        let may_use_key = !is_key_too_wide && self.why_not_in_file(judged, skill).is_none();
-        let prefers_key = may_use_key && self.is_key_better_than_setting(judged, &appearances);
+        let may_use_key = !is_key_too_wide && self.why_not_in_file(profile, skill).is_none();
+        let prefers_key = may_use_key && self.is_key_better_than_setting(profile, &appearances);
         let mut to_guard = Vec::new();
         for appearance in appearances {
             let host = appearance.host;
@@ -162,7 +162,7 @@ impl Planner<'_> {
             return;
         }
         let to_guard = hosts::distinct(to_guard);
-        match self.guard(judged, skill, &to_guard) {
+        match self.guard(profile, skill, &to_guard) {
             Ok(changes) => {
                 step.files
                     .extend(changes.iter().map(|change| change.path().to_owned()));
@@ -175,28 +175,28 @@ impl Planner<'_> {
     }
 
     /// It is if some host needs the key anyway. And a setting goes by name, so it would hide a namesake too.
-    fn is_key_better_than_setting(&self, judged: &Judged, appearances: &[Appearance]) -> bool {
+    fn is_key_better_than_setting(&self, profile: &Profile, appearances: &[Appearance]) -> bool {
         let environment = &self.project.tree.environment;
         let needs_key = |found: &Appearance| {
             found.host.reads_guard_key && found.host.hide(found.entry, environment).is_none()
         };
-        appearances.iter().any(needs_key) || judged.name_is_used_elsewhere || judged.has_namesake
+        appearances.iter().any(needs_key) || profile.name_is_used_elsewhere || profile.has_namesake
     }
 
     /// The changes that guard the skill on these hosts, or why there can be none.
     fn guard(
         &self,
-        judged: &Judged,
+        profile: &Profile,
         skill: &Skill,
         hosts: &[HostRef],
     ) -> Result<Vec<Change>, &'static str> {
-        if let Some(why) = self.why_not_in_file(judged, skill) {
+        if let Some(why) = self.why_not_in_file(profile, skill) {
             return Err(why);
         }
         let misses_key = |host: &HostRef| {
             host.reads_guard_key && host.reading(self.project.tree, skill.file).fault.is_some()
         };
-        let may_write = |change: &Change| self.may_write(change.path(), judged.is_personal);
+        let may_write = |change: &Change| self.may_write(change.path(), profile.is_personal);
         match hosts::guard_on(hosts, self.project.files_of(skill)) {
             Some(changes) if changes.iter().all(may_write) && !hosts.iter().any(misses_key) => {
                 Ok(changes)
@@ -205,13 +205,13 @@ impl Planner<'_> {
         }
     }
 
-    fn why_not_in_file(&self, judged: &Judged, skill: &Skill) -> Option<&'static str> {
+    fn why_not_in_file(&self, profile: &Profile, skill: &Skill) -> Option<&'static str> {
         let source = &self.project.tree.source;
         let path = &skill.file.path;
         if !skill.is_editable() || source.is_read_only(path) {
             return Some("its file is generated, read-only or not UTF-8");
         }
-        if !judged.is_personal && paths::is_absolute(skill.path) {
+        if !profile.is_personal && paths::is_absolute(skill.path) {
             return Some("its file lies outside the project");
         }
         if self.tracked == Tracked::LeaveAlone
@@ -223,13 +223,13 @@ impl Planner<'_> {
     }
 
     /// The key in the frontmatter holds for several hosts at once, also for those that `--host` left out.
-    fn key_would_reach_unjudged_host(&self, judged: &Judged, appearances: &[Appearance]) -> bool {
+    fn key_would_reach_unjudged_host(&self, profile: &Profile, appearances: &[Appearance]) -> bool {
         let is_unjudged = |host: HostRef| {
             if !self.project.hosts.contains(&host) {
                 return self.evidence.unread_file(host).is_some();
             }
             appearances.iter().any(|found| found.host == host)
-                && judged.gap_on(host, self.evidence).is_some()
+                && profile.gap_on(host, self.evidence).is_some()
         };
         HOSTS
             .iter()

@@ -7,5 +7,6 @@ pub mod evidence;
 pub mod hide;
 pub mod history;
 pub mod journal;
+mod profile;
 mod revert;
 pub mod verdict;

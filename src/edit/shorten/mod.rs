@@ -1,8 +1,10 @@
 //! Shortening a description so that it still says what the skill does and when to use it.
 
+mod clauses;
+mod purpose;
 mod sentences;
 
-use sentences::Purpose;
+use purpose::{Plainness, Purpose};
 
 use crate::change::Change;
 use crate::change::frontmatter::{set_text, whole_lines};
@@ -33,6 +35,17 @@ struct Sentence<'a> {
     purpose: Purpose,
     /// How many of its bytes stay.
     kept: usize,
+}
+
+impl Sentence<'_> {
+    fn plainness(&self) -> Plainness {
+        let plainness = purpose::plainness(self.text);
+        if self.is_in_description {
+            return plainness;
+        }
+        // It stands in `when_to_use`.
+        plainness.max(Plainness::Likely)
+    }
 }
 
 struct Draft<'a> {
@@ -90,7 +103,7 @@ impl<'a> Draft<'a> {
                 .filter(|whole| is_in_description || !whole.is_empty())
             {
                 let (text, gap) = whole.split_at(whole.trim_end().len());
-                let purpose = match sentences::purpose(text) {
+                let purpose = match purpose::of(text) {
                     Purpose::Detail if !is_in_description => Purpose::Trigger,
                     purpose => purpose,
                 };
@@ -110,10 +123,10 @@ impl<'a> Draft<'a> {
     fn essential(&self) -> Vec<usize> {
         let trigger = self.main_trigger();
         let says_what = |sentence: &Sentence| {
-            sentence.purpose == Purpose::Detail && !sentences::is_label(sentence.text)
+            sentence.purpose == Purpose::Detail && !purpose::is_label(sentence.text)
         };
         let mut essential = vec![0];
-        if trigger == Some(0) || sentences::is_label(self.sentences[0].text) {
+        if trigger == Some(0) || purpose::is_label(self.sentences[0].text) {
             essential.extend(self.sentences.iter().position(says_what));
         }
         essential.extend(trigger.filter(|at| *at > 0));
@@ -133,12 +146,9 @@ impl<'a> Draft<'a> {
             .iter()
             .enumerate()
             .filter(|(_, sentence)| sentence.purpose == Purpose::Trigger);
-        let plainness = |sentence: &Sentence| {
-            sentences::plainness(sentence.text).max(u8::from(!sentence.is_in_description))
-        };
         triggers
             .rev()
-            .max_by_key(|(_, sentence)| plainness(sentence))
+            .max_by_key(|(_, sentence)| sentence.plainness())
             .map(|(at, _)| at)
     }
 
@@ -167,14 +177,14 @@ impl<'a> Draft<'a> {
     /// The lengths that a sentence may have, its whole one last.
     fn ends_of(&mut self, at: usize) -> Vec<usize> {
         let text = self.sentences[at].text;
-        let mut ends = sentences::early_ends(text);
+        let mut ends = clauses::early_ends(text);
         if ends.is_empty()
             && !(self.fits)(&Texts {
                 description: text.to_owned(),
                 ..Texts::default()
             })
         {
-            ends = sentences::forced_ends(text);
+            ends = clauses::forced_ends(text);
         }
         ends.push(text.len());
         ends
@@ -192,7 +202,7 @@ impl<'a> Draft<'a> {
     fn keep_if_there_is_room(&mut self, at: usize) {
         let Sentence { text, purpose, .. } = self.sentences[at];
         let mut ends = if purpose <= Purpose::Boundary {
-            sentences::early_ends(text)
+            clauses::early_ends(text)
         } else {
             Vec::new()
         };
@@ -213,7 +223,7 @@ impl<'a> Draft<'a> {
                 &mut texts.when_to_use
             };
             field.extend([
-                &sentences::ended_at(sentence.text, sentence.kept),
+                &clauses::ended_at(sentence.text, sentence.kept),
                 sentence.gap,
             ]);
         }

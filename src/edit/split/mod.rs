@@ -1,14 +1,18 @@
 //! Moving look-up material out of a long body into `references/`, in whole sections.
 
+mod candidates;
 mod choose;
+mod file_names;
 mod pages;
 mod relink;
 mod sections;
 mod ties;
+mod titles;
+
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-pub use choose::Move;
 use choose::Refusal;
 use pages::Split;
 
@@ -21,6 +25,16 @@ use crate::skill::{Document, SKILL_FILE, prose};
 use crate::text::{count, series};
 
 pub const FOLDER: &str = "references";
+
+/// Neighbouring sections that go into one file.
+#[derive(Clone)]
+pub struct Move {
+    /// Their headings, by position among all.
+    titles: Range<usize>,
+    /// The heading that stands for several sections. A single one keeps its own.
+    new_title: Option<String>,
+    pub file_name: String,
+}
 
 /// The moves that leave at most `max_lines` in the skill and its copies.
 ///
@@ -44,10 +58,6 @@ pub fn plan(
     if let Some(obstacle) = files.iter().find_map(|file| obstacle(project, file)) {
         return Err(Some(obstacle));
     }
-    let taken: FxHashSet<_> = files
-        .iter()
-        .flat_map(|file| names_in_references(project, file))
-        .collect();
     let context = ties::Context {
         arguments: project.copies(skill).flat_map(argument_names).collect(),
         calls: skill
@@ -58,8 +68,16 @@ pub fn plan(
             .collect(),
         lexicon,
     };
-    choose::choose(document, max_lines, &context, |name| taken.contains(name))
-        .map_err(|refusal| Some(in_words(&refusal)))
+    let mut moves = choose::choose(document, max_lines, &context)
+        .map_err(|refusal| Some(in_words(&refusal)))?;
+    let mut taken = files
+        .iter()
+        .flat_map(|file| names_in_references(project, file))
+        .collect();
+    for one in &mut moves {
+        one.file_name = file_names::take_free_name(&one.file_name, &mut taken);
+    }
+    Ok(moves)
 }
 
 /// To the skill at `path` and to all that must stay like it. `None` if one of them cannot take the moves.
@@ -167,22 +185,18 @@ fn argument_names(skill: &Skill) -> Vec<String> {
     prose::words(&written).map(str::to_owned).collect()
 }
 
-fn in_words(
-    Refusal {
-        movable_lines,
-        ties,
-    }: &Refusal,
-) -> String {
-    let movable = match movable_lines {
+fn in_words(refusal: &Refusal) -> String {
+    let ties: Vec<_> = refusal.ties.iter().map(|tie| tie.in_words()).collect();
+    let movable = match refusal.movable_lines {
         0 => "no section is plainly look-up material".to_owned(),
         lines => format!(
             "moving the look-up material would save at most {}",
-            count(*lines, "line")
+            count(lines, "line")
         ),
     };
     if ties.is_empty() {
         movable
     } else {
-        format!("{movable}, and the rest has {}", series(ties, ties.len()))
+        format!("{movable}, and the rest has {}", series(&ties, ties.len()))
     }
 }

@@ -1,6 +1,8 @@
 //! Cutting one body in two: the new pages, and what stays behind in their place.
 
-use super::relink::Homes;
+use std::collections::BTreeSet;
+
+use super::relink::{Homes, Repairs};
 use super::{FOLDER, Move, sections};
 use crate::skill::Document;
 use crate::skill::markdown::Markdown;
@@ -47,51 +49,59 @@ impl<'a> Split<'a> {
 
     /// The edits to the body, and the new files by their paths from the skill's folder.
     pub fn changes(&self) -> (Vec<Replacement>, Vec<(String, String)>) {
-        let (text, newline) = (&*self.document.text, text::newline_of(&self.document.text));
-        let (mut links, mut definitions) = self.homes.relink(text, &self.markdown);
-        let mut definitions_for = |home| {
-            definitions
-                .remove(&home)
-                .map(|lines| format!("{newline}{}{newline}", lines.join(newline)))
-                .unwrap_or_default()
-        };
-        let (mut edits, mut files) = (links.remove(&None).unwrap_or_default(), Vec::new());
+        let mut repairs = self.homes.repairs(&self.document.text, &self.markdown);
+        let Repairs {
+            links: mut edits,
+            mut definitions,
+        } = repairs.remove(&None).unwrap_or_default();
+        let mut files = Vec::new();
         for (at, (one, span)) in self.moves.iter().zip(&self.homes.spans).enumerate() {
-            let from_its_start =
-                |(link, new): Replacement| (link.start - span.start..link.end - span.start, new);
-            let its_links = links
-                .remove(&Some(at))
-                .unwrap_or_default()
-                .into_iter()
-                .map(from_its_start);
-            let moved = splice(&text[span.clone()], its_links.collect());
-            let moved = format!(
-                "{}{newline}{}",
-                without_last_rule(&moved),
-                definitions_for(Some(at))
-            );
-            files.push((format!("{FOLDER}/{}", one.file_name), moved));
-
-            let (replaced, stub) = self.stub(one, span);
-            let rest = &text[span.start + without_last_rule(&text[span.clone()]).len()..span.end];
-            let rule = if rest.trim().is_empty() {
-                String::new()
-            } else {
-                format!("{newline}{}{newline}", rest.trim())
-            };
-            let gap = if span.end < text.len() { newline } else { "" };
-            edits.push((
-                replaced,
-                [
-                    &stub.replace('\n', newline),
-                    &definitions_for(None),
-                    &rule,
-                    gap,
-                ]
-                .concat(),
-            ));
+            let page = self.page(span, repairs.remove(&Some(at)).unwrap_or_default());
+            files.push((format!("{FOLDER}/{}", one.file_name), page));
+            // The body's own definitions go after the first stub.
+            edits.push(self.left_behind(one, span, &std::mem::take(&mut definitions)));
         }
         (edits, files)
+    }
+
+    fn page(&self, span: &Span, repairs: Repairs) -> String {
+        let mut links = repairs.links;
+        for (link, _) in &mut links {
+            *link = link.start - span.start..link.end - span.start;
+        }
+        let moved = splice(&self.document.text[span.clone()], links);
+        let definitions = self.paragraph(&repairs.definitions);
+        [without_last_rule(&moved), self.newline(), &definitions].concat()
+    }
+
+    fn left_behind(&self, one: &Move, span: &Span, definitions: &BTreeSet<String>) -> Replacement {
+        let (replaced, stub) = self.stub(one, span);
+        let mut text = stub.replace('\n', self.newline()) + &self.paragraph(definitions);
+        let moved = &self.document.text[span.clone()];
+        let rule = moved[without_last_rule(moved).len()..].trim();
+        if !rule.is_empty() {
+            text += &self.paragraph([rule]);
+        }
+        if span.end < self.document.text.len() {
+            text += self.newline();
+        }
+        (replaced, text)
+    }
+
+    /// The lines, if there are any, after a blank one.
+    fn paragraph(&self, lines: impl IntoIterator<Item: AsRef<str>>) -> String {
+        let mut text = String::new();
+        for line in lines {
+            text.extend([self.newline(), line.as_ref()]);
+        }
+        if !text.is_empty() {
+            text += self.newline();
+        }
+        text
+    }
+
+    fn newline(&self) -> &'static str {
+        text::newline_of(&self.document.text)
     }
 
     /// What stays in place of a move: a heading, and a link that says what is behind it.

@@ -1,12 +1,13 @@
 //! Keeping every link leading where it did, once a body is in several files.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::{FOLDER, Move};
 use crate::skill::SKILL_FILE;
 use crate::skill::markdown::{Link, Markdown};
-use crate::text::Replacement;
-use crate::text::Span;
+use crate::text::{Replacement, Span};
 
 /// A move's position, or `None` for `SKILL.md`.
 pub(super) type Home = Option<usize>;
@@ -19,6 +20,32 @@ pub(super) struct Homes<'a> {
     anchors: FxHashMap<String, (Home, String)>,
 }
 
+/// What one file needs, for its links to go on working.
+#[derive(Default)]
+pub(super) struct Repairs {
+    pub links: Vec<Replacement>,
+    /// The lines that define labels which it uses, and which are now defined in another file.
+    pub definitions: BTreeSet<String>,
+}
+
+/// Gives out anchors as GitHub does: a title that is repeated within a file gets a number.
+#[derive(Default)]
+struct Anchors {
+    repeats: FxHashMap<(Home, String), usize>,
+}
+
+impl Anchors {
+    fn next(&mut self, home: Home, title: &str) -> String {
+        let plain = anchor(title);
+        let repeats = self.repeats.entry((home, plain.clone())).or_default();
+        *repeats += 1;
+        match *repeats {
+            1 => plain,
+            nth => format!("{plain}-{}", nth - 1),
+        }
+    }
+}
+
 impl<'a> Homes<'a> {
     pub fn new(markdown: &Markdown, moves: &'a [Move], spans: Vec<Span>) -> Self {
         let mut homes = Self {
@@ -26,23 +53,18 @@ impl<'a> Homes<'a> {
             spans,
             anchors: FxHashMap::default(),
         };
-        let (mut before, mut after) = (FxHashMap::default(), FxHashMap::default());
+        let (mut before, mut after) = (Anchors::default(), Anchors::default());
         for (at, title) in markdown.titles.iter().enumerate() {
-            let (plain, mut home) = (anchor(&title.text), homes.of(title.span.start));
-            let mut new = numbered(&plain, after.entry((home, plain.clone())).or_default());
+            let home = homes.of(title.span.start);
+            let mut place = (home, after.next(home, &title.text));
             // A single section leaves its heading behind too, so links to that can stay as they are.
-            if home
-                .is_some_and(|one| moves[one].titles.start == at && moves[one].new_title.is_none())
+            if let Some(one) = home.map(|number| &moves[number])
+                && one.titles.start == at
+                && one.new_title.is_none()
             {
-                (home, new) = (
-                    None,
-                    numbered(&plain, after.entry((None, plain.clone())).or_default()),
-                );
+                place = (None, after.next(None, &title.text));
             }
-            homes.anchors.insert(
-                numbered(&plain, before.entry(plain.clone()).or_default()),
-                (home, new),
-            );
+            homes.anchors.insert(before.next(None, &title.text), place);
         }
         homes
     }
@@ -58,51 +80,38 @@ impl<'a> Homes<'a> {
         }
     }
 
-    /// For each file, the links to rewrite, and the link definitions that it needs from elsewhere.
-    pub fn relink(
-        &self,
-        text: &str,
-        markdown: &Markdown,
-    ) -> (
-        FxHashMap<Home, Vec<Replacement>>,
-        FxHashMap<Home, Vec<String>>,
-    ) {
-        let (mut edits, mut definitions) = (
-            FxHashMap::<_, Vec<_>>::default(),
-            FxHashMap::<_, Vec<_>>::default(),
-        );
+    pub fn repairs(&self, text: &str, markdown: &Markdown) -> FxHashMap<Home, Repairs> {
+        let mut repairs = FxHashMap::<Home, Repairs>::default();
         for link in &markdown.links {
             let home = self.of(link.written.start);
             if let Some(new) = self.rewritten(link, &text[link.written.clone()], home) {
-                edits
+                repairs
                     .entry(home)
                     .or_default()
+                    .links
                     .push((link.written.clone(), new));
             }
         }
-        for label in markdown
-            .labels
-            .iter()
-            .filter(|label| self.of(label.used_at) != self.of(label.defined_at))
-        {
+        for label in &markdown.labels {
             let home = self.of(label.used_at);
+            if home == self.of(label.defined_at) {
+                continue;
+            }
             let link = Link {
                 written: 0..0,
                 target: label.target.clone(),
             };
             let target = self
                 .rewritten(&link, &link.target, home)
-                .unwrap_or_else(|| link.target.clone());
-            definitions
+                .unwrap_or(link.target);
+            let definition = format!("[{}]: <{target}>", label.name);
+            repairs
                 .entry(home)
                 .or_default()
-                .push(format!("[{}]: <{target}>", label.name));
+                .definitions
+                .insert(definition);
         }
-        for lines in definitions.values_mut() {
-            lines.sort();
-            lines.dedup();
-        }
-        (edits, definitions)
+        repairs
     }
 
     /// What a link must say once it stands in `from`; `None` if it can stay as it is.
@@ -141,14 +150,4 @@ fn anchor(title: &str) -> String {
         .filter(is_kept)
         .collect::<String>()
         .replace(' ', "-")
-}
-
-/// A repeated title gets a number.
-fn numbered(anchor: &str, repeats: &mut usize) -> String {
-    *repeats += 1;
-    if *repeats == 1 {
-        anchor.to_owned()
-    } else {
-        format!("{anchor}-{}", *repeats - 1)
-    }
 }

@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::skill::markdown::{CodeBlock, Markdown};
 use crate::text::{self, Span};
 
+const LONGEST_TAG: usize = 60;
+
 /// A heading with all that stands under it.
 pub(super) struct Section {
     pub level: usize,
@@ -16,35 +18,41 @@ pub(super) struct Section {
     pub children: Vec<Section>,
 }
 
-/// The outermost sections.
-pub(super) fn of(text: &str, markdown: &Markdown) -> Vec<Section> {
+impl Section {
+    /// It is still to be closed.
+    fn starting(level: usize, title: usize, start: usize) -> Self {
+        Self {
+            level,
+            titles: title..title,
+            span: start..start,
+            children: Vec::new(),
+        }
+    }
+}
+
+/// The outermost sections. No heading counts from `tangle` on.
+pub(super) fn of(text: &str, markdown: &Markdown, tangle: Option<usize>) -> Vec<Section> {
     let wrapped = wrapped_in_tags(text, markdown);
-    let is_wrapped = |at: usize| {
-        wrapped
-            .get(wrapped.partition_point(|span| span.end <= at))
-            .is_some_and(|span| span.start < at)
-    };
-    let tangle = tangle_start(text, markdown).unwrap_or(text.len());
-    let mut open = vec![Section {
-        level: 0,
-        titles: 0..0,
-        span: 0..0,
-        children: Vec::new(),
-    }];
+    let end_of_trust = tangle.unwrap_or(text.len());
+    let root = Section::starting(0, 0, 0);
+    let mut open = vec![root];
     for (at, title) in markdown.titles.iter().enumerate() {
         let start = title.span.start;
-        if !title.is_nested && start < tangle && !is_wrapped(start) {
-            close(&mut open, title.level, at, start);
-            open.push(Section {
-                level: title.level,
-                titles: at..at,
-                span: start..start,
-                children: Vec::new(),
-            });
+        if title.is_nested || start >= end_of_trust || is_inside(&wrapped, start) {
+            continue;
         }
+        close(&mut open, title.level, at, start);
+        open.push(Section::starting(title.level, at, start));
     }
     close(&mut open, 1, markdown.titles.len(), text.len());
     open.swap_remove(0).children
+}
+
+fn is_inside(sorted: &[Span], offset: usize) -> bool {
+    let first_to_end_later = sorted.partition_point(|span| span.end <= offset);
+    sorted
+        .get(first_to_end_later)
+        .is_some_and(|span| span.start < offset)
 }
 
 /// Ends each open section that is at `level` or deeper.
@@ -67,18 +75,21 @@ pub(super) fn tangle_start(text: &str, markdown: &Markdown) -> Option<usize> {
             .lines()
             .map(|line| line.trim().trim_start_matches(['>', ' ']))
             .collect();
-        let fence = &lines[0][..lines[0].len() - lines[0].trim_start_matches(['`', '~']).len()];
-        let [_, inner @ .., last] = &lines[..] else {
+        let [opening, inner @ .., closing] = &lines[..] else {
             return Some(block.span.start);
         };
-        let is_prose_between_blocks =
-            lines[0] == fence && [inner.first(), inner.last()].contains(&Some(&""));
-        if let Some(previous) =
-            previous.filter(|previous| is_prose_between_blocks && may_be_a_prompt(previous))
+        let info = opening.trim_start_matches(['`', '~']);
+        let fence = &opening[..opening.len() - info.len()];
+        // What stands between two blocks of a prompt starts or ends with a blank line.
+        let looks_like_prose =
+            info.is_empty() && [inner.first(), inner.last()].contains(&Some(&""));
+        if let Some(previous) = previous
+            && looks_like_prose
+            && may_be_a_prompt(previous)
         {
             return Some(previous.span.start);
         }
-        if !last.starts_with(fence) || inner.iter().any(|line| line.starts_with(fence)) {
+        if !closing.starts_with(fence) || inner.iter().any(|line| line.starts_with(fence)) {
             return Some(block.span.start);
         }
         previous = Some(block);
@@ -106,11 +117,13 @@ fn wrapped_in_tags(text: &str, markdown: &Markdown) -> Vec<Span> {
             None => continue,
         };
         let starts = open.entry(name).or_default();
-        match is_closing {
-            true => wrapped.extend(starts.pop().map(|start| start..at)),
-            false => starts.push(at),
+        if !is_closing {
+            starts.push(at);
+        } else if let Some(start) = starts.pop() {
+            wrapped.push(start..at);
         }
     }
+
     wrapped.sort_by_key(|span| span.start);
     wrapped.dedup_by(|later, earlier| {
         let overlaps = later.start < earlier.end;
@@ -123,7 +136,7 @@ fn wrapped_in_tags(text: &str, markdown: &Markdown) -> Vec<Span> {
 }
 
 fn tag_name(tag: &str) -> &str {
-    let tag = text::char_prefix(tag, 60);
+    let tag = text::char_prefix(tag, LONGEST_TAG);
     tag.split(|character: char| !character.is_alphanumeric() && !"-_".contains(character))
         .next()
         .unwrap_or(tag)

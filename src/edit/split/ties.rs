@@ -1,11 +1,11 @@
-//! What ties a section to `SKILL.md`, and what shows that the model only looks things up in it.
+//! What in a section's text ties it to `SKILL.md`.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::FxHashSet;
 
-use super::sections::without_number;
+use super::titles::is_step_label;
 use crate::hosts::conventions::PLACEHOLDERS;
 use crate::skill::markdown::Markdown;
 use crate::skill::prose::{self, is_among, mentions};
@@ -13,71 +13,8 @@ use crate::skill::side_effects::Lexicon;
 use crate::skill::{Document, MARK};
 use crate::text::{self, Span};
 
-static STEP_TITLES: Words = Words::new(
-    "step steps phase phases stage workflow workflows process procedure instructions checklist checklists flow \
-             loop pipeline execution execute protocol mode modes routing decision paso pasos",
-    &[
-        "步骤",
-        "流程",
-        "阶段",
-        "手順",
-        "ステップ",
-        "フロー",
-        "단계",
-        "절차",
-    ],
-);
-static RULE_TITLES: Words = Words::new(
-    "rule rules critical important must never always constraints guardrails guidelines principle principles \
-             policy policies safety security warning warnings caution requirements required mandatory forbidden \
-             boundaries conventions standards practices pitfalls gotchas mistakes anti-patterns antipatterns law \
-             don't don’t stop output outputs deliverables report reporting criteria verification validation reglas",
-    &[
-        "规则",
-        "原则",
-        "注意",
-        "重要",
-        "禁止",
-        "约束",
-        "输出",
-        "规范",
-        "ルール",
-        "出力",
-        "규칙",
-        "주의",
-        "출력",
-    ],
-);
-/// These tie a section down even under a look-up title.
-const BINDING_TITLES: &str =
-    "rule rules critical important prerequisites requirements safety mandatory guardrails";
-static OPENING_TITLES: Words = Words::new(
-    "prerequisite prerequisites requisitos setup install installation before preflight pre-flight started start \
-             quick quickstart overview purpose role when core basics essential essentials authentication contents",
-    &[
-        "前提", "前置", "安装", "概述", "快速", "核心", "概要", "準備", "사전", "설치", "개요",
-    ],
-);
-static LOOK_UP_TITLES: Words = Words::new(
-    "reference references troubleshooting example examples faq glossary appendix api apis table tables lookup \
-             look-up codes fields errors resources advanced patterns catalog catalogue cheatsheet recipes schema \
-             schemas options parameters endpoints templates scenarios issues problems failures debugging changelog \
-             history background cookbook snippets referencia ejemplos",
-    &[
-        "参考",
-        "示例",
-        "附录",
-        "常见问题",
-        "故障",
-        "速查",
-        "模板",
-        "リファレンス",
-        "トラブル",
-        "참고",
-        "예시",
-        "부록",
-    ],
-);
+const MOST_CLOSING_LINES: usize = 8;
+const LONGEST_MARKER: usize = 60;
 
 /// Footnotes, HTML links and named anchors cannot be made to work from another file.
 const MARKUP: &[&str] = &["[^", "<a ", "<img ", "{#"];
@@ -134,36 +71,12 @@ pub(super) struct Context<'a> {
 /// What a stretch of the body consists of.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Content {
-    pub tie: Option<Tie>,
     /// Those that are not blank.
     pub lines: usize,
     /// Lines of code and of tables.
     pub material: usize,
     /// It has a paragraph in a language whose orders the lists here would miss.
     pub is_foreign: bool,
-}
-
-struct Words {
-    spaced: &'static str,
-    unspaced: &'static [&'static str],
-    set: OnceLock<FxHashSet<&'static str>>,
-}
-
-impl Words {
-    const fn new(spaced: &'static str, unspaced: &'static [&'static str]) -> Self {
-        Self {
-            spaced,
-            unspaced,
-            set: OnceLock::new(),
-        }
-    }
-
-    fn are_in(&self, title: &str) -> bool {
-        let title = text::char_prefix(title, 200).to_ascii_lowercase();
-        let set = self.set.get_or_init(|| self.spaced.split(' ').collect());
-        prose::words(&title).any(|word| set.contains(word))
-            || (!title.is_ascii() && self.unspaced.iter().any(|word| title.contains(word)))
-    }
 }
 
 impl Tie {
@@ -179,86 +92,52 @@ impl Tie {
     }
 }
 
-pub(super) fn is_look_up_title(title: &str) -> bool {
-    LOOK_UP_TITLES.are_in(title)
-}
-
-/// Under a look-up title, numbers count examples and not steps, and "Setup errors" is one more entry.
-pub(super) fn of_title(title: &str, is_under_look_up: bool) -> Option<Tie> {
-    let is_numbered = title[..title.len() - without_number(title).len()]
-        .contains(|character: char| character.is_ascii_digit());
-    if is_step_label(title) {
-        return Some(Tie::Steps);
-    }
-    if is_under_look_up {
-        return (mentions(title, BINDING_TITLES) || is_among(title, "setup security"))
-            .then_some(Tie::Rules);
-    }
-    if STEP_TITLES.are_in(title) || (is_numbered && !is_look_up_title(title)) {
-        return Some(Tie::Steps);
-    }
-    if RULE_TITLES.are_in(title) {
-        return Some(Tie::Rules);
-    }
-    let is_operating = mentions(title, "commands usage") && !is_look_up_title(title);
-    (is_operating || OPENING_TITLES.are_in(title)).then_some(Tie::Instructions)
-}
-
-/// "Step 2", "Phase 1: Plan".
-pub(super) fn is_step_label(line: &str) -> bool {
-    let mut words = prose::words(line);
-    words
-        .next()
-        .is_some_and(|first| is_among(first, "step phase stage paso"))
-        && words
-            .next()
-            .is_some_and(|second| second.starts_with(|first: char| first.is_ascii_digit()))
-}
-
+/// The error is the first thing in it that ties it down.
 pub(super) fn content(
     document: &Document,
     markdown: &Markdown,
     span: &Span,
     context: &Context,
-) -> Content {
-    let mut content = Content {
-        tie: tie_in_markup(document, markdown, span, context),
-        ..Content::default()
-    };
+) -> Result<Content, Tie> {
     let text = &*document.text;
-    for line in text[span.clone()]
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-    {
-        if content.tie.is_some() {
-            break;
-        }
+    if let Some(tie) = tie_in_whole(text, markdown, span, context) {
+        return Err(tie);
+    }
+    let mut content = Content::default();
+    for line in filled_lines(&text[span.clone()]) {
         content.lines += 1;
         if markdown.is_in_block(text::span_in(text, line).start) {
+            if context.lexicon.is_acting_command(line) {
+                return Err(Tie::ActingCommand);
+            }
             content.material += 1;
-            content.tie = context
-                .lexicon
-                .is_acting_command(line)
-                .then_some(Tie::ActingCommand);
             continue;
         }
-        content.tie = tie_in_prose(line, context);
+        if let Some(tie) = tie_in_prose(line, context) {
+            return Err(tie);
+        }
         content.is_foreign |= !line.is_ascii() && is_foreign_paragraph(line);
-        content.material += usize::from(line.starts_with('|'));
+        content.material += usize::from(is_table_row(line));
     }
-    content
+    Ok(content)
 }
 
 pub(super) fn gives_advice(text: &str, markdown: &Markdown, span: &Span) -> bool {
-    let is_prose = |line: &&str| {
-        !line.starts_with('|') && !markdown.is_in_block(text::span_in(text, line).start)
-    };
-    text[span.clone()]
-        .lines()
-        .map(str::trim)
-        .filter(is_prose)
+    filled_lines(&text[span.clone()])
+        .filter(|line| {
+            !is_table_row(line) && !markdown.is_in_block(text::span_in(text, line).start)
+        })
         .any(|line| mentions(line, ADVICE))
+}
+
+fn filled_lines(text: &str) -> impl Iterator<Item = &str> {
+    text::lines_with_ends(text)
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+}
+
+fn is_table_row(line: &str) -> bool {
+    line.starts_with('|')
 }
 
 fn is_foreign_paragraph(line: &str) -> bool {
@@ -269,39 +148,49 @@ fn is_foreign_paragraph(line: &str) -> bool {
         && !mentions(line, "the and of to is with for")
 }
 
-fn tie_in_markup(
-    document: &Document,
+/// What can be told without going line by line.
+fn tie_in_whole(
+    file_text: &str,
     markdown: &Markdown,
     span: &Span,
     context: &Context,
 ) -> Option<Tie> {
-    static PLACEHOLDER: LazyLock<AhoCorasick> = LazyLock::new(|| finder(PLACEHOLDERS));
-    static MARKUP_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| finder(MARKUP));
-    let text = &document.text[span.clone()];
-    let has_offset = |offsets: &[usize]| {
-        offsets
-            .get(offsets.partition_point(|at| *at < span.start))
-            .is_some_and(|at| *at < span.end)
-    };
-    if has_offset(&markdown.numbered_lists) {
+    let text = &file_text[span.clone()];
+    if has_any(span, &markdown.numbered_lists) {
         return Some(Tie::Steps);
     }
-    let has_call = has_offset(&context.calls);
-    if has_call || (span.end == document.text.len() && has_closing_words(text)) {
+    let is_last = span.end == file_text.len();
+    if has_any(span, &context.calls) || (is_last && has_closing_words(text)) {
         return Some(Tie::Instructions);
     }
-    if PLACEHOLDER.is_match(text)
+    if is_filled_in_by_hosts(text, context) {
+        return Some(Tie::Placeholder);
+    }
+    has_markup(text, span.start, markdown).then_some(Tie::Markup)
+}
+
+fn has_any(span: &Span, sorted_offsets: &[usize]) -> bool {
+    let first = sorted_offsets.partition_point(|at| *at < span.start);
+    sorted_offsets.get(first).is_some_and(|at| *at < span.end)
+}
+
+/// Hosts do that in `SKILL.md` alone.
+fn is_filled_in_by_hosts(text: &str, context: &Context) -> bool {
+    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| finder(PLACEHOLDERS));
+    FINDER.is_match(text)
         || has_argument(text, context)
         || has_inline_command(text)
         || attaches_a_file(text)
-    {
-        return Some(Tie::Placeholder);
-    }
-    let has_markup = MARKUP_FINDER
+}
+
+/// `start` is the text's place in its file.
+fn has_markup(text: &str, start: usize, markdown: &Markdown) -> bool {
+    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| finder(MARKUP));
+    FINDER
         .find_iter(text)
-        .any(|hit| !markdown.is_in_code(span.start + hit.start()));
-    (has_markup || text.contains(MARK) || (text.contains("<!--") && parts_a_pair_of_markers(text)))
-        .then_some(Tie::Markup)
+        .any(|hit| !markdown.is_in_code(start + hit.start()))
+        || text.contains(MARK)
+        || (text.contains("<!--") && parts_a_pair_of_markers(text))
 }
 
 /// A few lines after a last rule, with no heading of their own, close the whole body and not its last section.
@@ -310,7 +199,7 @@ fn has_closing_words(section: &str) -> bool {
         .lines()
         .rev()
         .map(str::trim)
-        .take(8)
+        .take(MOST_CLOSING_LINES)
         .take_while(|line| !line.starts_with(['#', '`']));
     let lines: Vec<_> = lines.collect();
     let rule = lines.windows(2).position(|pair| pair == ["---", ""]);
@@ -326,7 +215,7 @@ fn parts_a_pair_of_markers(text: &str) -> bool {
     let comments = text
         .split("<!--")
         .skip(1)
-        .map(|rest| text::char_prefix(rest.split("-->").next().unwrap_or(rest), 60));
+        .map(|rest| text::char_prefix(rest.split("-->").next().unwrap_or(rest), LONGEST_MARKER));
     let words = comments.flat_map(|comment| comment.split(|letter: char| !letter.is_alphabetic()));
     let count = |markers| words.clone().filter(|word| is_among(word, markers)).count();
     count("begin start") != count("end")
@@ -343,15 +232,16 @@ fn finder(needles: &[&str]) -> AhoCorasick {
 fn has_argument(text: &str, context: &Context) -> bool {
     text.split('$').skip(1).any(|after| {
         let after = after.trim_start_matches('{');
-        let past_digits = after.trim_start_matches(|digit: char| digit.is_ascii_digit());
-        let is_price = past_digits
-            .strip_prefix(['.', ','])
-            .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()));
-        let is_position = past_digits.len() < after.len()
-            && !is_price
-            && !past_digits.starts_with(char::is_alphabetic);
-        is_position || context.arguments.iter().any(|name| after.starts_with(name))
+        is_position(after) || context.arguments.iter().any(|name| after.starts_with(name))
     })
+}
+
+fn is_position(after_dollar: &str) -> bool {
+    let rest = after_dollar.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    let is_price = rest
+        .strip_prefix(['.', ','])
+        .is_some_and(prose::starts_with_digit);
+    prose::starts_with_digit(after_dollar) && !is_price && !rest.starts_with(char::is_alphabetic)
 }
 
 fn has_inline_command(text: &str) -> bool {
@@ -375,7 +265,7 @@ fn tie_in_prose(line: &str, context: &Context) -> Option<Tie> {
     if is_step_label(line) || line.starts_with("- [ ]") {
         return Some(Tie::Steps);
     }
-    if SHOUT.is_match(line) || (!line.starts_with('|') && gives_an_order(line)) {
+    if SHOUT.is_match(line) || (!is_table_row(line) && gives_an_order(line)) {
         return Some(Tie::Rules);
     }
     line.split('`')
@@ -389,14 +279,19 @@ fn gives_an_order(line: &str) -> bool {
     let marks = memchr::memchr3_iter(b'.', b':', b';', line.as_bytes());
     let dashes = memchr::memchr_iter("—".as_bytes()[0], line.as_bytes())
         .filter(|at| line[*at..].starts_with('—'));
-    [0].into_iter().chain(marks).chain(dashes).any(|start| {
-        let clause = &line[start..];
-        let mut words = prose::words(clause);
-        match words.next() {
-            Some(first) if is_among(first, "do you") => {
-                words.next().is_some_and(|next| is_among(next, "not must"))
-            }
-            first => first.is_some_and(|first| is_among(first, ORDERS)),
-        }
-    })
+    let mut clause_starts = [0].into_iter().chain(marks).chain(dashes);
+    clause_starts.any(|start| opens_with_order(&line[start..]))
+}
+
+fn opens_with_order(clause: &str) -> bool {
+    let mut words = prose::words(clause);
+    let Some(first) = words.next() else {
+        return false;
+    };
+    if is_among(first, "do you") {
+        return words
+            .next()
+            .is_some_and(|second| is_among(second, "not must"));
+    }
+    is_among(first, ORDERS)
 }

@@ -21,122 +21,140 @@ pub(super) fn read(document: &Document, version: OpenCode) -> Reading {
         Err(fault) if fault.kind == FaultKind::File => return fault.into(),
         Err(fault) => fault,
     };
-    let source = &document.text[span];
     let may_repair = version == OpenCode::Two || !document.text.starts_with(BOM);
-    let attempts = [source.to_owned()]
-        .into_iter()
-        .chain(may_repair.then(|| repair(source)));
-    for parsed in attempts.map(|attempt| parse_leniently(&attempt)) {
-        if let Ok(fields) = accepted(&parsed) {
-            return take_fields(document, fields, version).map_or_else(Reading::from, |reading| {
-                Reading {
-                    repaired: true,
-                    ..reading
-                }
-            });
-        }
+    let Some(fields) = fields_of_invalid(&document.text[span], may_repair) else {
+        return fault.into();
+    };
+    match take_fields(document, &fields, version) {
+        Ok(reading) => Reading {
+            repaired: true,
+            ..reading
+        },
+        Err(fault) => fault.into(),
     }
-    fault.into()
 }
 
+/// Without a closing fence, all the rest of the file is frontmatter.
 fn block(text: &str) -> Option<Span> {
-    let opens = |line: &str| {
-        text::without_bom(line)
-            .strip_prefix("---")
-            .is_some_and(|language| matches!(language.trim(), "" | "yaml" | "yml"))
-    };
-    let closed =
-        frontmatter::between(text, opens, |line| line.starts_with("---")).map(|block| block.yaml);
-    closed.or_else(|| opens(text.lines().next()?).then(|| text::next_line(text, 0)..text.len()))
+    if let Some(block) = frontmatter::between(text, is_opening, |line| line.starts_with("---")) {
+        return Some(block.yaml);
+    }
+    is_opening(text.lines().next()?).then(|| text::next_line(text, 0)..text.len())
+}
+
+fn is_opening(line: &str) -> bool {
+    let language = text::without_bom(line).strip_prefix("---");
+    matches!(language.map(str::trim), Some("" | "yaml" | "yml"))
+}
+
+/// What the host makes of text that is not YAML by the standard.
+fn fields_of_invalid(source: &str, may_repair: bool) -> Option<Value> {
+    match parse_leniently(source) {
+        None if may_repair => parse_leniently(&repair(source)),
+        fields => fields,
+    }
 }
 
 /// Its parser takes a tab for white space, not for indentation, and lets quotes run on at the margin.
-fn parse_leniently(source: &str) -> Result<Yaml, yaml::Error> {
-    let untabbed: String = text::lines_with_ends(source)
-        .map(|line| {
-            if line.contains(':') || line.contains("\t- ") {
-                line.trim_start_matches('\t')
-            } else {
-                line
-            }
-        })
-        .collect();
-    yaml::parse_with_loose_indentation(&untabbed)
+fn parse_leniently(source: &str) -> Option<Value> {
+    let untabbed: String = text::lines_with_ends(source).map(without_tabs).collect();
+    accepted(&yaml::parse_with_loose_indentation(&untabbed))
+        .ok()
+        .cloned()
+}
+
+fn without_tabs(line: &str) -> &str {
+    if line.contains(':') || line.contains("\t- ") {
+        return line.trim_start_matches('\t');
+    }
+    line
 }
 
 fn accepted(parsed: &Result<Yaml, yaml::Error>) -> Result<&Value, Fault> {
     let yaml = frontmatter::without_repeats(parsed)?;
-    yaml.unknown_tag.clone().map_or(Ok(&yaml.root), |value| {
-        Err(Fault::frontmatter(
+    if let Some(span) = yaml.unknown_tag.clone() {
+        return Err(Fault::frontmatter(
             "invalid YAML: a leading `!` is an unknown tag",
-            value,
-        ))
-    })
+            span,
+        ));
+    }
+    Ok(&yaml.root)
 }
 
 /// Turns each top-level value that holds a colon into a block.
 fn repair(source: &str) -> String {
-    let mend = |line: &str| {
-        let (key, value) = line
-            .split_once(':')
-            .map(|(key, value)| (key.trim_end(), value.trim()))?;
-        let is_key = key.starts_with(|first: char| !first.is_ascii_digit())
-            && key
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        (is_key && value.contains(':') && !value.starts_with(['"', '\'']))
-            .then(|| format!("{key}: |-\n  {value}\n"))
-    };
     source
         .lines()
-        .map(|line| mend(line).unwrap_or_else(|| format!("{line}\n")))
+        .map(|line| as_block(line).unwrap_or_else(|| format!("{line}\n")))
         .collect()
 }
 
+fn as_block(line: &str) -> Option<String> {
+    let (key, value) = line.split_once(':')?;
+    let (key, value) = (key.trim_end(), value.trim());
+    let is_key = key.starts_with(|first: char| !first.is_ascii_digit())
+        && key
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let is_quoted = value.starts_with(['"', '\'']);
+    (is_key && value.contains(':') && !is_quoted).then(|| format!("{key}: |-\n  {value}\n"))
+}
+
 fn take_fields(document: &Document, fields: &Value, version: OpenCode) -> Result<Reading, Fault> {
-    let text_of = |key| match fields.get_merged(key) {
-        Some(value) if is_date(value) => {
-            Err(frontmatter::wrong_type(document, key, "a date", "text"))
-        }
-        Some(value) => value
-            .as_str()
-            .map(|text| Some(text.to_owned()))
-            .ok_or_else(|| frontmatter::wrong_type(document, key, value.type_name(), "text")),
-        None => Ok(None),
-    };
-    let (name, description) = (text_of("name")?, text_of("description")?);
-    let description = description.map(|text| {
-        frontmatter::at_the_fence(
-            document,
-            &text,
-            &block(&document.text).unwrap_or_default(),
-            "\n\n",
-        )
-        .to_owned()
-    });
+    let name = text_of(document, fields, "name")?;
+    let description = text_of(document, fields, "description")?;
     if name.is_none() && version == OpenCode::One {
         return Err(Fault::frontmatter(
             "it has no `name`",
             document.span_of("name"),
         ));
     }
-    let invited = fields
-        .get_merged("metadata")
-        .and_then(|metadata| metadata.get("opencode/autoinvoke")?.as_loose_bool());
-    let guarded = fields.get_merged(GUARD_KEY).and_then(Value::as_loose_bool) == Some(true);
+    let block = block(&document.text).unwrap_or_default();
     Ok(Reading {
-        name,
-        description: description.map(Into::into),
-        manual: version == OpenCode::Two && invited.map_or(guarded, |invited| !invited),
+        name: name.map(str::to_owned),
+        description: description
+            .map(|text| frontmatter::at_the_fence(document, text, &block, "\n\n").into()),
+        manual: version == OpenCode::Two && is_manual(fields),
         ..Reading::default()
     })
 }
 
-fn is_date(value: &Value) -> bool {
-    let parses = |text: &str| {
-        text.get(4..5) == Some("-")
-            && (text.parse::<jiff::civil::DateTime>().is_ok()
-                || text.parse::<jiff::Timestamp>().is_ok())
+fn text_of<'v>(
+    document: &Document,
+    fields: &'v Value,
+    key: &str,
+) -> Result<Option<&'v str>, Fault> {
+    let Some(value) = fields.get_merged(key) else {
+        return Ok(None);
     };
-    value.style == Style::Plain && value.as_str().is_some_and(parses)
+    match value.as_str() {
+        Some(text) if value.style == Style::Plain && is_date(text) => {
+            Err(frontmatter::wrong_type(document, key, "a date", "text"))
+        }
+        Some(text) => Ok(Some(text)),
+        None => Err(frontmatter::wrong_type(
+            document,
+            key,
+            value.type_name(),
+            "text",
+        )),
+    }
+}
+
+/// The host's own key beats the common one.
+fn is_manual(fields: &Value) -> bool {
+    let own_key = fields
+        .get_merged("metadata")
+        .and_then(|metadata| metadata.get("opencode/autoinvoke"));
+    match own_key.and_then(Value::as_loose_bool) {
+        Some(is_invited) => !is_invited,
+        None => fields.get_merged(GUARD_KEY).and_then(Value::as_loose_bool) == Some(true),
+    }
+}
+
+fn is_date(text: &str) -> bool {
+    let has_dash_after_year = text.get(4..5) == Some("-");
+    has_dash_after_year
+        && (text.parse::<jiff::civil::DateTime>().is_ok()
+            || text.parse::<jiff::Timestamp>().is_ok())
 }

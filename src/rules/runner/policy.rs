@@ -10,9 +10,12 @@ use super::custom::{self, CustomRule};
 use super::options::{AnyOptions, OptionsType};
 use crate::config::{Config, Globs, Level, RuleSetting, RuleTable, Trigger, error_at};
 use crate::facts::Preferences;
-use crate::rules::{Check, RULES, Rule, unguarded_side_effect, unknown_rule};
+use crate::rules::{Check, RULES, Rule, unknown_rule};
 use crate::skill::side_effects::Vocabulary;
 use crate::syntax::SyntaxError;
+
+/// Its options are the words by which every rule knows a side effect.
+const RULE_WITH_VOCABULARY: &str = "unguarded-side-effect";
 
 pub struct Policy {
     /// The built-in ones, then the config's own.
@@ -252,9 +255,7 @@ impl Policy {
 
 impl Preferences for Policy {
     fn vocabulary(&self, path: &str) -> &Vocabulary {
-        let rule = self
-            .rule(unguarded_side_effect::RULE.id)
-            .expect("it is built in");
+        let rule = self.rule(RULE_WITH_VOCABULARY).expect("it is built in");
         self.options(rule, path)
     }
 

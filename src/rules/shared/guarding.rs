@@ -9,7 +9,7 @@ use crate::skill::{FaultKind, GUARD_KEY, keys};
 pub fn advice(cx: &Context, skill: &Skill, hosts: &[HostRef]) -> String {
     let mut ways = Vec::new();
     for host in hosts {
-        if would_misread_guard(cx, skill, *host) {
+        if host.reads_guard_key && would_misread_the_key(cx, skill, *host) {
             ways.push("mend the frontmatter, so that a guard in it is read".to_owned());
         } else {
             ways.push(host.guard_advice(cx.files_of(skill)));
@@ -30,15 +30,14 @@ pub fn fix(cx: &Context, skill: &Skill, hosts: &[HostRef], safety: Safety) -> Op
         || keys::misspelling_of(skill.frontmatter, GUARD_KEY).is_some();
     let mut hosts = hosts.to_vec();
     hosts.retain(|host| {
-        !(host.reads_guard_key && has_the_key) && !would_misread_guard(cx, skill, *host)
+        let needs_mending = has_the_key || would_misread_the_key(cx, skill, *host);
+        !(host.reads_guard_key && needs_mending)
     });
     let changes = hosts::guard_on(&hosts, cx.files_of(skill))?;
     Some(Fix::new(safety, "make the skill manual", changes).setting(GUARD_KEY))
 }
 
-fn would_misread_guard(cx: &Context, skill: &Skill, host: HostRef) -> bool {
-    host.reads_guard_key
-        && host
-            .reading(cx.tree, skill.file)
-            .has_fault(FaultKind::Frontmatter)
+fn would_misread_the_key(cx: &Context, skill: &Skill, host: HostRef) -> bool {
+    host.reading(cx.tree, skill.file)
+        .has_fault(FaultKind::Frontmatter)
 }

@@ -1,53 +1,65 @@
 //! YAML 1.2 as a tree with byte spans, within limits that keep hostile input cheap.
 
+mod builder;
+mod flat;
 mod libyaml;
 mod parse;
+mod quotes;
 mod value;
 
 pub use libyaml::deserialize;
-pub use parse::{Error, Yaml, parse, parse_with_controls, parse_with_loose_indentation};
+pub use parse::{parse, parse_with_controls, parse_with_loose_indentation};
+pub use quotes::{is_block_header, quote, within_quotes};
 pub use value::{Data, Style, Value};
 
-use crate::text;
+use super::SyntaxError;
+use crate::text::Span;
 
-/// `value` as a one-line scalar that every host reads back unchanged.
-pub fn quote(value: &str) -> String {
-    let needs_escape = |character: char| {
-        text::is_unprintable(character) || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+const MAX_NESTING: usize = 64;
+
+#[derive(Clone, Debug)]
+pub struct Yaml {
+    pub root: Value,
+    /// Hosts differ on these two, so they are recorded and left to each to judge.
+    pub repeated_key: Option<Span>,
+    pub unknown_tag: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub syntax: SyntaxError,
+    /// The text may be valid, but passes one of our limits.
+    pub past_limit: bool,
+}
+
+impl Yaml {
+    pub const EMPTY: Self = Self {
+        root: Value::NULL,
+        repeated_key: None,
+        unknown_tag: None,
     };
-    if value.contains(['"', '\\'])
-        && !value.contains('\'')
-        && !value.contains(needs_escape)
-        && !value.contains("---")
-    {
-        return format!("'{value}'");
-    }
-    let mut quoted = String::from('"');
-    for character in value.chars() {
-        match character {
-            '"' | '\\' => quoted.extend(['\\', character]),
-            '\n' => quoted.push_str("\\n"),
-            // One host ends the frontmatter at three dashes, even inside quotes.
-            '-' if quoted.ends_with("--") => quoted.push_str("\\x2D"),
-            _ if needs_escape(character) => {
-                quoted.push_str(&format!("\\u{:04X}", u32::from(character)))
-            }
-            _ => quoted.push(character),
+}
+
+impl Error {
+    fn invalid(message: impl Into<String>, span: Span) -> Self {
+        let message = message.into();
+        Self {
+            syntax: SyntaxError { message, span },
+            past_limit: false,
         }
     }
-    quoted + "\""
-}
 
-/// `|`, `>-` and their like, which open a block of text.
-pub fn is_block_header(line: &str) -> bool {
-    line.len() <= 3 && line.starts_with(['|', '>'])
-}
+    pub fn limit(message: String, span: Span) -> Self {
+        Self {
+            syntax: SyntaxError { message, span },
+            past_limit: true,
+        }
+    }
 
-/// In `"a" or "b"` the outer quotes belong to the text; in `"say "hi" now"` they do not.
-pub fn within_quotes(words: &str, quote: char) -> Option<&str> {
-    let inner = words.strip_prefix(quote)?.strip_suffix(quote)?;
-    let closes_early = inner.split_once(quote).is_some_and(|(before, after)| {
-        !before.ends_with([' ', '\\']) && after.starts_with([' ', ',', ':'])
-    });
-    (!closes_early).then_some(inner)
+    fn too_deep(span: Span) -> Self {
+        Self::limit(
+            format!("its YAML nests deeper than {MAX_NESTING} levels"),
+            span,
+        )
+    }
 }

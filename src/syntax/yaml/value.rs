@@ -77,6 +77,16 @@ impl Value {
         }
     }
 
+    /// A list's items, or a mapping's keys and values.
+    pub fn children(&self) -> impl Iterator<Item = &Value> {
+        let items = match &self.data {
+            Data::List(items) => &items[..],
+            _ => &[],
+        };
+        let entries = self.entries().iter().flat_map(|(key, value)| [key, value]);
+        items.iter().chain(entries)
+    }
+
     /// The last value of `key`.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.entries()
@@ -103,26 +113,27 @@ impl Value {
             Data::Number(number) => ryu_js::Buffer::new().format(*number).to_owned().into(),
             Data::Text(text) => text.into(),
             Data::List(items) => {
-                let texts = items.iter().map(|item| {
-                    if item.is_null() {
-                        "".into()
-                    } else {
-                        item.to_js_string()
-                    }
-                });
-                texts.collect::<Vec<_>>().join(",").into()
+                let texts: Vec<_> = items.iter().map(Self::to_js_item).collect();
+                texts.join(",").into()
             }
             Data::Map(_) => "[object Object]".into(),
         }
     }
 
+    fn to_js_item(&self) -> Cow<'_, str> {
+        if self.is_null() {
+            return "".into();
+        }
+        self.to_js_string()
+    }
+
     /// `true`, `yes`, `on` or `1` and their opposites, in any case, quoted or padded.
     pub fn as_loose_bool(&self) -> Option<bool> {
-        match text::js_trim(&self.to_js_string())
-            .to_ascii_lowercase()
-            .as_str()
-        {
-            _ if self.is_collection() => None,
+        if self.is_collection() {
+            return None;
+        }
+        let word = text::js_trim(&self.to_js_string()).to_ascii_lowercase();
+        match word.as_str() {
             "true" | "yes" | "on" | "1" => Some(true),
             "false" | "no" | "off" | "0" => Some(false),
             _ => None,
@@ -141,30 +152,42 @@ impl Value {
     }
 }
 
-/// The core schema's reading of a plain scalar, unless that is text.
-pub(super) fn resolve(plain: &str) -> Option<Data> {
-    let in_radix = |digits: &str, radix| {
-        let value = digits.chars().try_fold(0.0, |value, digit| {
-            Some(value * f64::from(radix) + f64::from(digit.to_digit(radix)?))
-        });
-        value.filter(|_| !digits.is_empty())
-    };
-    let number = match plain {
-        "" | "~" | "null" | "Null" | "NULL" => return Some(Data::Null),
-        "true" | "True" | "TRUE" => return Some(Data::Bool(true)),
-        "false" | "False" | "FALSE" => return Some(Data::Bool(false)),
-        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => f64::INFINITY,
-        "-.inf" | "-.Inf" | "-.INF" => f64::NEG_INFINITY,
-        ".nan" | ".NaN" | ".NAN" => f64::NAN,
-        _ if plain.starts_with("0x") => in_radix(&plain[2..], 16)?,
-        _ if plain.starts_with("0o") => in_radix(&plain[2..], 8)?,
-        _ if plain
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) =>
-        {
-            plain.parse().ok()?
+impl Data {
+    /// What a scalar without quotes is, by YAML's core schema.
+    pub(super) fn of_plain(plain: Cow<str>) -> Self {
+        match &*plain {
+            "" | "~" | "null" | "Null" | "NULL" => Self::Null,
+            "true" | "True" | "TRUE" => Self::Bool(true),
+            "false" | "False" | "FALSE" => Self::Bool(false),
+            other => number(other).map_or_else(|| Self::Text(plain.into_owned()), Self::Number),
         }
-        _ => return None,
-    };
-    Some(Data::Number(number))
+    }
+}
+
+fn number(plain: &str) -> Option<f64> {
+    if let Some(digits) = plain.strip_prefix("0x") {
+        return in_radix(digits, 16);
+    }
+    if let Some(digits) = plain.strip_prefix("0o") {
+        return in_radix(digits, 8);
+    }
+    match plain {
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Some(f64::INFINITY),
+        "-.inf" | "-.Inf" | "-.INF" => Some(f64::NEG_INFINITY),
+        ".nan" | ".NaN" | ".NAN" => Some(f64::NAN),
+        _ if plain.bytes().all(is_in_decimals) => plain.parse().ok(),
+        _ => None,
+    }
+}
+
+fn is_in_decimals(byte: u8) -> bool {
+    byte.is_ascii_digit() || b"+-.eE".contains(&byte)
+}
+
+fn in_radix(digits: &str, radix: u32) -> Option<f64> {
+    let mut value = 0.0;
+    for digit in digits.chars() {
+        value = value * f64::from(radix) + f64::from(digit.to_digit(radix)?);
+    }
+    (!digits.is_empty()).then_some(value)
 }
