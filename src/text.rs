@@ -35,6 +35,9 @@ pub fn utf16_prefix(text: &str, units: usize) -> (&str, bool) {
 }
 
 pub fn char_prefix(text: &str, characters: usize) -> &str {
+    if text.len() <= characters {
+        return text;
+    }
     text.char_indices()
         .nth(characters)
         .map_or(text, |(at, _)| &text[..at])

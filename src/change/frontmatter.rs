@@ -56,7 +56,7 @@ pub fn set_text(document: &Document, key: &str, new: &str) -> Option<Replacement
         &document.text[span.clone()],
     );
     let reads_back = |candidate: &String| {
-        let parsed = yaml::parse(&format!("{before}{candidate}\n"), 0);
+        let parsed = yaml::parse(format!("{before}{candidate}\n"), 0);
         parsed.is_ok_and(|yaml| {
             yaml.root
                 .get(key)

@@ -170,7 +170,7 @@ fn inline_text(words: String) -> Guess {
 
 /// The text between double quotes that has bare quotes in it, or backslashes that escape nothing.
 fn unescaped(inner: &str) -> Guess {
-    if let Ok(yaml) = yaml::parse(&with_quotes_escaped(inner), 0)
+    if let Ok(yaml) = yaml::parse(with_quotes_escaped(inner), 0)
         && let Some(text) = yaml.root.as_str()
     {
         // `C:\bin` is valid, and yet nobody means a backspace by it.

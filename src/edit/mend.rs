@@ -217,7 +217,7 @@ fn mend_field(document: &Document, field: &Field) -> Option<Vec<Replacement>> {
     if let Some(edits) = unindent_fields(text, written) {
         return Some(edits);
     }
-    if gap.ends_with(':') && yaml::parse(&format!("key: {written}\n"), 0).is_ok() {
+    if gap.ends_with(':') && yaml::parse(format!("key: {written}\n"), 0).is_ok() {
         return Some(vec![(field.key.end..field.value.start, ": ".to_owned())]);
     }
     (!FLAG_KEYS.contains(&key)).then(|| vec![quote(document, field)])

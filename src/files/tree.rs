@@ -299,13 +299,12 @@ impl Tree {
     /// `None` if it is no longer what its summary says, whose spans would then be wrong. That fails `ensure_consistent`.
     pub fn open(&self, file: &Node) -> Option<Arc<Document>> {
         let document = self.read(file, MAX_FILE_BYTES);
-        if file
-            .summary
-            .get()
-            .is_some_and(|summary| summary.digest != Digest::of(&document.text))
-        {
-            self.changed.get_or_init(|| RealPath::clone(&file.path));
-            return None;
+        if let Some(summary) = file.summary.get() {
+            if summary.digest != Digest::of(&document.text) {
+                self.changed.get_or_init(|| RealPath::clone(&file.path));
+                return None;
+            }
+            document.reuse(summary);
         }
         Some(document)
     }

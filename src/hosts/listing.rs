@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use arcstr::Substr;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -75,7 +76,7 @@ pub struct Entry {
     /// Why its state is not `Full`.
     pub reason: Option<Reason>,
     /// As the model gets it.
-    pub description: Option<Arc<str>>,
+    pub description: Option<Substr>,
     /// What it takes of the listing now.
     pub cost: usize,
     /// What it would take if it were listed whole.

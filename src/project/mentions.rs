@@ -8,6 +8,8 @@ use super::names::{NameId, Names};
 use super::{Project, Skill, agent_files};
 use crate::paths;
 
+const SAMPLE_BYTES: usize = 32 << 10;
+
 /// They sort by path, and then by line.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mention<'t> {
@@ -26,6 +28,7 @@ impl<'t> Project<'t> {
             skills
                 .iter()
                 .map(|skill| self.kin(skill).flat_map(|copy| self.names_of(copy))),
+            &self.sample_of_prose(),
         );
         for (name, mut mentions) in self.search_for(&names) {
             mentions.sort();
@@ -38,6 +41,21 @@ impl<'t> Project<'t> {
             }
         }
         first
+    }
+
+    /// Descriptions are at hand, and have much the same words as the bodies.
+    fn sample_of_prose(&self) -> String {
+        let mut sample = String::new();
+        for skill in &self.skills {
+            if sample.len() >= SAMPLE_BYTES {
+                break;
+            }
+            sample += &skill
+                .frontmatter
+                .intended("description")
+                .unwrap_or_default();
+        }
+        sample
     }
 
     fn search_for(&self, names: &Names) -> FxHashMap<NameId, Vec<Mention<'t>>> {

@@ -1,7 +1,8 @@
 //! Finding skills' names in any text, however people write them.
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use rustc_hash::FxHashMap;
+use memchr::memmem;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::text::span_in;
 
@@ -10,8 +11,13 @@ const KINDS: &[&str] = &[
     "skill", "command", "cmd", "tool", "workflow", "agent", "befehl", "kommando",
 ];
 
+/// A word is common if it comes more often than once in this many bytes.
+const COMMON_WITHIN: usize = 4000;
+
 /// The names to look for, as a tree of their words in lower case.
 pub(super) struct Names {
+    /// An uncommon word of each name. Most texts have none, and need no closer look.
+    clues: AhoCorasick,
     first_words: AhoCorasick,
     /// The empty one comes first.
     prefixes: Vec<Prefix>,
@@ -31,23 +37,27 @@ struct Prefix {
 pub(super) struct NameId(usize);
 
 impl Names {
-    /// The skills are numbered in the order in which they come.
-    pub fn new(of_each_skill: impl Iterator<Item = impl Iterator<Item = String>>) -> Self {
+    /// The skills are numbered in the order in which they come. `sample` is like the texts to be searched.
+    pub fn new(
+        of_each_skill: impl Iterator<Item = impl Iterator<Item = String>>,
+        sample: &str,
+    ) -> Self {
+        let sample = sample.to_ascii_lowercase();
         let mut prefixes = vec![Prefix::default()];
+        let mut clues = FxHashSet::default();
         for (skill, names) in of_each_skill.enumerate() {
-            for spelling in names.flat_map(|name| spellings(&name)) {
+            let spellings: FxHashSet<_> = names.flat_map(|name| spellings(&name)).collect();
+            for spelling in spellings {
+                clues.extend(clue(&spelling, &sample).map(str::to_owned));
                 let whole = insert(&mut prefixes, &spelling);
                 if prefixes[whole].skills.last() != Some(&skill) {
                     prefixes[whole].skills.push(skill);
                 }
             }
         }
-        let first_words = AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostLongest)
-            .build(prefixes[0].longer.keys());
         Self {
-            first_words: first_words
-                .expect("frontmatter is too small to pass the automaton's limits"),
+            clues: finder(&clues),
+            first_words: finder(prefixes[0].longer.keys()),
             prefixes,
         }
     }
@@ -60,6 +70,9 @@ impl Names {
     pub fn find_in(&self, text: &str) -> FxHashMap<NameId, usize> {
         let lower = text.to_ascii_lowercase();
         let mut first_offsets = FxHashMap::default();
+        if !self.clues.is_match(&lower) {
+            return first_offsets;
+        }
         for hit in self
             .first_words
             .find_iter(&lower)
@@ -79,10 +92,34 @@ impl Names {
     }
 }
 
+fn finder<'w>(words: impl IntoIterator<Item = &'w String>) -> AhoCorasick {
+    let finder = AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(words);
+    finder.expect("frontmatter is too small to pass the automaton's limits")
+}
+
+/// The first word of a name that is not common, or else its first word.
+fn clue<'n>(name: &'n str, sample: &str) -> Option<&'n str> {
+    let most = sample.len() / COMMON_WITHIN;
+    let is_common = |word: &str| {
+        memmem::find_iter(sample.as_bytes(), word)
+            .nth(most + 1)
+            .is_some()
+    };
+    words_of(name)
+        .find(|word| !is_common(word))
+        .or_else(|| words_of(name).next())
+}
+
+fn words_of(name: &str) -> impl Iterator<Item = &str> {
+    name.split(is_joint).filter(|word| !word.is_empty())
+}
+
 /// Adds the prefixes that a name lacks, and returns the position of its last.
 fn insert(prefixes: &mut Vec<Prefix>, name: &str) -> usize {
     let mut at = 0;
-    for word in name.split(is_joint).filter(|word| !word.is_empty()) {
+    for word in words_of(name) {
         let unused = prefixes.len();
         at = *prefixes[at].longer.entry(word.to_owned()).or_insert(unused);
         if at == unused {
@@ -164,9 +201,17 @@ mod tests {
     use super::Names;
 
     fn is_found(name: &str, text: &str) -> bool {
-        !Names::new([[name.to_owned()].into_iter()].into_iter())
-            .find_in(text)
-            .is_empty()
+        let is_found_with = |sample| {
+            let names = Names::new([[name.to_owned()].into_iter()].into_iter(), sample);
+            !names.find_in(text).is_empty()
+        };
+        let is_found = is_found_with("");
+        assert_eq!(
+            is_found,
+            is_found_with("ship ship ship 部署 部署 部署"),
+            "a sample changes only the speed"
+        );
+        is_found
     }
 
     #[test]

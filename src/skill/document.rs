@@ -117,6 +117,12 @@ impl Document {
             .get_or_init(|| Arc::new(Frontmatter::find(&self.text)))
     }
 
+    /// Spares the file a second parse. The summary must be of this very text.
+    pub fn reuse(&self, summary: &Summary) {
+        self.frontmatter
+            .get_or_init(|| Arc::clone(&summary.frontmatter));
+    }
+
     pub fn body(&self) -> &str {
         &self.text[self.frontmatter().body_start..]
     }
@@ -152,7 +158,10 @@ impl Document {
         if usual.span.as_ref() == Some(&span) {
             return Cow::Borrowed(&usual.yaml);
         }
-        Cow::Owned(frontmatter::parse_block(&self.text, span))
+        Cow::Owned(frontmatter::parse_block(
+            self.text[span.clone()].into(),
+            span.start,
+        ))
     }
 
     /// Counts on from a landmark, so that a long file with many findings is not counted through for each.

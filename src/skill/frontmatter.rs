@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+use arcstr::{ArcStr, Substr};
+
 use crate::syntax::yaml::{self, Value, Yaml};
 use crate::text::{self, Span, is_js_space, span_in};
 
@@ -11,15 +13,15 @@ const MAX_FRONTMATTER_BYTES: usize = 256 << 10;
 
 /// Every span counts from the start of the file.
 pub struct Frontmatter {
-    /// All of the file that stands before the body.
-    pub text: Box<str>,
+    /// All of the file that stands before the body. Values and descriptions share its bytes.
+    pub text: ArcStr,
     /// The opening fence, without its line end. Empty if there is none.
     pub opening: Span,
     /// The lines between the fences, if both are there.
     pub span: Option<Span>,
     pub body_start: usize,
     pub yaml: Result<Yaml, yaml::Error>,
-    pub fields: Vec<Field>,
+    pub fields: Box<[Field]>,
     /// The line end that the file uses.
     pub newline: &'static str,
     first_line_end: usize,
@@ -95,7 +97,8 @@ impl Frontmatter {
         };
         let closing = span_in(text, closing);
         let block = span_in(text, first).end..closing.start;
-        let yaml = parse_block(text, block.clone());
+        let head = ArcStr::from(&text[..closing.end]);
+        let yaml = parse_block(head.substr(block.clone()), block.start);
         let mut fields = split_fields(text, block.clone());
         if yaml.as_ref().is_err_and(|error| !error.past_limit) {
             for field in &mut fields {
@@ -103,12 +106,12 @@ impl Frontmatter {
             }
         }
         Self {
-            text: text[..closing.end].into(),
+            text: head,
             opening,
             span: Some(block),
             body_start: closing.end,
             yaml,
-            fields,
+            fields: fields.into(),
             ..Self::absent(text)
         }
     }
@@ -121,7 +124,7 @@ impl Frontmatter {
             span: None,
             body_start,
             yaml: Ok(Yaml::EMPTY),
-            fields: Vec::new(),
+            fields: Box::default(),
             newline: text::newline_of(text),
             first_line_end: text::line_at(text, 0).end,
         }
@@ -246,15 +249,15 @@ fn past_blanks_and_comments(text: &str) -> &str {
     rest
 }
 
-pub(super) fn parse_block(text: &str, span: Span) -> Result<Yaml, yaml::Error> {
-    if span.len() > MAX_FRONTMATTER_BYTES {
+pub(super) fn parse_block(block: Substr, start: usize) -> Result<Yaml, yaml::Error> {
+    if block.len() > MAX_FRONTMATTER_BYTES {
         let message = format!(
             "its frontmatter is larger than {} KiB",
             MAX_FRONTMATTER_BYTES >> 10
         );
-        return Err(yaml::Error::limit(message, span.start..span.start));
+        return Err(yaml::Error::limit(message, start..start));
     }
-    yaml::parse(&text[span.clone()], span.start)
+    yaml::parse(block, start)
 }
 
 fn split_fields(text: &str, block: Span) -> Vec<Field> {

@@ -18,17 +18,27 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
         end = start;
         while let Some(length) = letter_len(text, end).or_else(|| joint_len(text, end)) {
             end += length;
+            end += text.as_bytes()[end..]
+                .iter()
+                .take_while(|byte| byte.is_ascii_lowercase())
+                .count();
         }
         Some(&text[start..end])
     })
 }
 
 /// The bytes of the letter or digit at `offset`. Nearly all text is ASCII, which needs no decoding.
+#[inline]
 fn letter_len(text: &str, offset: usize) -> Option<usize> {
     let byte = *text.as_bytes().get(offset)?;
     if byte.is_ascii() {
         return byte.is_ascii_alphanumeric().then_some(1);
     }
+    other_letter_len(text, offset)
+}
+
+#[cold]
+fn other_letter_len(text: &str, offset: usize) -> Option<usize> {
     let character = text.get(offset..)?.chars().next()?;
     character.is_alphanumeric().then(|| character.len_utf8())
 }

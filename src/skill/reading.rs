@@ -1,15 +1,15 @@
 //! What one host makes of one skill file.
 
-use std::sync::Arc;
+use arcstr::Substr;
 
 use crate::syntax::SyntaxError;
 use crate::text::Span;
 
 #[derive(Debug, Default)]
 pub struct Reading {
-    pub name: Option<String>,
+    pub name: Option<Substr>,
     /// The text that the host would list, before any cap or budget.
-    pub description: Option<Arc<str>>,
+    pub description: Option<Substr>,
     /// The host found no description and took the start of the body.
     pub from_body: bool,
     /// The frontmatter keeps the skill from the model.

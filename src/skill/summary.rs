@@ -4,10 +4,13 @@
 
 use std::sync::{Arc, Mutex};
 
+use arcstr::Substr;
+
 use super::references::{self, Reference};
 use super::side_effects::{self, Evidence, Lexicon};
 use super::suppressions::{self, Suppression};
 use super::{Call, Condition, Document, Frontmatter, Reading, calls, generated};
+use crate::syntax::yaml::{Data, Value};
 use crate::text::Digest;
 
 pub struct Summary {
@@ -70,10 +73,25 @@ impl Summary {
         if let Some((_, known)) = readings.iter().find(|(owner, _)| *owner == reader) {
             return Arc::clone(known);
         }
-        let reading = Arc::new(read());
+        let mut reading = read();
+        self.share("name", &mut reading.name);
+        self.share("description", &mut reading.description);
+        let reading = Arc::new(reading);
         readings.reserve_exact(1);
         readings.push((reader, Arc::clone(&reading)));
         reading
+    }
+
+    /// Most hosts read most values just as they are written, and then one copy will do.
+    fn share(&self, key: &str, as_read: &mut Option<Substr>) {
+        if let Some(Value {
+            data: Data::Text(written),
+            ..
+        }) = self.frontmatter.value(key)
+            && as_read.as_ref() == Some(written)
+        {
+            *as_read = Some(written.clone());
+        }
     }
 }
 

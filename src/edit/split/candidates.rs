@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::file_names::file_stem;
+use super::Move;
 use super::sections::{self, Section, without_number};
 use super::ties::{self, Context, Tie};
-use super::{Move, titles};
+use super::titles::Meaning;
 use crate::skill::Document;
 use crate::skill::markdown::Markdown;
 use crate::text::{self, Span};
@@ -55,6 +55,8 @@ struct Search<'a> {
     document: &'a Document,
     markdown: &'a Markdown,
     context: &'a Context<'a>,
+    /// Of each title.
+    meanings: Vec<Meaning>,
     /// From here on, the fences are not to be trusted.
     tangle: Option<usize>,
     /// From the first heading of a step to the last. What stands between them belongs to the steps.
@@ -65,12 +67,18 @@ struct Search<'a> {
 pub(super) fn find(document: &Document, context: &Context) -> Candidates {
     let markdown = &Markdown::of(document);
     let tangle = sections::tangle_start(&document.text, markdown);
+    let meanings: Vec<_> = markdown
+        .titles
+        .iter()
+        .map(|title| Meaning::of(&title.text))
+        .collect();
     let mut search = Search {
         document,
         markdown,
         context,
         tangle,
-        steps: span_of_steps(markdown),
+        steps: span_of_steps(markdown, &meanings),
+        meanings,
         found: Candidates::default(),
     };
     let outermost = sections::of(&document.text, markdown, tangle);
@@ -78,12 +86,11 @@ pub(super) fn find(document: &Document, context: &Context) -> Candidates {
     search.found
 }
 
-fn span_of_steps(markdown: &Markdown) -> Span {
-    let steps = markdown
-        .titles
-        .iter()
-        .filter(|title| titles::is_step_label(&title.text));
-    let mut starts = steps.map(|title| title.span.start);
+fn span_of_steps(markdown: &Markdown, meanings: &[Meaning]) -> Span {
+    let titles = markdown.titles.iter().zip(meanings);
+    let steps = titles.filter(|(_, meaning)| meaning.is_step_label);
+    let mut starts = steps.map(|(title, _)| title.span.start);
+
     let first = starts.next().unwrap_or(0);
     first..starts.next_back().unwrap_or(first)
 }
@@ -124,8 +131,8 @@ impl<'a> Search<'a> {
 
     /// A look-up section that cannot move as a whole may still lose some of its parts.
     fn visit_parts_of(&mut self, parent: &Section) {
-        let title = self.title_of(parent);
-        if !titles::is_look_up(title) || titles::tie_of(title).is_some() {
+        let meaning = self.meaning_of(parent);
+        if !meaning.is_look_up || meaning.tie.is_some() {
             return;
         }
         let mut loose = Vec::new();
@@ -160,7 +167,7 @@ impl<'a> Search<'a> {
         if let Some(tie) = self.tie_of_titles(section, is_in_look_up) {
             return Err(tie);
         }
-        let is_look_up = titles::is_look_up(self.title_of(section));
+        let is_look_up = self.meaning_of(section).is_look_up;
         if !is_look_up && self.steps.contains(&section.span.start) {
             return Err(Tie::Steps);
         }
@@ -185,20 +192,25 @@ impl<'a> Search<'a> {
 
     /// By its own title, or any below it.
     fn tie_of_titles(&self, section: &Section, is_in_look_up: bool) -> Option<Tie> {
-        let title = self.title_of(section);
+        let meaning = self.meaning_of(section);
         let own = if is_in_look_up {
-            titles::tie_of_entry(title)
+            meaning.tie_under_look_up
         } else {
-            titles::tie_of(title)
+            meaning.tie
         };
+
         if own.is_some() {
             return own;
         }
-        let is_look_up = is_in_look_up || titles::is_look_up(title);
+        let is_look_up = is_in_look_up || meaning.is_look_up;
         section
             .children
             .iter()
             .find_map(|child| self.tie_of_titles(child, is_look_up))
+    }
+
+    fn meaning_of(&self, section: &Section) -> Meaning {
+        self.meanings[section.titles.start]
     }
 
     fn title_of(&self, section: &Section) -> &'a str {
@@ -216,7 +228,9 @@ impl<'a> Search<'a> {
             proposal: Move {
                 titles: first.titles.start..last.titles.end,
                 new_title,
-                file_name: file_stem(named_for.map_or("", |section| self.title_of(section))),
+                file_name: named_for
+                    .map_or("", |section| self.title_of(section))
+                    .to_owned(),
             },
             rank: run
                 .iter()

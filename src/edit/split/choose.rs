@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use super::Move;
 use super::candidates::{self, Candidate, Candidates, Rank};
 use super::ties::{Context, Tie};
-use super::{Move, titles};
+use super::titles::Meaning;
 use crate::skill::Document;
 use crate::text;
 
@@ -28,7 +29,7 @@ struct Goal {
     excess: usize,
 }
 
-/// Moves that leave at most `max_lines`, in the body's order. Their file names are still bare stems.
+/// Moves that leave at most `max_lines`, in the body's order. Their `file_name`s are still the titles to name them for.
 pub(super) fn choose(
     document: &Document,
     max_lines: usize,
@@ -66,7 +67,7 @@ fn by_titles_alone(document: &Document) -> Refusal {
     for heading in &outline.headings {
         let tie = match heading.level {
             1 => None,
-            2 => titles::tie_of(&text[heading.title.clone()]),
+            2 => Meaning::of(&text[heading.title.clone()]).tie,
             _ => continue,
         };
         let Some(tie) = tie else {

@@ -9,7 +9,7 @@ use crate::text;
 const LONGEST_STEM: usize = 48;
 
 /// The title's words, without a number before them or a remark in brackets after them.
-pub(super) fn file_stem(title: &str) -> String {
+fn file_stem(title: &str) -> String {
     let title = without_number(title);
     let title = title.split_once(" (").map_or(title, |(before, _)| before);
     let title = title.to_lowercase().replace(['\'', '’'], "");
@@ -32,8 +32,9 @@ pub(super) fn file_stem(title: &str) -> String {
     stem
 }
 
-/// `STEM.md`, or else `STEM-2.md` and so on. The name is then taken too.
-pub(super) fn take_free_name(stem: &str, taken: &mut FxHashSet<String>) -> String {
+/// `error-codes.md` for "Error codes", or else `error-codes-2.md` and so on. The name is then taken too.
+pub(super) fn take_free_name(title: &str, taken: &mut FxHashSet<String>) -> String {
+    let stem = file_stem(title);
     let mut name = format!("{stem}.md");
     let mut number = 1;
     while !taken.insert(name.clone()) {

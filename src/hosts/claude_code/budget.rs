@@ -1,8 +1,8 @@
 //! The cap on one description, the budget for all, and who keeps a description when they do not fit.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
+
+use arcstr::Substr;
 
 use super::columns::width;
 use super::facts::{self, BuiltIn};
@@ -134,9 +134,9 @@ fn cut_to_cap(entry: &mut Entry, cap: usize) -> usize {
 }
 
 /// With no description and an empty body, the host says what kind of thing it is.
-fn whole_description(entry: &Entry) -> Arc<str> {
+fn whole_description(entry: &Entry) -> Substr {
     let Some(reading) = entry.reading() else {
-        return Arc::default();
+        return Substr::new();
     };
     let text = reading.description.clone().unwrap_or_default();
     let has_no_words = reading.from_body && (text.is_empty() || text.starts_with(" - "));

@@ -216,7 +216,7 @@ fn take_fields(fields: &Value, body: &str) -> Reading {
         );
     }
     Reading {
-        name: set("name").map(|name| name.to_js_string().into_owned()),
+        name: set("name").map(|name| name.to_js_string().into()),
         description: Some(description.into()),
         from_body: written.is_none(),
         manual: set(GUARD_KEY).is_some_and(is_true),

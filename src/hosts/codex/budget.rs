@@ -1,8 +1,8 @@
 //! Fitting Codex's lines into its budget. It tries absolute paths and aliased ones, and keeps the better outcome.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
+use arcstr::Substr;
 use rustc_hash::FxHashMap;
 
 use super::config::{Config, LIMIT_KEYS};
@@ -26,7 +26,7 @@ struct Line {
     location: String,
     /// Its size without a description.
     bare: usize,
-    description: Arc<str>,
+    description: Substr,
     /// The bytes of the description that fit; `None` if not even the bare line does.
     kept: Option<usize>,
 }
@@ -78,10 +78,10 @@ pub(super) fn fit(skills: &mut [Skill], limit: &Limit, config: &Config) -> Budge
 }
 
 /// Its description within the cap. A built-in's is known only by its length.
-fn take_description(skill: &mut Skill, shows_descriptions: bool) -> Arc<str> {
+fn take_description(skill: &mut Skill, shows_descriptions: bool) -> Substr {
     let description = skill.entry.description.take();
     if !shows_descriptions {
-        return Arc::default();
+        return Substr::new();
     }
     let Some(description) = description else {
         return "x".repeat(skill.builtin_length).into();
@@ -96,7 +96,7 @@ fn take_description(skill: &mut Skill, shows_descriptions: bool) -> Arc<str> {
 impl Layout {
     fn new(
         skills: &[&mut Skill],
-        descriptions: &[Arc<str>],
+        descriptions: &[Substr],
         aliases: &[&str],
         overhead: usize,
         limit: &Limit,
@@ -108,7 +108,7 @@ impl Layout {
             lines.push(Line {
                 location,
                 bare,
-                description: Arc::clone(description),
+                description: description.clone(),
                 kept: None,
             });
         }

@@ -63,7 +63,7 @@ fn take_fields(fields: Fields) -> Reading {
     };
     let description = tidy(fields.description);
     Reading {
-        name: tidy(fields.name),
+        name: tidy(fields.name).map(Into::into),
         fault: description.is_none().then(Fault::no_description),
         description: description.map(Into::into),
         ..Reading::default()

@@ -109,10 +109,7 @@ fn take_fields(document: &Document, fields: &Value, block: &Block) -> Result<Rea
         None => described_by(&document.text[block.body_start..]),
     };
     Ok(Reading {
-        name: fields
-            .get("name")
-            .and_then(Value::as_str)
-            .map(str::to_owned),
+        name: fields.get("name").and_then(Value::as_str).map(Into::into),
         manual: fields.get(GUARD_KEY).and_then(Value::as_bool) == Some(true),
         model_only: fields.get("user-invocable").and_then(Value::as_bool) == Some(false),
         ..described

@@ -111,7 +111,7 @@ fn take_fields(document: &Document, fields: &Value, version: OpenCode) -> Result
     }
     let block = block(&document.text).unwrap_or_default();
     Ok(Reading {
-        name: name.map(str::to_owned),
+        name: name.map(Into::into),
         description: description
             .map(|text| frontmatter::at_the_fence(document, text, &block, "\n\n").into()),
         manual: version == OpenCode::Two && is_manual(fields),

@@ -27,7 +27,7 @@ pub(super) fn read(document: &Document) -> Result<Reading, Fault> {
             .get("name")
             .and_then(Value::as_str)
             .filter(|name| !name.is_empty())
-            .map(str::to_owned),
+            .map(Into::into),
         description: Some(frontmatter::at_the_fence(document, description, &block, "\n\n").into()),
         manual: fields.get(GUARD_KEY).and_then(Value::as_bool) == Some(true),
         ..Reading::default()

@@ -1,7 +1,6 @@
 //! From the parser's events to a tree, within the limits on nesting and aliases.
 
-use std::borrow::Cow;
-
+use arcstr::Substr;
 use granit_parser::{Event, ScalarStyle, StructureStyle, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,7 +55,7 @@ impl Builder {
         self.yaml
     }
 
-    pub fn take(&mut self, event: Event, span: Span) -> Result<(), Error> {
+    pub fn take(&mut self, source: &Substr, event: Event, span: Span) -> Result<(), Error> {
         match event {
             Event::Scalar {
                 value,
@@ -65,7 +64,10 @@ impl Builder {
                 tag,
                 ..
             } => {
-                let value = self.scalar(value, style_of(&style), tag.as_deref(), span);
+                let text = source
+                    .try_substr_from(&value)
+                    .unwrap_or_else(|| value.into());
+                let value = self.scalar(text, style_of(&style), tag.as_deref(), span);
                 self.add(value, anchor_id)
             }
             Event::SequenceStart {
@@ -85,14 +87,16 @@ impl Builder {
                 }
                 self.start_collection(&style, anchor_id, span)
             }
-            Event::SequenceEnd { .. } => self.end_collection(span, |_, items| Data::List(items)),
+            Event::SequenceEnd { .. } => {
+                self.end_collection(span, |_, items| Data::List(items.into()))
+            }
             Event::MappingEnd { .. } => self.end_collection(span, Self::pair_up),
             Event::Alias { anchor_id, .. } => self.add_alias(anchor_id, span),
             _ => Ok(()),
         }
     }
 
-    fn scalar(&mut self, text: Cow<str>, style: Style, tag: Option<&Tag>, span: Span) -> Value {
+    fn scalar(&mut self, text: Substr, style: Style, tag: Option<&Tag>, span: Span) -> Value {
         if tag.is_some_and(is_unknown) {
             self.yaml.unknown_tag.get_or_insert(span.clone());
         }
@@ -103,7 +107,7 @@ impl Builder {
         let data = if may_be_other_than_text {
             Data::of_plain(text)
         } else {
-            Data::Text(text.into_owned())
+            Data::Text(text)
         };
         Value { data, style, span }
     }
@@ -162,7 +166,7 @@ impl Builder {
         if self.yaml.repeated_key.is_none() {
             self.yaml.repeated_key = first_repeated_key(&entries);
         }
-        Data::Map(entries)
+        Data::Map(entries.into())
     }
 
     fn add_alias(&mut self, anchor: AnchorId, span: Span) -> Result<(), Error> {

@@ -2,6 +2,8 @@
 //!
 //! MEASURED
 
+use arcstr::Substr;
+
 use super::Yaml;
 use super::builder::Builder;
 use super::value::{Data, Style, Value};
@@ -11,7 +13,7 @@ use crate::text;
 const LONGEST_KEY: usize = 100;
 
 /// What the parser would give, or `None` for anything but such lines.
-pub(super) fn parse(source: &str, offset: usize) -> Option<Yaml> {
+pub(super) fn parse(source: &Substr, offset: usize) -> Option<Yaml> {
     if has_special_character(source) {
         return None;
     }
@@ -22,7 +24,7 @@ pub(super) fn parse(source: &str, offset: usize) -> Option<Yaml> {
             return None;
         }
         for written in [key, rest.strip_prefix(' ')?] {
-            let (data, style) = scalar(written)?;
+            let (data, style) = scalar(source, written)?;
             let start = offset + text::span_in(source, written).start;
             let span = start..start + written.len();
             items.push(Value { data, style, span });
@@ -40,11 +42,12 @@ fn has_special_character(source: &str) -> bool {
     })
 }
 
-fn scalar(written: &str) -> Option<(Data, Style)> {
+/// `written` is a part of `source`.
+fn scalar(source: &Substr, written: &str) -> Option<(Data, Style)> {
     if let Some(inner) = simply_quoted(written) {
-        return Some((Data::Text(inner.to_owned()), Style::Enclosed));
+        return Some((Data::Text(source.substr_from(inner)), Style::Enclosed));
     }
-    is_plain(written).then(|| (Data::of_plain(written.into()), Style::Plain))
+    is_plain(written).then(|| (Data::of_plain(source.substr_from(written)), Style::Plain))
 }
 
 /// The text in double quotes, if it has no quote or escape of its own.
@@ -83,6 +86,7 @@ mod tests {
 
         #[test]
         fn the_shortcut_agrees_with_the_parser(source in LINES) {
+            let source = source.into();
             if let Some(flat) = super::parse(&source, 3) {
                 let parsed = parse_events(&source, 3, Indentation::Strict).unwrap();
                 prop_assert_eq!(format!("{flat:?}"), format!("{parsed:?}"));

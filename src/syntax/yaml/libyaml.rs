@@ -34,7 +34,7 @@ impl From<serde_yaml::Value> for Value {
             serde_yaml::Value::Null => Data::Null,
             serde_yaml::Value::Bool(value) => Data::Bool(value),
             serde_yaml::Value::Number(number) => Data::Number(number.as_f64().unwrap_or_default()),
-            serde_yaml::Value::String(text) => Data::Text(text),
+            serde_yaml::Value::String(text) => Data::Text(text.into()),
             serde_yaml::Value::Sequence(items) => {
                 Data::List(items.into_iter().map(Self::from).collect())
             }

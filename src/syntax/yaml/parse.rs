@@ -1,5 +1,6 @@
 //! Parsing YAML strictly, and in the laxer ways that some hosts have.
 
+use arcstr::Substr;
 use granit_parser::{ErrorKind, Event, Parser, ScanError, StructureStyle};
 
 use super::builder::Builder;
@@ -17,7 +18,8 @@ pub(super) enum Indentation {
 }
 
 /// Parses one document. Spans count from `offset`, the place of `source` in its file.
-pub fn parse(source: &str, offset: usize) -> Result<Yaml, Error> {
+pub fn parse(source: impl Into<Substr>, offset: usize) -> Result<Yaml, Error> {
+    let source = &source.into();
     if let Some(yaml) = flat::parse(source, offset) {
         return Ok(yaml);
     }
@@ -32,12 +34,12 @@ fn parse_with_brackets_at_the_margin(source: &str, offset: usize) -> Option<Yaml
     if indented == source {
         return None;
     }
-    parse_events(&indented, offset, Indentation::Strict).ok()
+    parse_events(&indented.into(), offset, Indentation::Strict).ok()
 }
 
 /// Lets quoted and bracketed values run on at the margin, as older parsers do.
 pub fn parse_with_loose_indentation(source: &str) -> Result<Yaml, Error> {
-    parse_events(source, 0, Indentation::Loose)
+    parse_events(&source.into(), 0, Indentation::Loose)
 }
 
 /// Takes control characters for text, as the parsers of some hosts do. The spans are meaningless.
@@ -62,7 +64,7 @@ fn restore_control(character: char) -> char {
 
 fn restore_controls(value: &mut Value) {
     match &mut value.data {
-        Data::Text(text) => *text = text.chars().map(restore_control).collect(),
+        Data::Text(text) => *text = text.chars().map(restore_control).collect::<String>().into(),
         Data::List(items) => items.iter_mut().for_each(restore_controls),
         Data::Map(entries) => {
             for (_, value) in entries {
@@ -74,7 +76,7 @@ fn restore_controls(value: &mut Value) {
 }
 
 pub(super) fn parse_events(
-    source: &str,
+    source: &Substr,
     offset: usize,
     indentation: Indentation,
 ) -> Result<Yaml, Error> {
@@ -95,7 +97,7 @@ pub(super) fn parse_events(
         if is_strict && starts_block(&event) && ends_in_tab(&source[..start]) {
             return Err(Error::invalid("a tab is used for indentation", span));
         }
-        builder.take(event, span)?;
+        builder.take(source, event, span)?;
     }
     Ok(builder.finish())
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use arcstr::Substr;
+
 use crate::text::{self, Span};
 
 #[derive(Clone, Debug)]
@@ -16,9 +18,10 @@ pub enum Data {
     Null,
     Bool(bool),
     Number(f64),
-    Text(String),
-    List(Vec<Value>),
-    Map(Vec<(Value, Value)>),
+    /// Where it can, it shares the bytes of its source.
+    Text(Substr),
+    List(Box<[Value]>),
+    Map(Box<[(Value, Value)]>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +114,7 @@ impl Value {
             Data::Null => "null".into(),
             Data::Bool(value) => value.to_string().into(),
             Data::Number(number) => ryu_js::Buffer::new().format(*number).to_owned().into(),
-            Data::Text(text) => text.into(),
+            Data::Text(text) => text.as_str().into(),
             Data::List(items) => {
                 let texts: Vec<_> = items.iter().map(Self::to_js_item).collect();
                 texts.join(",").into()
@@ -154,12 +157,12 @@ impl Value {
 
 impl Data {
     /// What a scalar without quotes is, by YAML's core schema.
-    pub(super) fn of_plain(plain: Cow<str>) -> Self {
+    pub(super) fn of_plain(plain: Substr) -> Self {
         match &*plain {
             "" | "~" | "null" | "Null" | "NULL" => Self::Null,
             "true" | "True" | "TRUE" => Self::Bool(true),
             "false" | "False" | "FALSE" => Self::Bool(false),
-            other => number(other).map_or_else(|| Self::Text(plain.into_owned()), Self::Number),
+            other => number(other).map_or(Self::Text(plain), Self::Number),
         }
     }
 }
