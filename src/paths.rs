@@ -1,10 +1,11 @@
 //! Paths as strings with `/`, the one form that hosts, reports and git share on every system.
 
 use std::path::Path;
-use std::sync::Arc;
+
+use arcstr::ArcStr;
 
 /// An absolute path with no link before its last part. It is what tells one file from another, and is cheap to clone.
-pub type RealPath = Arc<str>;
+pub type RealPath = ArcStr;
 
 pub fn from_native(path: &Path) -> String {
     let text = path.to_string_lossy();

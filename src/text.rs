@@ -231,10 +231,10 @@ pub fn printable_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Stri
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
-    <sha2::Sha256 as sha2::Digest>::digest(bytes)
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    let digest = <sha2::Sha256 as sha2::Digest>::digest(bytes);
+    let (high, low) = digest.split_at(16);
+    let number = |half: &[u8]| u128::from_be_bytes(half.try_into().expect("it has 32 bytes"));
+    format!("{:032x}{:032x}", number(high), number(low))
 }
 
 /// The smallest replacement that turns `old` into `new`: the range to drop, and what takes its place.

@@ -78,7 +78,7 @@ impl OldListing {
         for entry in &listing.entries {
             let Some(file) = entry.file() else { continue };
             entries.entry(file.to_string()).or_insert_with(|| OldEntry {
-                name: entry.name.clone(),
+                name: entry.name.to_string(),
                 state: entry.state,
                 weight: entry.weight(),
             });

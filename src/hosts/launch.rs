@@ -250,11 +250,14 @@ fn entry(
     reading: Arc<Reading>,
     scope: Scope,
 ) -> Entry {
-    let name = if *file.path == path {
-        conventions::folder_name(tree, file)
+    // There are many entries, so each shares what bytes it can with its file.
+    let (path, name) = if file.path == path {
+        (file.path.clone(), conventions::folder_name(tree, file))
     } else {
-        paths::folder_name(&path)
+        (RealPath::from(&path), paths::folder_name(&path))
     };
+    let name = path.try_substr_from(name).unwrap_or_else(|| name.into());
+
     let mut entry = Entry {
         scope,
         description: reading.description.clone(),

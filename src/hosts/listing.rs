@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use arcstr::Substr;
+use arcstr::{ArcStr, Substr};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -62,11 +62,11 @@ pub struct Raise {
 #[derive(Clone)]
 pub struct Entry {
     /// What the host's settings call the skill.
-    pub name: String,
+    pub name: Substr,
     /// What the model sees in place of the name.
-    pub label: String,
+    pub label: Substr,
     /// The path as the host walked it; empty for a built-in skill.
-    pub path: String,
+    pub path: ArcStr,
     /// The path that the model is given, where the host gives one.
     pub(super) location: String,
     pub(super) file: Option<EntryFile>,
@@ -241,11 +241,12 @@ impl Entry {
 /// What hosts do to an entry as they build a listing.
 impl Entry {
     /// A skill of the host's own. Its text is the host's, so only its cost is known.
-    pub(super) fn builtin(name: &str, cost: usize) -> Self {
+    pub(super) fn builtin(name: impl Into<Substr>, cost: usize) -> Self {
+        let name = name.into();
         Self {
-            name: name.to_owned(),
-            label: name.to_owned(),
-            path: String::new(),
+            label: name.clone(),
+            name,
+            path: ArcStr::new(),
             location: String::new(),
             file: None,
             scope: Scope::Builtin,
@@ -300,9 +301,9 @@ impl Entry {
         }
     }
 
-    pub(super) fn rename(&mut self, name: String) {
-        self.label.clone_from(&name);
-        self.name = name;
+    pub(super) fn rename(&mut self, name: impl Into<Substr>) {
+        self.name = name.into();
+        self.label = self.name.clone();
     }
 
     pub(super) fn use_declared_name(&mut self) {

@@ -2,6 +2,7 @@
 //!
 //! A file too many costs a fix its "safe". A file too few lets that fix break a workflow.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -207,33 +208,33 @@ fn starts_an_agent(tree: &Tree, file: &Node) -> bool {
 /// The pages that a file sends an agent to, and the scripts whose output an agent gets.
 fn files_named_in<'t>(tree: &'t Tree, file: &'t Node, document: &Document) -> Vec<&'t Node> {
     let text = &*document.text;
-    let resolve_all = |mut paths: Vec<&str>| {
-        paths.sort_unstable();
-        paths.dedup();
-        paths
-            .into_iter()
-            .flat_map(|path| resolve(tree, file, path))
-            .collect::<Vec<_>>()
-    };
     if has_ending(file.name(), CONFIG_ENDINGS) {
-        return resolve_all(paths_in(text).collect());
+        return resolve_all(tree, file, paths_in(text));
     }
-    let hooks = document
-        .field("hooks")
-        .map(|hooks| &text[hooks.value.clone()]);
+    let hooks = document.frontmatter().written("hooks");
     let inline_commands =
         memmem::find_iter(text.as_bytes(), "!`").map(|at| prose::line_after(text, at));
     let run_for_agent = hooks.into_iter().chain(inline_commands).flat_map(paths_in);
-    let mut found = resolve_all(run_for_agent.chain(imports_in(text)).collect());
-    let is_page = |page: &&Node| {
-        has_ending(page.name(), PROSE_ENDINGS) || has_ending(page.name(), YAML_ENDINGS)
-    };
-    found.extend(
-        resolve_all(pages_named_in(text).collect())
-            .into_iter()
-            .filter(is_page),
-    );
+    let mut found = resolve_all(tree, file, run_for_agent.chain(imports_in(text)));
+    let pages = resolve_all(tree, file, pages_named_in(text));
+    found.extend(pages.into_iter().filter(|page| is_page(page.name())));
     found
+}
+
+fn is_page(name: &str) -> bool {
+    has_ending(name, PROSE_ENDINGS) || has_ending(name, YAML_ENDINGS)
+}
+
+fn resolve_all<'t, 'p>(
+    tree: &'t Tree,
+    from: &Node,
+    paths: impl Iterator<Item = &'p str>,
+) -> Vec<&'t Node> {
+    let distinct: BTreeSet<_> = paths.collect();
+    distinct
+        .into_iter()
+        .flat_map(|path| resolve(tree, from, path))
+        .collect()
 }
 
 fn paths_in(text: &str) -> impl Iterator<Item = &str> {
@@ -281,16 +282,14 @@ fn is_in_path(character: char) -> bool {
 
 /// A path may count from the file's folder or any above it, and may start with a variable for one of those.
 fn resolve<'t>(tree: &'t Tree, from: &Node, path: &str) -> Vec<&'t Node> {
-    let after_variable = path.split_once('/').filter(|(first, _)| {
-        !first.contains(|letter: char| letter.is_lowercase() || letter == '.')
-    });
-    let spellings = [Some(path), after_variable.map(|(_, rest)| rest)];
-    let folders = paths::ancestors(paths::parent(&from.path));
-    for folder in
-        folders.take_while(|folder| paths::within(folder, &tree.environment.root).is_some())
-    {
+    let path = &path.replace("%20", " ");
+    let spellings = [Some(&**path), past_variable(path)];
+    for folder in paths::ancestors(paths::parent(&from.path)) {
+        if paths::within(folder, &tree.environment.root).is_none() {
+            break;
+        }
         for path in spellings.iter().flatten() {
-            let found = files_at(tree, &paths::join(folder, &path.replace("%20", " ")), from);
+            let found = files_at(tree, &paths::join(folder, path), from);
             if !found.is_empty() {
                 return found;
             }
@@ -299,18 +298,21 @@ fn resolve<'t>(tree: &'t Tree, from: &Node, path: &str) -> Vec<&'t Node> {
     Vec::new()
 }
 
+/// `a.sh` in `PLUGIN_ROOT/a.sh`.
+fn past_variable(path: &str) -> Option<&str> {
+    let (first, rest) = path.split_once('/')?;
+    let is_variable = !first.contains(|letter: char| letter.is_lowercase() || letter == '.');
+    is_variable.then_some(rest)
+}
+
 /// A folder, or a pattern such as `docs/*.md`, stands for the pages below it. One that holds `named_in` does not.
 fn files_at<'t>(tree: &'t Tree, path: &str, named_in: &Node) -> Vec<&'t Node> {
-    let (before_star, is_pattern) = path
-        .split_once('*')
-        .map_or((path, false), |(before, _)| (before, true));
-    let Some(node) = tree.get(if is_pattern {
-        paths::parent(before_star)
-    } else {
-        path
-    }) else {
+    let before_star = path.split_once('*').map(|(before, _)| before);
+    let is_pattern = before_star.is_some();
+    let Some(node) = tree.get(before_star.map_or(path, paths::parent)) else {
         return Vec::new();
     };
+
     if node.kind == Kind::File {
         return vec![node];
     }

@@ -92,7 +92,7 @@ impl<'t> Project<'t> {
                 Some(_) => paths::folder_name(walked),
                 None => paths::name(walked).trim_end_matches(".md"),
             };
-            names.extend([walked_name.to_owned(), appearance.entry.name.clone()]);
+            names.extend([walked_name.to_owned(), appearance.entry.name.to_string()]);
         }
         names
     }

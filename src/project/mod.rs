@@ -58,8 +58,7 @@ pub struct Project<'t> {
     pub guidance: Vec<&'t Node>,
     /// What this run could not see, in words.
     pub notices: Vec<String>,
-    /// Positions in `skills`.
-    by_name: FxHashMap<&'t str, Vec<usize>>,
+    by_name: skills::ByName<'t>,
     survey: Survey<'t>,
     exclude: Globs,
     origins: Origins<'t>,

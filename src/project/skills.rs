@@ -1,6 +1,7 @@
 //! One `Skill` for each real file in any listing, and which files are copies of one another.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::origin::{Origin, Origins};
 use super::targets::Views;
@@ -26,8 +27,11 @@ pub struct Skill<'t> {
     /// The position of the first of its copies. It is the same for them all, and for no other skill.
     pub first_copy: usize,
     pub(super) next_copy: Option<usize>,
-    pub(super) places: Vec<Place>,
+    pub(super) places: SmallVec<[Place; 2]>,
 }
+
+/// The positions of the skills that have each name.
+pub(super) type ByName<'t> = FxHashMap<&'t str, SmallVec<[usize; 2]>>;
 
 /// An entry in a view, both by position.
 pub(super) struct Place {
@@ -63,7 +67,7 @@ impl<'t> Skill<'t> {
             position: 0,
             first_copy: 0,
             next_copy: None,
-            places: Vec::with_capacity(1),
+            places: SmallVec::new(),
         }
     }
 
@@ -111,11 +115,10 @@ pub(super) fn gather<'t>(
     tree: &'t Tree,
     views: &Views<'t>,
     origins: &Origins<'t>,
-) -> (Vec<Skill<'t>>, FxHashMap<&'t str, Vec<usize>>) {
+) -> (Vec<Skill<'t>>, ByName<'t>) {
     let mut skills = of_entries(tree, views, origins);
     skills.sort_unstable_by_key(|skill| &skill.file.path);
-    let mut by_name =
-        FxHashMap::<_, Vec<_>>::with_capacity_and_hasher(skills.len(), Default::default());
+    let mut by_name = ByName::with_capacity_and_hasher(skills.len(), Default::default());
     for (position, skill) in skills.iter_mut().enumerate() {
         skill.position = position;
         skill.first_copy = position;

@@ -235,7 +235,7 @@ impl Loss {
         let (built_in, own): (Vec<_>, Vec<_>) = listing
             .victims(self.state)
             .partition(|entry| entry.scope == Scope::Builtin);
-        let own = own.iter().map(|entry| entry.name.clone());
+        let own = own.iter().map(|entry| entry.name.to_string());
         let names = series(
             own.chain(
                 built_in

@@ -204,7 +204,7 @@ impl Saving {
             .iter()
             .filter(|entry| entry.state <= State::Cut && !entry.lost_to_budget())
             .filter(|entry| starved.contains(&(&entry.name, &entry.path)))
-            .map(|entry| entry.name.clone())
+            .map(|entry| entry.name.to_string())
             .collect();
         Self {
             host: before.host.id,

@@ -25,7 +25,7 @@ pub(super) fn show(entries: &mut [Entry], bundles_skills: bool) {
     let mut taken: FxHashSet<String> = names.chain(commands).map(str::to_owned).collect();
     aliases.retain(|(_, alias)| is_showable(alias) && taken.insert(alias.clone()));
     for (at, alias) in aliases {
-        entries[at].label = format!("{} ({alias})", entries[at].name);
+        entries[at].label = format!("{} ({alias})", entries[at].name).into();
     }
 }
 

@@ -195,7 +195,7 @@ fn drop_descriptions(
 }
 
 fn usage(entry: &Entry, settings: &Settings) -> Option<f64> {
-    let record = settings.state["skillUsage"].get(&entry.name)?;
+    let record = settings.state["skillUsage"].get(&*entry.name)?;
     let idle_days = (settings.environment.now.as_millisecond() as f64
         - record["lastUsedAt"].as_f64()?)
         / DAY_MS;

@@ -115,7 +115,7 @@ impl Host for ClaudeCode {
         };
         Some(Setting {
             file,
-            keys: vec!["skillOverrides".into(), entry.name.clone()],
+            keys: vec!["skillOverrides".into(), entry.name.to_string()],
             value: "user-invocable-only",
             is_for_project: entry.scope == Scope::Project,
         })

@@ -279,7 +279,7 @@ fn skill_at(launch: &Launch, root: &str) -> Option<Entry> {
     };
     let mut entry = launch.entries(vec![found], Scope::Plugin).pop()?;
     if let Some(declared) = entry.declared_name().filter(|name| !name.is_empty()) {
-        entry.name = declared.rsplit(':').next().unwrap_or_default().to_owned();
+        entry.name = declared.rsplit(':').next().unwrap_or_default().into();
     }
     Some(entry)
 }
@@ -289,7 +289,7 @@ fn admit_all(mut entries: Vec<Entry>, prefix: &str) -> Vec<Entry> {
     for entry in &mut entries {
         folders::refuse_if_large(entry);
         let name = if entry.is_command {
-            entry.name.clone()
+            entry.name.to_string()
         } else {
             sanitised(&entry.name)
         };

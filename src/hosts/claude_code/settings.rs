@@ -154,7 +154,7 @@ impl<'t> Settings<'t> {
         if entry.scope == Scope::Plugin {
             return;
         }
-        match self.merged["skillOverrides"][&entry.name].as_str() {
+        match self.merged["skillOverrides"][&*entry.name].as_str() {
             Some("off") => entry.apply_setting(SettingEffect::Off, "`skillOverrides`: off"),
             Some("user-invocable-only") => entry.apply_setting(
                 SettingEffect::UserOnly,

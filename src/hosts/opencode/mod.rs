@@ -90,7 +90,7 @@ impl Host for OpenCode {
         }
         Some(Setting {
             file: facts::CONFIG_HOME.join(environment, "opencode.json")?,
-            keys: vec!["permission".into(), "skill".into(), entry.name.clone()],
+            keys: vec!["permission".into(), "skill".into(), entry.name.to_string()],
             value: "deny",
             is_for_project: false,
         })
@@ -129,7 +129,7 @@ impl OpenCode {
 
     fn entry_of(self, builtin: &BuiltIn) -> Entry {
         let mut entry = Entry {
-            label: builtin.name.to_owned(),
+            label: builtin.name.into(),
             location: "&lt;built-in&gt;".to_owned(),
             ..Entry::builtin(builtin.id, 0)
         };
@@ -167,6 +167,6 @@ fn give_id_and_label(entry: &mut Entry) {
         ));
     }
     if let Some(declared) = entry.declared_name() {
-        entry.label = declared.to_owned();
+        entry.label = declared.into();
     }
 }
