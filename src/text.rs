@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use aho_corasick::{AhoCorasick, MatchKind};
+
 /// A range of bytes in a file's text.
 pub type Span = Range<usize>;
 
@@ -228,6 +230,14 @@ pub fn printable_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Stri
         .into_iter()
         .map(|line| printable(line.as_ref()).into_owned() + "\n")
         .collect()
+}
+
+/// Finds any of the needles: of those that start first, the longest.
+pub fn finder(needles: impl IntoIterator<Item: AsRef<[u8]>>) -> AhoCorasick {
+    let finder = AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(needles);
+    finder.expect("no list here comes near the automaton's limits")
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

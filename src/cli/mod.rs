@@ -119,6 +119,10 @@ enum Outcome {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    // With this thread at work too, there is one less to start and one heap less to fill.
+    // A caller may have set up the pool already, which does as well.
+    let pool = rayon::ThreadPoolBuilder::new().use_current_thread();
+    pool.build_global().ok();
     let outcome = match cli.command.unwrap_or(Command::Check(cli.check)) {
         Command::Check(arguments) => check::run(&arguments),
         Command::Budget(arguments) => budget::run(&arguments),

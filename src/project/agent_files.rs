@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -17,6 +17,7 @@ use crate::hosts::conventions::{
 };
 use crate::paths;
 use crate::skill::{Document, prose};
+use crate::text;
 
 /// Where CI jobs and git hooks are written down.
 const AUTOMATION: &[&str] = &[
@@ -244,13 +245,9 @@ fn paths_in(text: &str) -> impl Iterator<Item = &str> {
 
 /// Each path with a page's ending or a closing slash. In Chinese no space sets it apart from the words around it.
 fn pages_named_in(text: &str) -> impl Iterator<Item = &str> {
-    static ENDINGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let mut builder = AhoCorasick::builder();
-        builder
-            .match_kind(MatchKind::LeftmostFirst)
-            .build([PROSE_ENDINGS, YAML_ENDINGS].concat())
-            .expect("a few endings")
-    });
+    static ENDINGS: LazyLock<AhoCorasick> =
+        LazyLock::new(|| text::finder([PROSE_ENDINGS, YAML_ENDINGS].concat()));
+
     let slashes = memchr::memchr_iter(b'/', text.as_bytes());
     let closing_slashes = slashes.filter(|at| !text[at + 1..].starts_with(char::is_alphanumeric));
     let paths = ENDINGS

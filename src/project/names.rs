@@ -1,10 +1,10 @@
 //! Finding skills' names in any text, however people write them.
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::text::span_in;
+use crate::text::{finder, span_in};
 
 /// "deploy-skill" still means `deploy`, as German writes it. "deploy-docs" is another name.
 const KINDS: &[&str] = &[
@@ -90,13 +90,6 @@ impl Names {
         }
         first_offsets
     }
-}
-
-fn finder<'w>(words: impl IntoIterator<Item = &'w String>) -> AhoCorasick {
-    let finder = AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostLongest)
-        .build(words);
-    finder.expect("frontmatter is too small to pass the automaton's limits")
 }
 
 /// The first word of a name that is not common, or else its first word.

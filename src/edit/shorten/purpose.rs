@@ -1,7 +1,11 @@
 //! What a sentence of a description is for.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use crate::skill::prose;
-use crate::text::Span;
+use crate::text::{self, Span};
 
 /// A trigger's mark within this many bytes of the start opens the sentence.
 const OPENING: usize = 20;
@@ -88,6 +92,9 @@ const BOUNDARY_MARKS: &[&str] = &[
     "不用于",
 ];
 
+static TRIGGER_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| text::finder(TRIGGER_MARKS));
+static BOUNDARY_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| text::finder(BOUNDARY_MARKS));
+
 /// The most needed first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Purpose {
@@ -113,10 +120,8 @@ pub(super) fn of(sentence: &str) -> Purpose {
     if lower.starts_with("example") || lower.contains("<example") {
         return Purpose::Example;
     }
-    let boundary = BOUNDARY_MARKS
-        .iter()
-        .filter_map(|mark| lower.find(mark))
-        .min();
+    let boundary = BOUNDARY_FINDER.find(&lower).map(|mark| mark.start());
+
     match (trigger_mark(&lower), boundary) {
         (Some(trigger), Some(boundary)) if boundary < trigger.start => Purpose::Boundary,
         (Some(_), _) => Purpose::Trigger,
@@ -153,9 +158,8 @@ pub(super) fn plainness(sentence: &str) -> Plainness {
 
 /// The words that announce a trigger, in a sentence in lower case.
 pub(super) fn trigger_mark(lower: &str) -> Option<Span> {
-    let find = |mark: &str| lower.find(mark).map(|at| at..at + mark.len());
-    find(USUAL_TRIGGER_MARK).or_else(|| {
-        let found = TRIGGER_MARKS.iter().filter_map(|mark| find(mark));
-        found.min_by_key(|mark| (mark.start, mark.end))
-    })
+    if let Some(at) = lower.find(USUAL_TRIGGER_MARK) {
+        return Some(at..at + USUAL_TRIGGER_MARK.len());
+    }
+    TRIGGER_FINDER.find(lower).map(|mark| mark.range())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashSet;
 
 use super::titles::is_step_label;
@@ -11,7 +11,7 @@ use crate::skill::markdown::Markdown;
 use crate::skill::prose::{self, is_among, mentions};
 use crate::skill::side_effects::Lexicon;
 use crate::skill::{Document, MARK};
-use crate::text::{self, Span};
+use crate::text::{self, Span, finder};
 
 const MOST_CLOSING_LINES: usize = 8;
 const LONGEST_MARKER: usize = 60;
@@ -219,13 +219,6 @@ fn parts_a_pair_of_markers(text: &str) -> bool {
     let words = comments.flat_map(|comment| comment.split(|letter: char| !letter.is_alphabetic()));
     let count = |markers| words.clone().filter(|word| is_among(word, markers)).count();
     count("begin start") != count("end")
-}
-
-fn finder(needles: &[&str]) -> AhoCorasick {
-    AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .build(needles)
-        .expect("a few short needles")
 }
 
 /// `$0`, or `$name` for a declared argument. A price with a decimal point or a comma is left alone by hosts.

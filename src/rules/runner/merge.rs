@@ -13,7 +13,7 @@ use crate::text::{self, Span, series};
 const COPIES_SHOWN: usize = 4;
 
 pub(super) fn copies(project: &Project, mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings.sort_by(|a, b| (&a.file, a.span.start).cmp(&(&b.file, b.span.start)));
+    findings.sort_by_cached_key(|finding| (finding.file.clone(), finding.span.start));
     let mut merged: Vec<Finding> = Vec::with_capacity(findings.len());
     // By the skill's first copy, the rule and the key: a position in `merged`.
     let mut first_of = FxHashMap::default();

@@ -59,8 +59,8 @@ fn run(project: &Project, policy: &Policy, fixes: Fixes) -> Vec<Finding> {
         complete(project, finding);
     }
     let mut findings = merge::copies(project, findings);
-    findings
-        .sort_by(|a, b| (&a.file, a.span.start, &a.rule).cmp(&(&b.file, b.span.start, &b.rule)));
+    findings.sort_by_cached_key(|one| (one.file.clone(), one.span.start, one.rule.clone()));
+
     findings
 }
 
