@@ -4,6 +4,7 @@ FROM docker.io/library/rust:1.95-alpine3.22 AS build
 RUN apk add --no-cache musl-dev
 WORKDIR /skillfit
 COPY Cargo.toml Cargo.lock ./
+COPY benches benches
 COPY fuzz fuzz
 COPY rules rules
 COPY src src

@@ -18,7 +18,7 @@ import workloads
 PROJECT = Path(__file__).resolve().parent.parent
 DATA = PROJECT / "target/workloads"
 SKILLFIT = str(PROJECT / "target/release/skillfit")
-REPOSITORIES = ["one", "typical", "large", "monorepo", "x10-skills", "x10-bodies", "x10-findings", "x10-targets"]
+REPOSITORIES = ["one", "typical", "large", "monorepo", "long-bodies", "x10-skills", "x10-bodies", "x10-findings", "x10-targets"]
 ALL_HOSTS = "claude-code,codex,copilot,cursor,opencode,opencode-v1,pi"
 COMMANDS = {
     "ripgrep, reading the files": ["rg", "--hidden", "-g", "**/skills/**/*.md", "-g", "!.git", "--files-without-match", "QQQQ", "."],

@@ -161,7 +161,7 @@ def commit(repo: Path) -> None:
 
 
 def repository(repo: Path, name: str) -> None:
-    """`one`, `typical`, `large`, `monorepo`, or `large` grown tenfold in one direction."""
+    """`one`, `typical`, `large`, `monorepo`, `long-bodies`, or `large` grown tenfold in one direction."""
     author = Author(f"1 {name}")
     write(repo / ".gitignore", ["node_modules/"])
     if name == "monorepo":
@@ -171,11 +171,16 @@ def repository(repo: Path, name: str) -> None:
         for index in range(600):
             author.skills(repo / f"packages/package-{index}", 20 + index * 8, 8)
     else:
-        author.skills(repo, 0, {"one": 1, "typical": 180, "x10-skills": 50_000}.get(name, 5000))
+        author.skills(repo, 0, {"one": 1, "typical": 180, "long-bodies": 2000, "x10-skills": 50_000}.get(name, 5000))
     for skill in repo.glob(".claude/skills/*/SKILL.md") if name in ("x10-bodies", "x10-findings") else []:
         head, _, body = skill.read_text().partition("\n---\n")
         dead_links = "".join(f"\nSee [more](references/gone-{number}.md).\n" for number in range(4))
         skill.write_text(f"{head}\n---\n{body * 10 if name == 'x10-bodies' else body + dead_links}")
+    for skill in sorted(repo.glob(".claude/skills/*/SKILL.md")) if name == "long-bodies" else []:
+        text = skill.read_text()
+        while len(text) < 50_000:
+            text += "\n" + "\n".join(author.rng.choice(author.sections))
+        skill.write_text(text)
     commit(repo)
 
 

@@ -268,9 +268,8 @@ fn path_around(text: &str, at: usize) -> &str {
     let after = &text[at..text.floor_char_boundary(at + LONGEST)];
     let start = at - (before.len() - before.trim_end_matches(is_in_path).len());
     let end = at + (after.len() - after.trim_start_matches(is_in_path).len());
-    text[start..end]
-        .trim_end_matches(['.', '*'])
-        .trim_start_matches("**")
+    let path = text[start..end].trim_end_matches(['.', '*']);
+    path.strip_prefix("**").unwrap_or(path)
 }
 
 fn is_in_path(character: char) -> bool {

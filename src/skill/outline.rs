@@ -3,8 +3,6 @@
 //! Every skill gets this pass, where a real parser would take longer than all the rest of a run. Edits go by
 //! [`super::markdown`] instead.
 
-use wide::u8x32;
-
 use super::prose;
 use crate::text::{self, Span, span_in};
 
@@ -81,7 +79,11 @@ impl Outline {
             outline,
             open_fence: None,
         };
-        let line_count = each_notable_line(body, |at| scanner.take_line(body_start + at));
+        let mut line_count = 0;
+        for line in text::lines_with_ends(body) {
+            scanner.take_line(line);
+            line_count += 1;
+        }
         let outline = scanner.outline;
         let after_brackets =
             memchr::memchr_iter(b']', body.as_bytes()).map(|at| body_start + at + 1);
@@ -156,19 +158,18 @@ struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    fn take_line(&mut self, start: usize) {
-        let content = self.text[start..].trim_start_matches([' ', '\t']);
+    fn take_line(&mut self, line: &'a str) {
+        let content = line.trim_start_matches([' ', '\t']);
         if !may_be_structure(content) {
             return;
         }
-        let line = start..text::next_line(self.text, start);
-        let indent = self.text.len() - content.len() - start;
-        let content = &self.text[start + indent..line.end];
+        let indent = line.len() - content.len();
+        let line = span_in(self.text, line);
         if let Some(opening) = self.open_fence {
             return self.close_fence(opening, content, line);
         }
         if content.starts_with('#') && indent < CODE_INDENT {
-            return self.add_heading(content, start);
+            return self.add_heading(content, line.start);
         }
         // A block may open on the very line of a list's marker.
         let code = prose::list_item(content).map_or(content, str::trim_start);
@@ -231,34 +232,6 @@ fn may_be_structure(content: &str) -> bool {
 fn split_run(content: &str) -> (&str, &str) {
     let first = content.as_bytes()[0];
     content.split_at(content.bytes().take_while(|byte| *byte == first).count())
-}
-
-/// Calls `visit` with the start of each line that may be structure, and of a few others. Returns the line count.
-///
-/// It looks at 32 bytes at a time, as bit masks. MEASURED
-fn each_notable_line(body: &str, mut visit: impl FnMut(usize)) -> usize {
-    let (chunks, rest) = body.as_bytes().as_chunks::<32>();
-    let mut padded_rest = [0; 32];
-    padded_rest[..rest.len()].copy_from_slice(rest);
-    let mut line_ends = 0;
-    // Bit 0 says whether a line starts with the next chunk.
-    let mut carry = 1;
-    for (number, chunk) in chunks.iter().chain([&padded_rest]).enumerate() {
-        let chunk = u8x32::from_array(*chunk);
-        let is = |byte| chunk.simd_eq(u8x32::splat(byte));
-        // Blanks, `#`, list markers and digits all come no later than `9` in ASCII.
-        let is_low = chunk.min(u8x32::splat(b'9')).simd_eq(chunk) & !is(b'\n') & !is(0);
-        let ends = is(b'\n').to_bitmask();
-        let mut starts = (ends << 1 | carry) & (is_low | is(b'`') | is(b'~')).to_bitmask();
-        carry = ends >> 31;
-        line_ends += ends.count_ones() as usize;
-        while starts != 0 {
-            visit(number * 32 + starts.trailing_zeros() as usize);
-            starts &= starts - 1;
-        }
-    }
-    let has_open_last_line = !body.is_empty() && !body.ends_with('\n');
-    line_ends + usize::from(has_open_last_line)
 }
 
 /// What stands between two backticks on one line.

@@ -1,9 +1,12 @@
 //! One harness for all fixes, over generated frontmatter.
 
+use std::sync::Arc;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::seeded;
+use crate::files::{Environment, Tree};
 use crate::hosts::{self, HOSTS, HostRef, State};
 use crate::skill::Document;
 use crate::syntax::yaml;
@@ -332,5 +335,26 @@ proptest! {
         fuzzing::side_effects(&text);
         fuzzing::fixes(format!("---\n{text}").as_bytes());
         fuzzing::transcripts(text.as_bytes());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    /// A run lets each body go, and hosts then read only the head.
+    #[test]
+    fn a_host_reads_the_head_as_it_would_the_whole_file(
+        head in prop::collection::vec(select(PIECES), 0..6),
+        body in prop::collection::vec(select(PIECES), 0..8),
+    ) {
+        let text = format!("---\ndescription: A.\n{}\n---\n{}", head.concat(), body.concat());
+        let mut files = Memory::default();
+        files.add_file(PATH, &*text);
+        let tree = Tree::new(Arc::new(Environment::of_memory()), files);
+        let whole = Document::from_text(text);
+        for host in HOSTS {
+            let kept = host.reading(&tree, tree.file(PATH).unwrap());
+            prop_assert_eq!(format!("{kept:?}"), format!("{:?}", host.read(&whole)), "{}", host.id);
+        }
     }
 }

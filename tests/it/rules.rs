@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::scratch::{DEPLOY, LOSES_TEXT, Scratch, at, skill};
+use crate::scratch::{DEPLOY, LOSES_TEXT, Run, Scratch, at, skill};
 
 const NONE: [&str; 0] = [];
 
@@ -516,4 +516,77 @@ fn a_narrower_run_leaves_suppressions_alone() {
         Scratch::with([(".agents/skills/a/SKILL.md", text)]).rules("--host pi"),
         NONE
     );
+}
+
+#[test]
+fn a_rule_that_is_off_supersedes_nothing() {
+    let guarded = DEPLOY.replace("name: ship", "name: ship\ndisable-model-invocation: true");
+    let scratch = Scratch::with([(".agents/skills/ship/SKILL.md", guarded)]);
+    assert_eq!(scratch.rules("--host codex"), ["unguarded-side-effect"]);
+    let off_there = "[[overrides]]\npaths = ['.agents']\nrules.unguarded-side-effect = 'off'\n";
+    scratch.write("skillfit.toml", off_there);
+    assert_eq!(scratch.rules("--host codex"), ["ineffective-setting"]);
+}
+
+#[test]
+fn a_comment_in_toml_or_yaml_suppresses_the_findings_in_that_file() {
+    let cases = [
+        (".codex/config.toml", "skills = [\n", "invalid-settings"),
+        (
+            ".agents/skills/a/agents/openai.yaml",
+            "policy: [\n",
+            "invalid-settings",
+        ),
+        (
+            "skillfit.toml",
+            "[[triggers]]\nprompt = 'Bake.'\nskill = 'gone'\n",
+            "trigger-not-listed",
+        ),
+    ];
+    for (path, text, rule) in cases {
+        let scratch = Scratch::with([(".agents/skills/a/SKILL.md", skill("Explain tables."))]);
+        scratch.write(path, text);
+        assert_eq!(scratch.rules("--host codex"), [rule], "{path}");
+        scratch.write(path, format!("# skillfit: ignore[{rule}] known\n{text}"));
+        assert_eq!(scratch.rules("--host codex"), NONE, "{path}");
+    }
+}
+
+#[test]
+fn no_report_has_the_name_of_the_checkouts_folder() {
+    let layouts = [
+        vec![
+            (".claude-plugin/plugin.json", r#"{"name": "kit"}"#),
+            ("skills/ship/SKILL.md", DEPLOY),
+        ],
+        vec![("SKILL.md", DEPLOY)],
+    ];
+    for files in layouts {
+        let scratch = Scratch::new();
+        let reports = ["one", "another"].map(|checkout| {
+            for (path, text) in &files {
+                scratch.write(format!("{checkout}/{path}"), text);
+            }
+            let folder = scratch.make_room(checkout);
+            [
+                "budget --json",
+                "check --format sarif",
+                "check --format markdown",
+            ]
+            .map(|command| Run::of(scratch.skillfit(command).current_dir(&folder)).out)
+        });
+        assert!(reports[0].iter().all(|report| report.contains("ship")));
+        assert_eq!(reports[0], reports[1]);
+    }
+}
+
+#[test]
+fn a_personal_folder_is_checked_for_the_host_that_owns_it() {
+    let scratch = Scratch::new();
+    let folder = "../home/.claude/skills";
+    scratch.write(format!("{folder}/a/SKILL.md"), skill("Explain tables."));
+    scratch.write(format!("{folder}/a/agents/openai.yaml"), "interface: {}\n");
+    let mut budget = scratch.skillfit("budget --user --json");
+    let budget = Run::of(budget.current_dir(scratch.make_room(folder))).json();
+    assert_eq!(budget["listings"][0]["host"], "claude-code");
 }
