@@ -1,4 +1,5 @@
-//! Edits and checks one repository a thousand times in one process, as an editor would, and prints its memory.
+//! Edits and checks one repository a thousand times in one process, as an editor would, and prints
+//! its memory.
 //!
 //! `cargo bench --bench edits -- REPOSITORY`, on Linux. Nothing is written.
 

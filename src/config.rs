@@ -30,7 +30,7 @@ pub struct Config {
     /// Globs of skills that another tool writes. They are checked but never edited.
     #[schemars(with = "Vec<String>")]
     pub generated: Vec<Word>,
-    /// For each host, the models whose budgets must hold. "default" is the one that the settings choose.
+    /// For each host, the models whose budgets must hold. "default" is its settings' choice.
     #[schemars(with = "BTreeMap<String, Vec<String>>")]
     pub models: BTreeMap<Word, Vec<String>>,
     /// Skills that `optimize` never hides.
@@ -154,7 +154,8 @@ impl Config {
     }
 }
 
-/// Serde says "unknown field `x`, expected one of `a`, `b`". This gives the unknown name and the known ones.
+/// Serde says "unknown field `x`, expected one of `a`, `b`". This gives the unknown name and the
+/// known ones.
 pub fn unknown_name(message: &str) -> Option<(&str, Vec<&str>)> {
     let mut names = message
         .strip_prefix("unknown ")?
@@ -187,7 +188,8 @@ pub fn error_at(word: &Word, message: String) -> SyntaxError {
     }
 }
 
-/// Globs over paths from the root. `*` stays within a folder, and a folder's glob covers what is in it.
+/// Globs over paths from the root. `*` stays within a folder, and a folder's glob covers what is in
+/// it.
 #[derive(Clone, Default)]
 pub struct Globs(GlobSet);
 

@@ -17,7 +17,8 @@ const LOW_LIMITS: &str = "
     spec-violation = 'note'
 ";
 
-/// Any bytes as a skill: every host finds its frontmatter or says why not, and points into the file.
+/// Any bytes as a skill: every host finds its frontmatter or says why not, and points into the
+/// file.
 pub fn fences(bytes: &[u8]) {
     let document = Document::new(bytes.to_vec());
     document.summary();
@@ -28,7 +29,8 @@ pub fn fences(bytes: &[u8]) {
     }
 }
 
-/// Any text between two fences, through the hosts' repairs and our own. And the same as a guard file.
+/// Any text between two fences, through the hosts' repairs and our own. And the same as a guard
+/// file.
 pub fn repairs(yaml: &str) {
     let document = Document::from_text(format!("---\n{yaml}\n---\nBody.\n"));
     if let Some(mended) = mend(&document, "a", HOSTS) {

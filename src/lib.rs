@@ -1,5 +1,6 @@
 //! skillfit predicts what each coding agent shows its model of a repository's skills, and lints
-//! against that. The command line is the supported interface, and `docs/architecture.md` is the map.
+//! against that. The command line is the supported interface, and `docs/architecture.md` is the
+//! map.
 //!
 //! A [`Workspace`] holds the files, and [`Workspace::check`] gives an [`Analysis`] that owns all
 //! that it says:

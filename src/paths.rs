@@ -4,7 +4,8 @@ use std::path::Path;
 
 use arcstr::ArcStr;
 
-/// An absolute path with no link before its last part. It is what tells one file from another, and is cheap to clone.
+/// An absolute path with no link before its last part. It is what tells one file from another, and
+/// is cheap to clone.
 pub type RealPath = ArcStr;
 
 pub fn from_native(path: &Path) -> String {

@@ -247,7 +247,8 @@ pub fn sha256(bytes: &[u8]) -> String {
     format!("{:032x}{:032x}", number(high), number(low))
 }
 
-/// The smallest replacement that turns `old` into `new`: the range to drop, and what takes its place.
+/// The smallest replacement that turns `old` into `new`: the range to drop, and what takes its
+/// place.
 pub fn difference<'a>(old: &str, new: &'a str) -> (Span, &'a str) {
     let shared = old
         .bytes()

@@ -1,4 +1,5 @@
-//! Token counts for the three layers of a skill. They use OpenAI's `cl100k_base`, so they are estimates.
+//! Token counts for the three layers of a skill. They use OpenAI's `cl100k_base`, so they are
+//! estimates.
 
 use std::cell::RefCell;
 

@@ -11,7 +11,8 @@ use crate::rules::Finding;
 pub(super) struct ListingId {
     host: &'static str,
     target: String,
-    /// Its place among the target's models. The name would not do, as a change may switch the model.
+    /// Its place among the target's models. The name would not do, as a change may switch the
+    /// model.
     model: usize,
 }
 

@@ -1,4 +1,5 @@
-//! Which file of the base each of today's files continues. Each old skill has one successor at most.
+//! Which file of the base each of today's files continues. Each old skill has one successor at
+//! most.
 
 use rustc_hash::FxHashMap;
 

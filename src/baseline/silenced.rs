@@ -1,4 +1,5 @@
-//! The findings that a change brings and then silences itself, by the config or by a line in the file.
+//! The findings that a change brings and then silences itself, by the config or by a line in the
+//! file.
 
 use std::sync::Arc;
 
@@ -56,8 +57,8 @@ struct Brought {
     finding: Silenced,
 }
 
-/// Checks today's files again as if the change had added no suppression, and had left the config alone.
-/// `reported` are today's findings, old and new.
+/// Checks today's files again as if the change had added no suppression, and had left the config
+/// alone. `reported` are today's findings, old and new.
 pub fn silenced(
     base: &Pass,
     now: &Pass,

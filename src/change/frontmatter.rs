@@ -137,7 +137,8 @@ fn value_end(text: &str, field: &Field, value: &Value) -> usize {
         .len()
 }
 
-/// Where in the file `tail`, the end of the field's value, begins. Folding and indentation change only white space.
+/// Where in the file `tail`, the end of the field's value, begins. Folding and indentation change
+/// only white space.
 pub fn source_offset(frontmatter: &Frontmatter, field: &Field, tail: &str) -> usize {
     let text = &frontmatter.text;
     let end = match frontmatter.value(field.name(text)) {

@@ -45,7 +45,8 @@ impl Change {
         Self::replace(file, span, text)
     }
 
-    /// Edits the settings file at `path`, or makes it from `blank`. `None` if it cannot or may not be written.
+    /// Edits the settings file at `path`, or makes it from `blank`. `None` if it cannot or may not
+    /// be written.
     pub(crate) fn upsert(
         tree: &Tree,
         path: &str,
@@ -99,7 +100,8 @@ impl Change {
     }
 }
 
-/// The real path at which a new file `path` would lie, if nothing is in its way: no dead link, and no ignore rule.
+/// The real path at which a new file `path` would lie, if nothing is in its way: no dead link, and
+/// no ignore rule.
 pub fn vacancy(tree: &Tree, path: &str) -> Option<String> {
     let nearest = paths::ancestors(path)
         .find(|above| tree.reach(tree.root(), above).err() != Some(Unreached::Missing))?;

@@ -30,7 +30,8 @@ impl<'t> Round<'t> {
         self.taken.is_empty()
     }
 
-    /// Takes all of `changes`, or none if one clashes with a change already taken or none does anything.
+    /// Takes all of `changes`, or none if one clashes with a change already taken or none does
+    /// anything.
     pub fn offer(&mut self, mut changes: Vec<Change>) -> bool {
         for change in &changes {
             self.opened

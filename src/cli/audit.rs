@@ -21,7 +21,8 @@ pub(super) struct Arguments {
 #[derive(Args)]
 pub(super) struct Judging {
     /// A skill is stale when its last use is more than this many days ago
-    #[arg(long, value_name = "DAYS", default_value_t = 30, value_parser = clap::value_parser!(i64).range(1..=36_500))]
+    #[arg(long, value_name = "DAYS", default_value_t = 30)]
+    #[arg(value_parser = clap::value_parser!(i64).range(1..=36_500))]
     stale_days: i64,
     /// Never hide these skills; `*` is a wildcard. ~/.config/skillfit/keep lists more, one a line
     #[arg(long, value_name = "NAME", value_delimiter = ',')]

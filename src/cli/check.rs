@@ -47,10 +47,12 @@ pub(super) struct Arguments {
     /// Report only what is new since the merge base with this revision
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
-    /// Check what is staged for the next commit, and not the work tree. With --fix, exit 1 if anything was written
+    /// Check what is staged for the next commit, and not the work tree. With --fix, exit 1 if
+    /// anything was written
     #[arg(long, conflicts_with = "user")]
     pub staged: bool,
-    /// The category of the SARIF, which keeps several uploads to code scanning apart [default: skillfit]
+    /// The category of the SARIF, which keeps several uploads to code scanning apart [default:
+    /// skillfit]
     #[arg(long, value_name = "NAME")]
     pub category: Option<String>,
     /// The least severity that makes the exit status 1

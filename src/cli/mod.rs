@@ -28,7 +28,8 @@ use crate::text::printable;
 
 /// Lints agent skills against what each coding agent really shows its model.
 ///
-/// Without a command, skillfit runs `check`. It exits with 0 if all is well, 1 on findings, and 2 if it could not run.
+/// Without a command, skillfit runs `check`. It exits with 0 if all is well, 1 on findings, and 2
+/// if it could not run.
 #[derive(Parser)]
 #[command(
     name = "skillfit",
@@ -79,7 +80,8 @@ struct Common {
     /// A model to take the budget from; repeatable [default: the one that the settings choose]
     #[arg(long = "model", value_name = "NAME")]
     models: Vec<String>,
-    /// Add the personal layers: home folder, environment, git-ignored files and links that lead outside
+    /// Add the personal layers: home folder, environment, git-ignored files and links that lead
+    /// outside
     #[arg(long)]
     user: bool,
     /// The config to use [default: skillfit.toml at the root]

@@ -14,7 +14,8 @@ pub(super) struct Arguments {
     /// Make the changes
     #[arg(long)]
     apply: bool,
-    /// Hide only these, of the skills whose verdict is `hide`; a file that git tracks may then be edited
+    /// Hide only these, of the skills whose verdict is `hide`; a file that git tracks may then be
+    /// edited
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// Hide at most this many, costliest first

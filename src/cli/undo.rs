@@ -56,7 +56,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
     Ok(Outcome::Findings)
 }
 
-/// `None` if the latest run is asked for, and all are undone. A run that cannot be read is never passed over.
+/// `None` if the latest run is asked for, and all are undone. A run that cannot be read is never
+/// passed over.
 fn find(journal: &Journal, id: &str) -> Result<Option<Run>> {
     let wants_latest = id == LATEST;
     for run in journal.runs().into_iter().rev() {

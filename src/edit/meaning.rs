@@ -97,7 +97,8 @@ fn keeps_value(key: &str, before: &Value, after: &Value, written: &str) -> bool 
         let flag = before.as_loose_bool();
         return flag.is_some() && flag == after.as_loose_bool();
     }
-    // `argument-hint: [file]` is how hosts themselves write a hint, though YAML takes it for a list.
+    // `argument-hint: [file]` is how hosts themselves write a hint, though YAML takes it for a
+    // list.
     let is_hint = key == "argument-hint" && before.style == Style::Enclosed;
     let was_text = is_hint || !before.is_collection();
     TEXT_KEYS.contains(&key) && was_text && is_sole_meaning(after, written, key)

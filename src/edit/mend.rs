@@ -1,4 +1,5 @@
-//! Rewriting broken frontmatter into YAML that hosts read as its author meant, touching no more than it takes.
+//! Rewriting broken frontmatter into YAML that hosts read as its author meant, touching no more
+//! than it takes.
 
 use rustc_hash::FxHashMap;
 
@@ -74,7 +75,8 @@ fn is_read_as_written(document: &Document, host: HostRef) -> bool {
     !reading.repaired && !reading.has_fault(FaultKind::Frontmatter) && !skips_description
 }
 
-/// The text with line ends for bare carriage returns, and YAML's punctuation for its look-alikes, if it has any.
+/// The text with line ends for bare carriage returns, and YAML's punctuation for its look-alikes,
+/// if it has any.
 pub(super) fn with_plain_punctuation(document: &Document) -> Option<Document> {
     let after_opening = &document.text[document.frontmatter().opening.end..];
     if after_opening.starts_with('\r') && !after_opening.starts_with("\r\n") {
@@ -107,7 +109,8 @@ fn missing_name(document: &Document, name: &str) -> Option<Replacement> {
     ))
 }
 
-/// Puts an exact `---` at the very start and after the last field. A comment from above moves into the body.
+/// Puts an exact `---` at the very start and after the last field. A comment from above moves into
+/// the body.
 fn mend_fences(document: &Document) -> Option<String> {
     let (text, opening) = (&document.text, &document.frontmatter().opening);
     if opening.is_empty() || !is_meant_as_fence(&text[opening.clone()]) {
@@ -171,7 +174,8 @@ fn mend_syntax(document: &Document) -> Option<Vec<Replacement>> {
             }
             (Some(_), _) => return None,
             _ if is_valid || uses_alias(document, written) => {}
-            // A host's own repair read these words, and would lose them once it is no longer needed.
+            // A host's own repair read these words, and would lose them once it is no longer
+            // needed.
             (None, Some(value)) if loses_words(document, field, &value) => {
                 edits.push(quote(document, field))
             }
@@ -286,7 +290,8 @@ fn remove_but_its_comment(document: &Document, field: &Field) -> Replacement {
     }
 }
 
-/// Spaces for tabs, and quotes around each value that is not YAML on its own. Blocks of text keep their words.
+/// Spaces for tabs, and quotes around each value that is not YAML on its own. Blocks of text keep
+/// their words.
 fn mend_nested_lines(text: &str, lines: Span) -> Vec<Replacement> {
     let mut edits = Vec::new();
     // How deep the line stands that opened the present block of text.

@@ -19,7 +19,8 @@ use crate::syntax::yaml;
 use shorten::Shortening;
 use split::Move;
 
-/// What a fix does, as plain data. Most reports need only its title, so costly changes are worked out when asked for.
+/// What a fix does, as plain data. Most reports need only its title, so costly changes are worked
+/// out when asked for.
 #[derive(Clone)]
 pub enum Edit {
     Ready(Vec<Change>),
@@ -28,7 +29,8 @@ pub enum Edit {
         skill: RealPath,
         edit: CopyEdit,
     },
-    /// Gives a skill's file a new name, which may have a folder in it, and mends the links to and from it.
+    /// Gives a skill's file a new name, which may have a folder in it, and mends the links to and
+    /// from it.
     Rename {
         file: RealPath,
         new_name: String,
@@ -72,7 +74,10 @@ impl Edit {
 
     /// Whether the two are one edit, which the findings of several copies share.
     pub fn is_shared_with(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::InCopies { skill: a, .. }, Self::InCopies { skill: b, .. }) if a == b)
+        match (self, other) {
+            (Self::InCopies { skill: a, .. }, Self::InCopies { skill: b, .. }) => a == b,
+            _ => false,
+        }
     }
 }
 

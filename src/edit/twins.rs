@@ -18,7 +18,8 @@ pub fn mirrored(project: &Project, changes: Vec<Change>) -> Vec<Change> {
     }
     let mut settled = BTreeMap::new();
     for (path, in_file) in by_path {
-        // An earlier twin speaks for this file. If that is not enough here, the next round of fixes adds the rest.
+        // An earlier twin speaks for this file. If that is not enough here, the next round of fixes
+        // adds the rest.
         if settled.contains_key(&path) {
             continue;
         }

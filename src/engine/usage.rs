@@ -87,7 +87,8 @@ impl Workspace {
         })
     }
 
-    /// The verdicts borrow from the pass and the history, so `conclude` makes an owned result of them.
+    /// The verdicts borrow from the pass and the history, so `conclude` makes an owned result of
+    /// them.
     fn with_verdicts<T>(
         &self,
         options: &AuditOptions,

@@ -49,7 +49,8 @@ fn fault_in(reading: &Reading, host: HostRef, frontmatter: &Frontmatter) -> Opti
     ))
 }
 
-/// All of a skill's appearances, but those where it is another host's version and this host has its own.
+/// All of a skill's appearances, but those where it is another host's version and this host has its
+/// own.
 pub fn appearances_that_matter<'p>(
     project: &'p Project,
     skill: &'p Skill,

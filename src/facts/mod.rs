@@ -1,4 +1,5 @@
-//! What several rules need to know of a skill. Each fact is worked out once, by whichever rule asks first.
+//! What several rules need to know of a skill. Each fact is worked out once, by whichever rule asks
+//! first.
 
 mod exposure;
 mod faults;
@@ -17,7 +18,8 @@ pub trait Preferences: Sync {
     /// The repository's own commands and phrases, for a path from the root.
     fn vocabulary(&self, path: &str) -> &Vocabulary;
 
-    /// Whether a file's opt-out or suppression counts. `--base` also checks as if a new one were not there.
+    /// Whether a file's opt-out or suppression counts. `--base` also checks as if a new one were
+    /// not there.
     fn heeds(&self, file: &str, silencer: &str) -> bool;
 }
 

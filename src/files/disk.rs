@@ -106,7 +106,8 @@ fn kind_of(file_type: fs::FileType) -> Kind {
     }
 }
 
-/// This way allocates nothing for an entry. With `read_dir`, a check of `monorepo` takes 13% longer.
+/// This way allocates nothing for an entry. With `read_dir`, a check of `monorepo` takes 13%
+/// longer.
 #[cfg(target_os = "linux")]
 fn list_folder(folder: &str, visit: &mut dyn FnMut(&str, Kind)) -> io::Result<()> {
     use rustix::fs::{FileType, Mode, OFlags, RawDir};

@@ -1,4 +1,5 @@
-//! Where a run takes place: the repository, the working folder and, with `--user`, the person's machine.
+//! Where a run takes place: the repository, the working folder and, with `--user`, the person's
+//! machine.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -9,7 +10,8 @@ use jiff::Timestamp;
 use super::{Ignores, Memory, excludes};
 use crate::paths;
 
-/// What a stateless run puts for the real paths, so that hosts that pay for paths cost the same everywhere.
+/// What a stateless run puts for the real paths, so that hosts that pay for paths cost the same
+/// everywhere.
 const STAND_IN_HOME: &str = "/home/dev";
 const STAND_IN_ROOT: &str = "/home/dev/project";
 
@@ -144,7 +146,8 @@ impl Environment {
         }
     }
 
-    /// The name of a folder. Each checkout's root may have another, so that of the root never shows in a stateless run.
+    /// The name of a folder. Each checkout's root may have another, so that of the root never shows
+    /// in a stateless run.
     pub fn name_of_folder<'a>(&self, folder: &'a str) -> &'a str {
         if self.hides_name_of(folder) {
             paths::name(STAND_IN_ROOT)
@@ -157,7 +160,8 @@ impl Environment {
         folder == self.root && !self.is_personal()
     }
 
-    /// Whether `path`, which need not exist, is spelled as if in the repository while a link leads it outside.
+    /// Whether `path`, which need not exist, is spelled as if in the repository while a link leads
+    /// it outside.
     pub fn is_left_by_link(&self, path: &Path) -> std::io::Result<bool> {
         let is_inside = |part: &Path| {
             paths::canonical(part).is_ok_and(|real| paths::within(&real, &self.root).is_some())

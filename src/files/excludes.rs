@@ -44,7 +44,8 @@ fn global_file(root: &str, git_folder: &Path) -> Option<PathBuf> {
         home.join(".gitconfig"),
         git_folder.join("config"),
     ];
-    // Starting git takes as long as checking a small repository, so it is asked only if it may know better.
+    // Starting git takes as long as checking a small repository, so it is asked only if it may know
+    // better.
     if may_name_the_file(&configs)
         && let Ok(named) = git::run(root, &["config", "--path", "--get", "core.excludesFile"])
     {

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 
 pub fn command(root: &str) -> Command {
     let mut git = Command::new("git");
-    // A hook of the checked repository must not run, and in a container the mount belongs to another user.
+    // A hook of the checked repository must not run, and in a container the mount belongs to
+    // another user.
     git.args([
         "-c",
         "core.fsmonitor=false",
@@ -49,7 +50,8 @@ pub(super) fn printed(output: Output, subcommand: &str) -> Result<String> {
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
-/// Adds settings through the environment, where a key may hold any character and no process list shows a value.
+/// Adds settings through the environment, where a key may hold any character and no process list
+/// shows a value.
 pub(super) fn configure(git: &mut Command, settings: impl IntoIterator<Item = (String, String)>) {
     let mut count = std::env::var("GIT_CONFIG_COUNT")
         .ok()

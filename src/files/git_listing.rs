@@ -7,7 +7,8 @@ use super::{Repository, Version};
 use crate::paths;
 use crate::text::{Span, span_in};
 
-/// Git is asked only whether these changed, since looking at every file of a monorepo takes longer than the check.
+/// Git is asked only whether these changed, since looking at every file of a monorepo takes longer
+/// than the check.
 const COMPARED_ENDINGS: &[&str] = &[".md", ".json", ".toml", ".yaml", ".gitignore"];
 /// How the id of an empty file starts, under SHA-1 and SHA-256.
 const EMPTY_BLOBS: [&str; 2] = ["e69de29bb2d1d643", "473a0f4c3be8a936"];
@@ -19,7 +20,8 @@ pub(super) struct GitListing {
     output: String,
     /// By the path from the root; each folder's objects by name.
     folders: Folders,
-    /// The files that may differ in the version that this one was compared with. `None` if any may.
+    /// The files that may differ in the version that this one was compared with. `None` if any
+    /// may.
     changed: Option<FxHashSet<String>>,
     /// Else only those with the `COMPARED_ENDINGS` were.
     were_all_compared: bool,

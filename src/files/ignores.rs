@@ -8,7 +8,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 pub struct Ignores(Option<Arc<(Gitignore, Ignores)>>);
 
 impl Ignores {
-    /// These rules with `patterns` on top, which count from `folder`. As in git, a bad pattern matches nothing.
+    /// These rules with `patterns` on top, which count from `folder`. As in git, a bad pattern
+    /// matches nothing.
     pub fn with(&self, folder: &str, patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut builder = GitignoreBuilder::new(folder);
         for pattern in patterns {

@@ -1,4 +1,5 @@
-//! The files of a run. They come from a [`Source`]: the disk, a git revision, edits on top of those, or memory.
+//! The files of a run. They come from a [`Source`]: the disk, a git revision, edits on top of
+//! those, or memory.
 //!
 //! A [`Tree`] reads a source lazily, and is all that the layers above see of it.
 

@@ -34,7 +34,8 @@ pub(super) enum Ignored {
 pub(super) struct Folder {
     /// Folders, links, dot files and Markdown, by name.
     pub entries: Box<[Node]>,
-    /// The names of all other files, each before a `/`. Most are never asked for, and so never become nodes.
+    /// The names of all other files, each before a `/`. Most are never asked for, and so never
+    /// become nodes.
     other_names: Box<str>,
     others: OnceLock<Box<[Node]>>,
     /// The ignore files down to this folder's own.
@@ -65,7 +66,8 @@ impl Node {
         self.kind == Kind::Folder
     }
 
-    /// Drops what was read at the path `inside` and below it, and lists the folders on the way there anew.
+    /// Drops what was read at the path `inside` and below it, and lists the folders on the way
+    /// there anew.
     pub(super) fn forget(&mut self, inside: &str, environment: &Environment, source: &dyn Source) {
         let (name, below) = inside.split_once('/').unwrap_or((inside, ""));
         let Some(old) = self.folder.take() else {
@@ -149,7 +151,8 @@ impl Folder {
         position(others, name).map(|at| &others[at])
     }
 
-    /// Takes over an entry from an earlier listing, with all that was read of it, if it is still there.
+    /// Takes over an entry from an earlier listing, with all that was read of it, if it is still
+    /// there.
     fn keep(&mut self, entry: Node) {
         if let Some(at) = position(&self.entries, entry.name())
             && self.entries[at].kind == entry.kind

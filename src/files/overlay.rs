@@ -1,4 +1,5 @@
-//! A tree as it would be after some edits. Unsaved buffers live here, and fixes are tried here before they are written.
+//! A tree as it would be after some edits. Unsaved buffers live here, and fixes are tried here
+//! before they are written.
 
 use std::collections::BTreeMap;
 use std::io;

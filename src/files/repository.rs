@@ -1,4 +1,5 @@
-//! Comparing and fetching in a git repository, with none of the programs that its configuration names.
+//! Comparing and fetching in a git repository, with none of the programs that its configuration
+//! names.
 
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
@@ -9,7 +10,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::git;
 use crate::paths;
 
-/// A hook gets these from git. They describe the outer repository, so a submodule must not see them.
+/// A hook gets these from git. They describe the outer repository, so a submodule must not see
+/// them.
 const OUTER_VARIABLES: [&str; 4] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -110,7 +112,8 @@ impl Repository {
         command
     }
 
-    /// Runs git with every filter off. To tell whether a file has changed, it would otherwise run the file's filter.
+    /// Runs git with every filter off. To tell whether a file has changed, it would otherwise run
+    /// the file's filter.
     pub(super) fn run(&self, arguments: &[&str]) -> Result<String> {
         let switch_off = |filter: &String| {
             [
@@ -145,7 +148,8 @@ impl Repository {
         }
         let branch = reference.strip_prefix("origin/").unwrap_or(reference);
         bail!(
-            "git does not know the base `{reference}`; fetch it with `git fetch origin {branch}`, or check out with `fetch-depth: 0`"
+            "git does not know the base `{reference}`; fetch it with `git fetch origin \
+             {branch}`, or check out with `fetch-depth: 0`"
         )
     }
 
@@ -163,7 +167,8 @@ impl Repository {
         )
     }
 
-    /// Gets commits from `origin`, with `depth` of their history if the clone is shallow. Only a CI job does this.
+    /// Gets commits from `origin`, with `depth` of their history if the clone is shallow. Only a CI
+    /// job does this.
     pub fn fetch_commits(&self, commits: &[&str], depth: usize) -> Result<()> {
         if !matches!(self.access, Access::Job(_)) {
             bail!("a commit is missing from the repository");
@@ -183,8 +188,8 @@ impl Repository {
     fn fetch(&self, arguments: &[&str], input: &str) -> Result<()> {
         if let (Access::Untrusted, Some(key)) = (&self.access, &self.config.fetch_program) {
             bail!(
-                "this partial clone lacks files, and to fetch them git would run the program in its `{key}`; \
-                 if you trust that, fetch them with `git diff BASE > /dev/null`"
+                "this partial clone lacks files, and to fetch them git would run the program in \
+                 its `{key}`; if you trust that, fetch them with `git diff BASE > /dev/null`"
             );
         }
         let outcome = self.fetch_with(None, arguments, input);
@@ -246,7 +251,8 @@ impl Config {
             let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
             if key.starts_with("filter.") && key.contains(char::REPLACEMENT_CHARACTER) {
                 bail!(
-                    "git's configuration has a filter whose name is not UTF-8, so it cannot be switched off"
+                    "git's configuration has a filter whose name is not UTF-8, so it cannot be \
+                     switched off"
                 );
             }
             config.take(key, value);

@@ -13,8 +13,8 @@ use crate::skill::{Document, Summary};
 
 pub struct Revision {
     snapshot: Arc<Snapshot>,
-    /// The version that the snapshot was compared with. It lends the files that are the same, with their summaries,
-    /// and everything outside the repository.
+    /// The version that the snapshot was compared with. It lends the files that are the same, with
+    /// their summaries, and everything outside the repository.
     other: Arc<Tree>,
     failure: OnceLock<String>,
 }

@@ -68,7 +68,8 @@ impl Snapshot {
         }
     }
 
-    /// The snapshot that holds `path`, which is a submodule's if the path lies in one, and the path within it.
+    /// The snapshot that holds `path`, which is a submodule's if the path lies in one, and the path
+    /// within it.
     pub(super) fn owner_of<'p>(&self, path: &'p str) -> Option<(&Self, &'p str)> {
         if self.submodules.is_empty() {
             return Some((self, path));
@@ -95,7 +96,8 @@ impl Snapshot {
         }
     }
 
-    /// The paths of the submodules that were looked into and stand as empty, since they lack the commit.
+    /// The paths of the submodules that were looked into and stand as empty, since they lack the
+    /// commit.
     pub fn lacking_submodules(&self) -> Vec<String> {
         let mut lacking = Vec::new();
         for (path, submodule) in &self.submodules {

@@ -1,7 +1,7 @@
 //! A source's files as a lazy tree: each folder is listed once, by whoever needs it first.
 //!
-//! The tree also keeps the stateless promise. Unless the run is personal, nothing outside the repository and nothing
-//! that git ignores can be reached through it.
+//! The tree also keeps the stateless promise. Unless the run is personal, nothing outside the
+//! repository and nothing that git ignores can be reached through it.
 
 use std::io::ErrorKind;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -72,7 +72,8 @@ impl Tree {
         }
     }
 
-    /// An error if the files did not hold still or could not be had, since every result is then in doubt.
+    /// An error if the files did not hold still or could not be had, since every result is then in
+    /// doubt.
     pub fn ensure_consistent(&self) -> Result<()> {
         if let Some(failure) = self.source.failure() {
             bail!(failure);
@@ -93,7 +94,8 @@ impl Tree {
         &self.root
     }
 
-    /// A folder's subfolders, links, dot files and Markdown files, in byte order and not yet followed.
+    /// A folder's subfolders, links, dot files and Markdown files, in byte order and not yet
+    /// followed.
     pub fn entries<'t>(&'t self, folder: &'t Node) -> &'t [Node] {
         &self.folder(folder).entries
     }
@@ -107,7 +109,8 @@ impl Tree {
             .chain(listed.others(folder, &self.environment))
     }
 
-    /// The `entries` of `folder` and of the subfolders that it `enters`, this many levels deep. No link is followed.
+    /// The `entries` of `folder` and of the subfolders that it `enters`, this many levels deep. No
+    /// link is followed.
     pub fn descendants<'t>(
         &'t self,
         folder: &'t Node,
@@ -269,7 +272,8 @@ impl Tree {
     }
 }
 
-/// Reading files. Settings are small and are kept whole; of skills and pages, only the summary is kept.
+/// Reading files. Settings are small and are kept whole; of skills and pages, only the summary is
+/// kept.
 impl Tree {
     /// Read once, and kept.
     pub fn document<'t>(&'t self, file: &'t Node) -> &'t Arc<Document> {
@@ -296,7 +300,8 @@ impl Tree {
 
     /// The whole file, for as long as the caller holds it.
     ///
-    /// `None` if it is no longer what its summary says, whose spans would then be wrong. That fails `ensure_consistent`.
+    /// `None` if it is no longer what its summary says, whose spans would then be wrong. That fails
+    /// `ensure_consistent`.
     pub fn open(&self, file: &Node) -> Option<Arc<Document>> {
         let document = self.read(file, MAX_FILE_BYTES);
         if let Some(summary) = file.summary.get() {
@@ -321,7 +326,8 @@ impl Tree {
         }
     }
 
-    /// For a source that lies on top of this tree: the file at a real path, whether or not the tree can reach it.
+    /// For a source that lies on top of this tree: the file at a real path, whether or not the tree
+    /// can reach it.
     pub(super) fn lend(&self, path: &str, max_bytes: u64) -> Arc<Document> {
         match self.file(path) {
             Some(file) => self.read(file, max_bytes),

@@ -14,7 +14,8 @@ pub enum Expected<'a> {
     Bytes(&'a [u8]),
 }
 
-/// The file beside `path` that its next content is written to first. A killed run may leave it behind.
+/// The file beside `path` that its next content is written to first. A killed run may leave it
+/// behind.
 pub fn staging_path(path: &Path) -> PathBuf {
     path.with_file_name(format!(
         ".{}.skillfit-new",
@@ -121,7 +122,8 @@ fn appeared() -> io::Error {
     io::Error::other("it appeared while skillfit was running")
 }
 
-/// Exchanging the two files keeps the old one in hand, so that an edit in the very last moment is seen and put back.
+/// Exchanging the two files keeps the old one in hand, so that an edit in the very last moment is
+/// seen and put back.
 #[cfg(target_os = "linux")]
 fn swap_in(staged: TempPath, path: &Path, old: &[u8]) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -149,7 +151,8 @@ fn copy_owner(from: &fs::Metadata, to: &Path) {
     lchown(to, Some(from.uid()), Some(from.gid())).ok();
 }
 
-/// In a container skillfit runs as root, and the owner of the mounted folder could not edit what it makes.
+/// In a container skillfit runs as root, and the owner of the mounted folder could not edit what it
+/// makes.
 #[cfg(unix)]
 fn give_to_folders_owner(path: &Path) {
     use std::os::unix::fs::MetadataExt;

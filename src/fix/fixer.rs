@@ -1,4 +1,5 @@
-//! Applies fixes in memory, round after round until none is left, and holds back any that does harm.
+//! Applies fixes in memory, round after round until none is left, and holds back any that does
+//! harm.
 
 use std::collections::BTreeSet;
 

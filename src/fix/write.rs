@@ -150,7 +150,8 @@ impl<'a> Transaction<'a> {
             .push(step);
     }
 
-    /// Takes back this run's own steps, as far as nobody has built on them. True if that was all of them.
+    /// Takes back this run's own steps, as far as nobody has built on them. True if that was all of
+    /// them.
     fn roll_back(&self) -> bool {
         let mut is_complete = true;
         for step in self

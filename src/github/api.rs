@@ -63,7 +63,8 @@ pub(super) fn has_status(error: &anyhow::Error, statuses: &[u16]) -> bool {
         .is_some_and(|refused| statuses.contains(&refused.status))
 }
 
-/// Runs `publish` again after a failure that may have come after GitHub took a post. It must look before it posts.
+/// Runs `publish` again after a failure that may have come after GitHub took a post. It must look
+/// before it posts.
 pub fn until_certain(publish: impl Fn() -> Result<()>) -> Result<()> {
     match publish() {
         Err(error) if is_passing(&error) && !has_status(&error, &[503]) => {
@@ -146,7 +147,8 @@ impl Api {
         bail!("{path} has more than {MAX_PAGES} pages")
     }
 
-    /// The first of `comments` that this token wrote. Any person can paste a marker into a comment of their own.
+    /// The first of `comments` that this token wrote. Any person can paste a marker into a comment
+    /// of their own.
     pub(super) fn first_own<'c>(
         &self,
         comments: impl Iterator<Item = &'c Value>,
@@ -240,7 +242,8 @@ impl Api {
     }
 }
 
-/// Mozilla's roots; the machine's, or those in `SSL_CERT_FILE` and `SSL_CERT_DIR`; and the ones that runners give Node.
+/// Mozilla's roots; the machine's, or those in `SSL_CERT_FILE` and `SSL_CERT_DIR`; and the ones
+/// that runners give Node.
 fn trusted_roots() -> RootCerts {
     let extra = variable("NODE_EXTRA_CA_CERTS").map(std::path::PathBuf::from);
     let own = [

@@ -1,4 +1,5 @@
-//! The commit that a run is about and the one that its change starts from, fetched if the checkout lacks them.
+//! The commit that a run is about and the one that its change starts from, fetched if the checkout
+//! lacks them.
 
 use anyhow::{Context, Result, bail};
 

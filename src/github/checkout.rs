@@ -1,4 +1,5 @@
-//! Finding the repository in the job's workspace, where `actions/checkout` may have put it into a subfolder.
+//! Finding the repository in the job's workspace, where `actions/checkout` may have put it into a
+//! subfolder.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,8 @@ use crate::text::series;
 const DEEPEST_CHECKOUT: usize = 4;
 const CHECKOUTS_SHOWN: usize = 5;
 
-/// `None` if the workspace is a checkout itself, or has none below it. `chosen` is the first path to report on.
+/// `None` if the workspace is a checkout itself, or has none below it. `chosen` is the first path
+/// to report on.
 pub fn below(workspace: &Path, chosen: Option<&Path>) -> Result<Option<PathBuf>> {
     if workspace.join(".git").exists() {
         return Ok(None);

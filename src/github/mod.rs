@@ -1,4 +1,5 @@
-//! The Action's dealings with GitHub: the event, the base commit, comments, suggestions and code scanning.
+//! The Action's dealings with GitHub: the event, the base commit, comments, suggestions and code
+//! scanning.
 
 mod api;
 pub mod change;

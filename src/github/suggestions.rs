@@ -83,7 +83,8 @@ fn is_rejection(error: &anyhow::Error) -> bool {
 
 struct Suggestion<'a> {
     path: &'a str,
-    /// In the checkout, which is the merge commit and may number its lines differently from the head.
+    /// In the checkout, which is the merge commit and may number its lines differently from the
+    /// head.
     line: usize,
     old: Vec<&'a str>,
     marker: String,

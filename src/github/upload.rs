@@ -28,7 +28,8 @@ pub fn sarif(api: &Api, run: &Run, report: &str, root: &str, checked: &str) -> R
         .context("there is no commit to upload for")?;
     let reference = match run.pull_request() {
         Some(number) if run.head() == Some(&commit) => format!("refs/pull/{number}/head"),
-        // On that event `GITHUB_REF` names the default branch, which must not get a pull request's alerts.
+        // On that event `GITHUB_REF` names the default branch, which must not get a pull request's
+        // alerts.
         Some(number) if run.event_name == "pull_request_target" => {
             format!("refs/pull/{number}/merge")
         }

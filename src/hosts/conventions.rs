@@ -160,7 +160,8 @@ pub fn is_hosts_folder(name: &str) -> bool {
         .any(|root| paths::parent(root) == name)
 }
 
-/// The name of a skill's folder. One that is the whole repository gets its declared name, as when it is installed.
+/// The name of a skill's folder. One that is the whole repository gets its declared name, as when
+/// it is installed.
 pub fn folder_name<'t>(tree: &'t Tree, file: &'t Node) -> &'t str {
     let folder = paths::parent(&file.path);
     if tree.environment.hides_name_of(folder)

@@ -46,7 +46,8 @@ pub fn on_machine(tree: &Tree) -> Vec<HostRef> {
     }
 }
 
-/// In a personal folder such as `~/.claude/skills`, the host's marker lies above the run, not in it.
+/// In a personal folder such as `~/.claude/skills`, the host's marker lies above the run, not in
+/// it.
 fn owns_working_folder(tree: &Tree, host: HostRef) -> bool {
     let environment = &tree.environment;
     let mut homes = host

@@ -9,7 +9,8 @@ pub(super) struct Block {
     pub body_start: usize,
 }
 
-/// The block between a first line that `opens` and the next line that `closes`. Both get the line without its end.
+/// The block between a first line that `opens` and the next line that `closes`. Both get the line
+/// without its end.
 pub(super) fn between(
     text: &str,
     opens: impl Fn(&str) -> bool,
@@ -101,7 +102,8 @@ pub(super) fn fault_in(block: &Span, error: &crate::syntax::SyntaxError) -> Faul
     }
 }
 
-/// The line end before the closing fence is not part of the YAML, so a block scalar that `ends_in` it loses one.
+/// The line end before the closing fence is not part of the YAML, so a block scalar that `ends_in`
+/// it loses one.
 pub(super) fn at_the_fence<'a>(
     document: &Document,
     description: &'a str,

@@ -59,7 +59,8 @@ pub enum SlipKind {
 }
 
 impl GuardFile {
-    /// All files in the folder where the skill's guard file belongs, since a misnamed one lies there too.
+    /// All files in the folder where the skill's guard file belongs, since a misnamed one lies
+    /// there too.
     pub fn candidates<'t>(&self, skill: SkillFiles<'t>) -> Vec<&'t Node> {
         let tree = skill.tree;
         let Some(folder) = skill
@@ -99,7 +100,8 @@ pub(super) fn in_frontmatter(skill: SkillFiles) -> Guarding {
     }
 }
 
-/// What makes a skill manual on each of `hosts` that has a guard in the skill. `None` unless all of those can be written.
+/// What makes a skill manual on each of `hosts` that has a guard in the skill. `None` unless all of
+/// those can be written.
 pub fn guard_on(hosts: &[HostRef], skill: SkillFiles) -> Option<Vec<Change>> {
     let mut changes = Vec::new();
     for host in hosts {

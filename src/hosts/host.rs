@@ -1,4 +1,5 @@
-//! What every host answers. The defaults are what most hosts do, so a host overrides only where it differs.
+//! What every host answers. The defaults are what most hosts do, so a host overrides only where it
+//! differs.
 
 use std::ops::Deref;
 
@@ -78,7 +79,8 @@ pub trait Host: Sync + 'static {
         None
     }
 
-    /// Its own counts of each skill's calls. The error is the path of a file that is there but cannot be read.
+    /// Its own counts of each skill's calls. The error is the path of a file that is there but
+    /// cannot be read.
     fn use_counts(&self, _tree: &Tree) -> Result<UseCounts, String> {
         Ok(UseCounts::default())
     }

@@ -1,4 +1,5 @@
-//! One start of one host: where it runs and what is installed for it. A host reads all its files through this.
+//! One start of one host: where it runs and what is installed for it. A host reads all its files
+//! through this.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -89,7 +90,8 @@ impl<'t> Launch<'t> {
         (listing, self.notes.into_inner().skill_files)
     }
 
-    /// A listing of these entries with no budget and no cap, and with all that was noted on the way.
+    /// A listing of these entries with no budget and no cap, and with all that was noted on the
+    /// way.
     pub(super) fn listing(&self, entries: Vec<Entry>) -> Listing {
         let mut notes = self.notes.borrow_mut();
         Listing {
@@ -133,7 +135,8 @@ impl<'t> Launch<'t> {
             .collect()
     }
 
-    /// Those folders as far as the nearest that holds one of `markers`. A stateless run always ends at its root.
+    /// Those folders as far as the nearest that holds one of `markers`. A stateless run always ends
+    /// at its root.
     pub(super) fn up_to(&self, markers: &[&str]) -> Option<Vec<&'t str>> {
         let mut folders = self.upward();
         let is_marked = |folder: &&str| {

@@ -52,7 +52,8 @@ pub enum Unit {
 }
 
 pub struct Raise {
-    /// The settings file in which it takes effect; `None` if no file of the repository can do that.
+    /// The settings file in which it takes effect; `None` if no file of the repository can do
+    /// that.
     pub file: Option<String>,
     pub keys: &'static [&'static str],
     pub value: serde_json::Value,
@@ -376,7 +377,8 @@ pub(super) fn drop_repeated_files(entries: &mut Vec<Entry>) {
     });
 }
 
-/// Of the entries that `compete`, the first of each name wins. A built-in or the winner's own file just gives way.
+/// Of the entries that `compete`, the first of each name wins. A built-in or the winner's own file
+/// just gives way.
 pub(super) fn shadow(entries: &mut Vec<Entry>, competes: impl Fn(&Entry) -> bool) {
     let mut fates = fates(entries, competes).into_iter();
     entries.retain_mut(|entry| match fates.next() {

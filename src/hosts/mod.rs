@@ -1,7 +1,8 @@
-//! The coding agents, one private module each: where it finds skills, how it reads them, and what it then lists.
+//! The coding agents, one private module each: where it finds skills, how it reads them, and what
+//! it then lists.
 //!
-//! Callers ask a [`Host`], and never which host it is. `docs/hosts.md` says the same in words, and `tests/cases` holds
-//! what the real programs answered.
+//! Callers ask a [`Host`], and never which host it is. `docs/hosts.md` says the same in words, and
+//! `tests/cases` holds what the real programs answered.
 
 pub mod conventions;
 pub mod detect;

@@ -293,7 +293,8 @@ impl<'t> Walker<'t, '_> {
         });
     }
 
-    /// As pi reads them: every pattern counts from the root, behind the path of the folder that holds it.
+    /// As pi reads them: every pattern counts from the root, behind the path of the folder that
+    /// holds it.
     fn read_ignore_files(&mut self, folder: &'t Node, path: &str) {
         for file in self
             .walk

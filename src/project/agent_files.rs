@@ -243,7 +243,8 @@ fn paths_in(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| word.contains(['/', '.']))
 }
 
-/// Each path with a page's ending or a closing slash. In Chinese no space sets it apart from the words around it.
+/// Each path with a page's ending or a closing slash. In Chinese no space sets it apart from the
+/// words around it.
 fn pages_named_in(text: &str) -> impl Iterator<Item = &str> {
     static ENDINGS: LazyLock<AhoCorasick> =
         LazyLock::new(|| text::finder([PROSE_ENDINGS, YAML_ENDINGS].concat()));
@@ -276,7 +277,8 @@ fn is_in_path(character: char) -> bool {
     character.is_alphanumeric() || "/._-*%".contains(character)
 }
 
-/// A path may count from the file's folder or any above it, and may start with a variable for one of those.
+/// A path may count from the file's folder or any above it, and may start with a variable for one
+/// of those.
 fn resolve<'t>(tree: &'t Tree, from: &Node, path: &str) -> Vec<&'t Node> {
     let path = &path.replace("%20", " ");
     let spellings = [Some(&**path), past_variable(path)];
@@ -301,7 +303,8 @@ fn past_variable(path: &str) -> Option<&str> {
     is_variable.then_some(rest)
 }
 
-/// A folder, or a pattern such as `docs/*.md`, stands for the pages below it. One that holds `named_in` does not.
+/// A folder, or a pattern such as `docs/*.md`, stands for the pages below it. One that holds
+/// `named_in` does not.
 fn files_at<'t>(tree: &'t Tree, path: &str, named_in: &Node) -> Vec<&'t Node> {
     let before_star = path.split_once('*').map(|(before, _)| before);
     let is_pattern = before_star.is_some();

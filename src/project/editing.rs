@@ -76,12 +76,14 @@ impl<'t> Project<'t> {
             .take_while(|folder| folder.len() > self.tree.environment.root.len())
     }
 
-    /// The files that are the same as `file` to the byte. It is among them, unless there is no other.
+    /// The files that are the same as `file` to the byte. It is among them, unless there is no
+    /// other.
     pub fn twins(&self, file: &Node) -> &[&'t Node] {
         self.twins.of(&file.path)
     }
 
-    /// Whether a link leads to this file and not to its folder, so that the files beside it are not found from there.
+    /// Whether a link leads to this file and not to its folder, so that the files beside it are not
+    /// found from there.
     pub fn is_linked_alone(&self, file: &Node) -> bool {
         self.survey.linked_alone.contains(&*file.path)
     }

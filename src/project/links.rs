@@ -17,7 +17,8 @@ use crate::text::Span;
 pub(super) struct Links {
     /// For each skill's file, the skills and instructions that seem to link to it.
     linking_pages: OnceLock<FxHashMap<RealPath, Vec<RealPath>>>,
-    /// For each page, its links by where they lead. One page may link to every skill, so it is parsed once.
+    /// For each page, its links by where they lead. One page may link to every skill, so it is
+    /// parsed once.
     parsed: FrozenMap<RealPath, Box<FxHashMap<RealPath, Vec<IncomingLink>>>>,
 }
 
@@ -30,7 +31,8 @@ pub struct IncomingLink {
 }
 
 impl<'t> Project<'t> {
-    /// Those in other skills, in the instructions, and in the pages of its own folder, as far as they may be edited.
+    /// Those in other skills, in the instructions, and in the pages of its own folder, as far as
+    /// they may be edited.
     pub fn links_to(&self, file: &Node) -> Vec<&IncomingLink> {
         let linking_pages = self
             .links
@@ -52,7 +54,8 @@ impl<'t> Project<'t> {
             .collect()
     }
 
-    /// The Markdown files in and below its folder, unless that folder holds all the other skills too.
+    /// The Markdown files in and below its folder, unless that folder holds all the other skills
+    /// too.
     fn pages_beside(&self, file: &Node) -> Vec<&'t Node> {
         let Some(folder) = self
             .tree

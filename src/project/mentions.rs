@@ -1,4 +1,5 @@
-//! Which other file names a skill at all. No reading of prose finds every caller, but every caller needs the name.
+//! Which other file names a skill at all. No reading of prose finds every caller, but every caller
+//! needs the name.
 
 use std::sync::Mutex;
 
@@ -97,7 +98,8 @@ impl<'t> Project<'t> {
         names
     }
 
-    /// Whether the file at `path` is the skill's own, or that of a copy, which no chosen host may read.
+    /// Whether the file at `path` is the skill's own, or that of a copy, which no chosen host may
+    /// read.
     fn belongs_to(&self, path: &str, skill: &Skill) -> bool {
         let Some(main) = self.main_file_of(path) else {
             return false;

@@ -1,4 +1,5 @@
-//! A repository as its hosts see it: every listing, and every skill file with the listings that it appears in.
+//! A repository as its hosts see it: every listing, and every skill file with the listings that it
+//! appears in.
 
 mod agent_files;
 mod callers;
@@ -77,7 +78,8 @@ pub struct Appearance<'p> {
 }
 
 impl Appearance<'_> {
-    /// Whether the skill is there as the files lie, and not only if somebody were to install the collection.
+    /// Whether the skill is there as the files lie, and not only if somebody were to install the
+    /// collection.
     pub fn is_installed(&self) -> bool {
         !self.target.is_collection()
     }
@@ -103,7 +105,8 @@ impl<'t> Project<'t> {
         }
     }
 
-    /// Only what these hosts would list if they were started in the working folder. The repository is not walked.
+    /// Only what these hosts would list if they were started in the working folder. The repository
+    /// is not walked.
     pub fn at_cwd(tree: &'t Tree, hosts: Vec<HostRef>, request: &Request) -> Self {
         let mut views = Views::at_cwd(tree, &hosts, request);
         views.all.dedup_by_key(|view| view.listing.host.id);
@@ -179,7 +182,8 @@ impl<'t> Project<'t> {
         Some(&self.skills[at])
     }
 
-    /// The file at a real path. A skill's may be a dead link or a folder, which the tree would not give.
+    /// The file at a real path. A skill's may be a dead link or a folder, which the tree would not
+    /// give.
     pub fn file_at(&self, path: &str) -> Option<&'t Node> {
         self.skill_at(path)
             .map(|skill| skill.file)

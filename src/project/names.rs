@@ -37,7 +37,8 @@ struct Prefix {
 pub(super) struct NameId(usize);
 
 impl Names {
-    /// The skills are numbered in the order in which they come. `sample` is like the texts to be searched.
+    /// The skills are numbered in the order in which they come. `sample` is like the texts to be
+    /// searched.
     pub fn new(
         of_each_skill: impl Iterator<Item = impl Iterator<Item = String>>,
         sample: &str,
@@ -123,7 +124,8 @@ fn insert(prefixes: &mut Vec<Prefix>, name: &str) -> usize {
 }
 
 impl Prefix {
-    /// The longest word after a joint with which a known name goes on. In Chinese no space ends a word.
+    /// The longest word after a joint with which a known name goes on. In Chinese no space ends a
+    /// word.
     fn continued_by<'a>(&self, rest: &'a str) -> Option<(usize, &'a str)> {
         const LONGEST_WORD: usize = 64;
         let rest = &rest[..rest.floor_char_boundary(LONGEST_WORD * 4)];

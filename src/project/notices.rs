@@ -26,7 +26,10 @@ pub(super) fn of(tree: &Tree, survey: &Survey, views: &Views) -> Vec<String> {
         .collect();
     if !unread.is_empty() {
         let plugins = series(unread, PLUGINS_SHOWN);
-        notices.push(format!("Enabled plugins that could not be read, so any room left in a budget is an upper bound: {plugins}."));
+        notices.push(format!(
+            "Enabled plugins that could not be read, so any room left in a budget is an upper \
+             bound: {plugins}."
+        ));
     }
     if views.for_other_hosts > 0 {
         let skills = count(views.for_other_hosts, "skill");

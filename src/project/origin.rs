@@ -96,7 +96,8 @@ fn pinned_in<'t>(tree: &'t Tree, site: &'t Node) -> Vec<&'t Node> {
         .collect()
 }
 
-/// The installer puts a skill into the `skills` folder of each host, and for a few hosts into the project's own.
+/// The installer puts a skill into the `skills` folder of each host, and for a few hosts into the
+/// project's own.
 fn installed_copies<'t>(tree: &'t Tree, site: &'t Node, name: &str, pin: &Value) -> Vec<&'t Node> {
     let folder_names = [
         name.to_owned(),

@@ -24,7 +24,8 @@ pub struct Skill<'t> {
     pub origin: Origin<'t>,
     /// Its own among the project's skills.
     pub position: usize,
-    /// The position of the first of its copies. It is the same for them all, and for no other skill.
+    /// The position of the first of its copies. It is the same for them all, and for no other
+    /// skill.
     pub first_copy: usize,
     pub(super) next_copy: Option<usize>,
     pub(super) places: SmallVec<[Place; 2]>,

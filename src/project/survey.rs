@@ -1,4 +1,5 @@
-//! One parallel walk over the repository, to find where skills, hosts' folders and instructions are.
+//! One parallel walk over the repository, to find where skills, hosts' folders and instructions
+//! are.
 
 use std::sync::{Mutex, MutexGuard};
 
@@ -49,9 +50,11 @@ pub(super) struct Survey<'t> {
     /// The root, and each folder that holds a dot folder: wherever a host may have been set up.
     pub sites: Vec<&'t Node>,
     pub instructions: Vec<&'t Node>,
-    /// The instruction and prompt files of every host, `instructions` and those that git ignores among them.
+    /// The instruction and prompt files of every host, `instructions` and those that git ignores
+    /// among them.
     pub prompts: Vec<&'t Node>,
-    /// Their skills are taken for fixtures, but an agent that works there still reads their instructions.
+    /// Their skills are taken for fixtures, but an agent that works there still reads their
+    /// instructions.
     pub test_folders: Vec<&'t Node>,
     /// Skills and folders of them that a stateless run does not read.
     pub left_out: Vec<(&'t Node, Unreached)>,
@@ -79,7 +82,8 @@ impl<'t> Survey<'t> {
         survey
     }
 
-    /// With no walk: only the person's own instructions, and the project's from the working folder upward.
+    /// With no walk: only the person's own instructions, and the project's from the working folder
+    /// upward.
     pub fn at_cwd(tree: &'t Tree) -> Self {
         let environment = &tree.environment;
         let homes = HOSTS.iter().flat_map(|host| host.user_folders(environment));
@@ -200,7 +204,8 @@ fn is_of_interest(folder: &Node, entry: &Node) -> bool {
     folder.name() == "skills" || !DEPENDENCIES.contains(&entry.name())
 }
 
-/// Whether a folder holds fixtures, dependencies or another repository, and not this one's own skills.
+/// Whether a folder holds fixtures, dependencies or another repository, and not this one's own
+/// skills.
 fn is_foreign(tree: &Tree, parent: &Node, folder: &Node) -> bool {
     let is_skill = || parent.name() == "skills" || tree.child(folder, SKILL_FILE).is_some();
     match folder.name() {

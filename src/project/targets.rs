@@ -1,4 +1,5 @@
-//! The places that get a listing: the working folder, other folders with skills, plugins, and the collection.
+//! The places that get a listing: the working folder, other folders with skills, plugins, and the
+//! collection.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -111,7 +112,8 @@ impl<'t> Views<'t> {
         self.files.extend(more.files);
     }
 
-    /// A plugin is worth a listing if it has a problem, or skills that no earlier one has in the same way.
+    /// A plugin is worth a listing if it has a problem, or skills that no earlier one has in the
+    /// same way.
     fn without_idle_plugins(mut self) -> Self {
         let mut seen = FxHashSet::default();
         self.all.retain(|View { listing, .. }| {
@@ -123,7 +125,8 @@ impl<'t> Views<'t> {
         self
     }
 
-    /// The skills that no listing has so far. Those that lie in a host's folder are counted, and not returned.
+    /// The skills that no listing has so far. Those that lie in a host's folder are counted, and
+    /// not returned.
     fn take_unclaimed(
         &mut self,
         tree: &'t Tree,
@@ -249,7 +252,8 @@ fn with_plugins<'t>(tree: &'t Tree, sites: &[&'t Node], hosts: &[HostRef]) -> Ve
     for site in sites {
         for &host in hosts {
             for plugin in host.plugins(tree, site) {
-                // A marketplace comes before the folders below it, so its offer stands for a plugin with a manifest too.
+                // A marketplace comes before the folders below it, so its offer stands for a plugin
+                // with a manifest too.
                 let is_new = seen.insert((host.id, &plugin.folder.path));
                 if is_new || !plugin.offer.is_null() {
                     starts.push(Start {
@@ -276,7 +280,8 @@ fn lies_in_a_root(path: &str, hosts: &[HostRef]) -> bool {
         .any(|root| path.contains(&format!("/{root}/")))
 }
 
-/// Outside a `skills` folder, the file must have the exact name, and must not be an asset of a skill above it.
+/// Outside a `skills` folder, the file must have the exact name, and must not be an asset of a
+/// skill above it.
 fn is_meant_as_skill(tree: &Tree, entry: &Node) -> bool {
     let outer = paths::parent(paths::parent(&entry.path));
     if paths::name(outer) == "skills" {

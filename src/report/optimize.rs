@@ -1,4 +1,5 @@
-//! `optimize`, for people and for programs. `run` is the journal's id, once the plan is carried out.
+//! `optimize`, for people and for programs. `run` is the journal's id, once the plan is carried
+//! out.
 
 use serde_json::json;
 

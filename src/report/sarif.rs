@@ -23,11 +23,13 @@ pub const RESERVED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'~');
 
-/// `upload-sarif` works out the one fingerprint that GitHub reads, and warns of any other value for it.
+/// `upload-sarif` works out the one fingerprint that GitHub reads, and warns of any other value for
+/// it.
 const OWN_FINGERPRINT: &str = "skillfit/v1";
 const GITHUB_FINGERPRINT: &str = "primaryLocationLineHash";
 
-/// A rendered report for the upload API, which works out no fingerprints and would open each alert anew.
+/// A rendered report for the upload API, which works out no fingerprints and would open each alert
+/// anew.
 pub fn with_github_fingerprints(sarif: &str) -> String {
     // Inside a text, the quotes would be escaped.
     sarif.replace(

@@ -13,7 +13,8 @@ pub static RULE: Rule = Rule {
     check: Check::Skill(check),
 };
 
-/// An estimate that needs no tokenizer: prose and code come to about four bytes a token in any script.
+/// An estimate that needs no tokenizer: prose and code come to about four bytes a token in any
+/// script.
 const BYTES_PER_TOKEN: usize = 4;
 
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {

@@ -64,10 +64,14 @@ fn finding(skill: &Skill, document: &Document, limit: usize) -> Finding {
         count(lines, "line"),
         thousands(limit)
     );
-    Finding::in_skill(skill, text::span_in(&document.text, first_past.trim_end()), title)
+    let span = text::span_in(&document.text, first_past.trim_end());
+    Finding::in_skill(skill, span, title)
         .label("the first line past the limit")
         .size(lines, limit)
-        .help("the whole body is loaded on every use; move what is needed only sometimes to `references/`")
+        .help(
+            "the whole body is loaded on every use; move what is needed only sometimes to \
+             `references/`",
+        )
 }
 
 /// The error says why there is none, where that is worth saying.

@@ -48,10 +48,14 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     } else {
         "cannot read"
     };
-    let mut finding = Finding::in_skill(skill, span, format!("{} {fails} the frontmatter: {cause}", hosts::names(&hosts)))
+    let title = format!("{} {fails} the frontmatter: {cause}", hosts::names(&hosts));
+    let mut finding = Finding::in_skill(skill, span, title)
         .hosts(hosts)
         .graded(Severity::error_if(!observed.is_empty()))
-        .help("keep the frontmatter between two `---` lines at the very top, and put any value with punctuation in quotes")
+        .help(
+            "keep the frontmatter between two `---` lines at the very top, and put any value \
+             with punctuation in quotes",
+        )
         .fix(mending::fix(cx, skill));
     for host in misreading {
         if loses_guard(cx, skill, host) {

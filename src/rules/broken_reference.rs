@@ -26,8 +26,10 @@ pub static RULE: Rule = Rule {
 const BUNDLES: &[&str] = &["references", "reference", "scripts", "assets", "templates"];
 
 /// With one of these near it, a path is an illustration, optional, or made at run time.
-const NOT_A_POINTER: &str = "example examples e.g such like create creates created write writes written save saves saved generate generates \
-                             generated output outputs produce produces add exists exist present optional new move put store stored bad good";
+const NOT_A_POINTER: &str = "\
+    example examples e.g such like create creates created write writes written save saves \
+    saved generate generates generated output outputs produce produces add exists exist \
+    present optional new move put store stored bad good";
 
 /// A link is more surely a pointer, so fewer words excuse it.
 const NOT_A_LINK_TO_FOLLOW: &str = "e.g example like write save create generate";

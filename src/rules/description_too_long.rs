@@ -198,7 +198,8 @@ fn bytes_that_fit(text: &str, host: HostRef, room: usize) -> usize {
     ends[..fitting].last().copied().unwrap_or(0)
 }
 
-/// Shortens every copy in the same way, so that they stay copies. The error says why it cannot, where that is worth saying.
+/// Shortens every copy in the same way, so that they stay copies. The error says why it cannot,
+/// where that is worth saying.
 fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<String>> {
     if cx.fixes == Fixes::Unwanted {
         return Err(None);

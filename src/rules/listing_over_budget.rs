@@ -80,7 +80,8 @@ fn folder_of(view: &View) -> Option<&str> {
     }
 }
 
-/// A nested folder gets its parent's skills, and with them the parent's overflow. `folders_over` has hosts' ids too.
+/// A nested folder gets its parent's skills, and with them the parent's overflow. `folders_over`
+/// has hosts' ids too.
 fn is_inherited(view: &View, folders_over: &FxHashSet<(&str, &str)>) -> bool {
     let Some(folder) = folder_of(view) else {
         return false;

@@ -92,7 +92,8 @@ fn fix(copies: &[&Skill], key: &'static str) -> Fix {
     )
 }
 
-/// Whether the lost text reads like a real comment: set apart from a whole sentence, or opening as remarks do.
+/// Whether the lost text reads like a real comment: set apart from a whole sentence, or opening as
+/// remarks do.
 fn reads_like_remark(text: &str, lost: Span) -> bool {
     let before = &text[..lost.start];
     let Some(words) = text[lost].strip_prefix('#') else {

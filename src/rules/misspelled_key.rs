@@ -82,7 +82,8 @@ fn misspelled_field(skill: &Skill, field: &Field) -> Option<Finding> {
     })
 }
 
-/// Whether the field can only be `key`, and bringing it to life changes no more than what a listing says.
+/// Whether the field can only be `key`, and bringing it to life changes no more than what a listing
+/// says.
 fn is_plainly_meant(skill: &Skill, written: &str, key: &str) -> bool {
     let Some(value) = skill.frontmatter.value(written) else {
         return false;
@@ -91,7 +92,8 @@ fn is_plainly_meant(skill: &Skill, written: &str, key: &str) -> bool {
         "name" => value.as_str() == Some(skill.name),
         "description" | "when_to_use" | "argument-hint" => value.as_str().is_some(),
         GUARD_KEY | "user-invocable" => value.as_loose_bool().is_some(),
-        // `Model`, `Context` or `Paths` may be the author's own notes, and the real keys change how the skill runs.
+        // `Model`, `Context` or `Paths` may be the author's own notes, and the real keys change how
+        // the skill runs.
         _ => false,
     };
     has_fitting_value && keys::is_slip(written, key)

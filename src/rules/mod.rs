@@ -1,6 +1,7 @@
 //! The rules, one file each: a project in, findings out. `rules/ID.md` is each one's page.
 //!
-//! No rule imports another. What several must know is in `facts`, and what several must say or offer is in `shared`.
+//! No rule imports another. What several must know is in `facts`, and what several must say or
+//! offer is in `shared`.
 
 mod runner;
 mod shared;
@@ -83,7 +84,8 @@ pub struct Rule {
     check: Check,
 }
 
-/// When a rule is called. Rules run in parallel, and each adds its findings to the list that it is given.
+/// When a rule is called. Rules run in parallel, and each adds its findings to the list that it is
+/// given.
 #[derive(Clone, Copy)]
 enum Check {
     /// For each skill that can be read.

@@ -23,13 +23,15 @@ pub static RULE: Rule = Rule {
 /// The share of their words that two descriptions must have in common.
 const SIMILARITY: f64 = 0.7;
 const MIN_WORDS: usize = 5;
-/// Comparing all pairs would be quadratic, so this is MinHash. Each description gets this many keys, of two least
-/// hashes each. Similar ones very likely share a key, and only those that do are compared.
+/// Comparing all pairs would be quadratic, so this is MinHash. Each description gets this many
+/// keys, of two least hashes each. Similar ones very likely share a key, and only those that do are
+/// compared.
 const KEYS: usize = 8;
 /// Spreads a hash's entropy into its high bits, which decide what is least.
 const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
-const COMMON: &str = "the and for use used when user users this that with from into asks wants skill should are its \
-    their your you needs about";
+const COMMON: &str = "\
+    the and for use used when user users this that with from into asks wants skill should are \
+    its their your you needs about";
 
 struct Described<'p> {
     skill: &'p Skill<'p>,

@@ -65,7 +65,8 @@ fn title(trigger: &Trigger, obstacle: &str) -> String {
 
 fn no_such_skill(cx: &Context, trigger: &Trigger) -> Option<Finding> {
     let name = trigger.skill.get_ref();
-    // A config outside the repository cannot be pointed at, and that of another revision has other spans.
+    // A config outside the repository cannot be pointed at, and that of another revision has other
+    // spans.
     let file = cx
         .tree
         .file(&cx.policy.config_path)
@@ -130,7 +131,8 @@ fn obstacle(cx: &Context, appearance: Appearance, prompt: &str) -> Option<String
     }
 }
 
-/// The prompt's words that only the lost part of the description has, if they are at least half of those that match.
+/// The prompt's words that only the lost part of the description has, if they are at least half of
+/// those that match.
 fn cut_words(entry: &Entry, prompt: &str) -> Option<String> {
     let whole = entry.reading()?.description.as_ref()?.to_lowercase();
     let shown = format!("{} {}", entry.label, entry.description.as_ref()?).to_lowercase();

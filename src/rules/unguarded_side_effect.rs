@@ -1,4 +1,5 @@
-//! A skill that deploys, publishes or otherwise acts outward, and that the model may start by itself.
+//! A skill that deploys, publishes or otherwise acts outward, and that the model may start by
+//! itself.
 
 use super::shared::{Context, Finding, Safety, Severity, guarding};
 use super::{Check, Level, OptionsType, Rule};
@@ -81,7 +82,8 @@ fn hazard(skill: &Skill, verdict: &Verdict, hosts: &[HostRef], everywhere: &[Hos
         .effects(missing_brakes(skill))
 }
 
-/// A skill that goes from pushing to only committing has got no worse, nor one that goes from deploying to either.
+/// A skill that goes from pushing to only committing has got no worse, nor one that goes from
+/// deploying to either.
 fn implied_by(effect: Effect) -> impl Iterator<Item = Effect> {
     [Effect::Commit, Effect::Push, Effect::Pr]
         .into_iter()

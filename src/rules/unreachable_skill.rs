@@ -26,7 +26,10 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let finding = Finding::at_field(skill, "user-invocable", title)
         .label("this keeps out the user, and the skill is manual too")
         .hosts(hosts)
-        .help("remove `user-invocable: false` for a manual skill, or the guard for background knowledge");
+        .help(
+            "remove `user-invocable: false` for a manual skill, or the guard for background \
+             knowledge",
+        );
     out.push(finding);
 }
 

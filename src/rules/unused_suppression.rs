@@ -39,7 +39,8 @@ fn check(
     }
 }
 
-/// With other listings than a plain run's, or on a skill that hosts cannot read, a finding may only be out of sight.
+/// With other listings than a plain run's, or on a skill that hosts cannot read, a finding may only
+/// be out of sight.
 fn is_checked_as_usual(cx: &Context, file: &str) -> bool {
     let appearances = cx
         .skill_at(file)
@@ -85,7 +86,8 @@ fn fix(
     )
 }
 
-/// A comment whose `-->` is mistyped or missing ends only at some later arrow, and has the body's text in it.
+/// A comment whose `-->` is mistyped or missing ends only at some later arrow, and has the body's
+/// text in it.
 fn may_run_on(comment: &str) -> bool {
     let Some(inner) = comment
         .strip_prefix("<!--")

@@ -13,7 +13,9 @@ pub static RULE: Rule = Rule {
     check: Check::Skill(check),
 };
 
-const CONDITIONS: &str = "when whenever if before after while during trigger triggers triggered use used invoke cuando si quand wenn quando";
+const CONDITIONS: &str = "\
+    when whenever if before after while during trigger triggers triggered use used invoke \
+    cuando si quand wenn quando";
 const CONDITIONS_WITHOUT_SPACES: &[&str] = &[
     "当", "时", "時", "用于", "とき", "場合", "際", "때", "경우", "사용",
 ];

@@ -8,10 +8,14 @@ use super::Document;
 use super::prose::{self, NEGATIONS, is_among, mentions};
 use crate::text::{Span, span_in};
 
-const CALLING: &str = "invoke call use run load activate launch trigger execute apply delegate chain invoking calling";
+const CALLING: &str = "\
+    invoke call use run load activate launch trigger execute apply delegate chain invoking \
+    calling";
 const FILLER: &str = "the a an to skill tool with via";
 /// With these in the sentence it is the user who is to start the skill.
-const FOR_THE_USER: &str = "suggest recommend tell ask offer remind prompt they can could may type types manually example e.g";
+const FOR_THE_USER: &str = "\
+    suggest recommend tell ask offer remind prompt they can could may type types manually \
+    example e.g";
 
 /// People run a command and use it. Only the model is told to invoke one.
 const EITHER_AUDIENCE: &str = "run use execute";
@@ -141,7 +145,8 @@ fn audience(document: &Document, offset: usize, form: Form) -> Audience {
     Audience::Model
 }
 
-/// The names in `Skill(name)`, "skill `name`" and "the `name` skill". `at` is where the word "skill" starts.
+/// The names in `Skill(name)`, "skill `name`" and "the `name` skill". `at` is where the word
+/// "skill" starts.
 fn names_around(body: &str, at: usize) -> impl Iterator<Item = (&str, Form)> {
     let after = prose::line_after(body, at + "skill".len());
     let is_whole_word = !after.starts_with(char::is_alphanumeric);

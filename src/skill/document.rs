@@ -27,7 +27,8 @@ pub struct Document {
 #[derive(Clone, Default)]
 pub struct Condition {
     pub size: u64,
-    /// Where the first invalid byte was. Such a file is never edited, since its text no longer has its bytes.
+    /// Where the first invalid byte was. Such a file is never edited, since its text no longer has
+    /// its bytes.
     pub invalid_utf8: Option<usize>,
     /// Why the file could not be read at all.
     pub unreadable: Option<Box<str>>,
@@ -152,7 +153,8 @@ impl Document {
         self.frontmatter().span_of(key)
     }
 
-    /// The YAML between a host's own fences. That is nearly always the usual block, which is parsed only once.
+    /// The YAML between a host's own fences. That is nearly always the usual block, which is parsed
+    /// only once.
     pub fn yaml(&self, span: Span) -> Cow<'_, Result<Yaml, yaml::Error>> {
         let usual = self.frontmatter();
         if usual.span.as_ref() == Some(&span) {
@@ -164,7 +166,8 @@ impl Document {
         ))
     }
 
-    /// Counts on from a landmark, so that a long file with many findings is not counted through for each.
+    /// Counts on from a landmark, so that a long file with many findings is not counted through for
+    /// each.
     pub fn position(&self, offset: usize) -> Position {
         if offset < LANDMARK_STRIDE {
             return Position::of(&self.text, offset);

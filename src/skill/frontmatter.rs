@@ -1,4 +1,5 @@
-//! The frontmatter as its author meant it: found generously, and split into fields even when it is not YAML.
+//! The frontmatter as its author meant it: found generously, and split into fields even when it is
+//! not YAML.
 //!
 //! Hosts are stricter, each in its own way. Rules compare a host's reading with this one.
 
@@ -36,7 +37,8 @@ pub struct Field {
     alone: Option<Box<Value>>,
 }
 
-/// A character where YAML's own punctuation belongs, which only looks like it. Pasting and input methods leave them.
+/// A character where YAML's own punctuation belongs, which only looks like it. Pasting and input
+/// methods leave them.
 pub struct LookAlike {
     pub span: Span,
     pub cause: &'static str,
@@ -151,7 +153,8 @@ impl Frontmatter {
         Some(&self.text[self.field(key)?.value.clone()])
     }
 
-    /// The value of `key` as YAML reads it. Where the block is invalid, each field is read on its own.
+    /// The value of `key` as YAML reads it. Where the block is invalid, each field is read on its
+    /// own.
     pub fn value(&self, key: &str) -> Option<&Value> {
         match &self.yaml {
             Ok(yaml) => yaml.root.get_merged(key),

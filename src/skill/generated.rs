@@ -15,7 +15,8 @@ const PLAIN_NOTICES: &[&str] = &[
 /// With one of these, the word "generated" is about the file itself.
 const SELF_REFERENCES: &[&str] = &["this file", "this skill", "edit"];
 
-/// Whether a comment in the frontmatter, or at the top of the body, says that the file is generated.
+/// Whether a comment in the frontmatter, or at the top of the body, says that the file is
+/// generated.
 pub(super) fn says_so(document: &Document) -> bool {
     let body = document.body();
     let top = &body[..body.floor_char_boundary(TOP_BYTES)];

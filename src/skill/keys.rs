@@ -62,7 +62,8 @@ pub fn is_slip(written: &str, key: &str) -> bool {
         && strsim::osa_distance(&letters(written), &letters(key)) <= allowed_edits
 }
 
-/// `disable-auto-invoke` means the guard. `disable-invocation-logging` goes on to mean something else.
+/// `disable-auto-invoke` means the guard. `disable-invocation-logging` goes on to mean something
+/// else.
 fn rewords_guard(written: &str) -> bool {
     let letters = letters(written);
     let Some(rest) = letters.strip_prefix("disable") else {

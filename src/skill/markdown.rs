@@ -1,4 +1,5 @@
-//! A body as a real Markdown parser reads it. This is slower than the outline, and is what edits go by.
+//! A body as a real Markdown parser reads it. This is slower than the outline, and is what edits go
+//! by.
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, RefDefs, Tag, TagEnd};
 
@@ -212,7 +213,8 @@ impl Reader<'_> {
 }
 
 impl Link {
-    /// The file that it leads to from its own file's folder: empty for that file itself, and `None` for an address.
+    /// The file that it leads to from its own file's folder: empty for that file itself, and `None`
+    /// for an address.
     pub fn relative_path(&self) -> Option<String> {
         let path = self.target.split(['#', '?']).next()?;
         is_relative(path).then(|| decoded(path))

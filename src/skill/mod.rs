@@ -1,6 +1,7 @@
 //! One file, and what can be told from it alone.
 //!
-//! A [`Document`] is the whole text. A [`Summary`] is what a run keeps of a skill once it has let the text go.
+//! A [`Document`] is the whole text. A [`Summary`] is what a run keeps of a skill once it has let
+//! the text go.
 
 mod calls;
 mod document;

@@ -1,7 +1,7 @@
 //! The block structure of a Markdown body, from one cheap pass over its lines.
 //!
-//! Every skill gets this pass, where a real parser would take longer than all the rest of a run. Edits go by
-//! [`super::markdown`] instead.
+//! Every skill gets this pass, where a real parser would take longer than all the rest of a run.
+//! Edits go by [`super::markdown`] instead.
 
 use super::prose;
 use crate::text::{self, Span, span_in};
@@ -132,7 +132,8 @@ impl Outline {
             .filter(|fence| fence.span.start <= offset)
     }
 
-    /// The headings that `offset` stands under, nearest first. The title of the whole body is not among them.
+    /// The headings that `offset` stands under, nearest first. The title of the whole body is not
+    /// among them.
     pub fn sections_over(&self, offset: usize) -> impl Iterator<Item = &Heading> {
         let has_title = self.headings.first().is_some_and(|first| first.level == 1);
         let sections = &self.headings[usize::from(has_title)..];
@@ -319,14 +320,33 @@ mod tests {
         #![proptest_config(seeded(2000))]
 
         #[test]
-        fn the_scanner_agrees_with_the_parser(blocks in prop::collection::vec(select(BLOCKS), 0..8), newline in select(&["\n", "\r\n"][..])) {
+        fn the_scanner_agrees_with_the_parser(
+            blocks in prop::collection::vec(select(BLOCKS), 0..8),
+            newline in select(&["\n", "\r\n"][..]),
+        ) {
             let document = Document::from_text(blocks.join("\n\n").replace('\n', newline));
             let (outline, markdown) = (document.outline(), Markdown::of(&document));
-            let scanned: Vec<_> = outline.headings.iter().map(|heading| (heading.level, heading.start)).collect();
-            let parsed: Vec<_> = markdown.titles.iter().map(|title| (title.level, title.span.start)).collect();
+            let scanned: Vec<_> = outline
+                .headings
+                .iter()
+                .map(|heading| (heading.level, heading.start))
+                .collect();
+            let parsed: Vec<_> = markdown
+                .titles
+                .iter()
+                .map(|title| (title.level, title.span.start))
+                .collect();
             prop_assert_eq!(scanned, parsed);
-            let scanned: Vec<_> = outline.fences.iter().map(|fence| fence.span.start).collect();
-            let parsed: Vec<_> = markdown.blocks.iter().map(|block| line_start(&document.text, block.span.start)).collect();
+            let scanned: Vec<_> = outline
+                .fences
+                .iter()
+                .map(|fence| fence.span.start)
+                .collect();
+            let parsed: Vec<_> = markdown
+                .blocks
+                .iter()
+                .map(|block| line_start(&document.text, block.span.start))
+                .collect();
             prop_assert_eq!(scanned, parsed);
             prop_assert_eq!(outline.line_count, document.text.lines().count());
         }

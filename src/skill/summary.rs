@@ -1,6 +1,8 @@
-//! What a run keeps of a skill's file. Bodies are nearly all of a repository's bytes, so they are read and let go.
+//! What a run keeps of a skill's file. Bodies are nearly all of a repository's bytes, so they are
+//! read and let go.
 //!
-//! Most rules need no more than this. One that does opens the file again, once it knows that it has a finding.
+//! Most rules need no more than this. One that does opens the file again, once it knows that it has
+//! a finding.
 
 use std::sync::{Arc, Mutex};
 

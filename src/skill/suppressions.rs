@@ -1,4 +1,5 @@
-//! `# skillfit: ignore[rule] reason` in frontmatter and settings, and `<!-- skillfit: ignore[rule] reason -->` in a body.
+//! `# skillfit: ignore[rule] reason` in frontmatter and settings, and `<!-- skillfit: ignore[rule]
+//! reason -->` in a body.
 
 use std::cell::LazyCell;
 use std::sync::LazyLock;

@@ -139,7 +139,8 @@ impl Members {
     }
 }
 
-/// The text with the value at `keys` set, or removed for `None`. Objects on the way are made as needed.
+/// The text with the value at `keys` set, or removed for `None`. Objects on the way are made as
+/// needed.
 pub fn set(source: &str, keys: &[impl AsRef<str>], value: Option<&Value>) -> Option<String> {
     let (last, parents) = keys.split_last()?;
     let json = without_bom(source);
@@ -174,7 +175,8 @@ fn input(value: &Value) -> CstInputValue {
     }
 }
 
-/// Strict JSON, if trailing commas were all that stood in the way. Comments are text, so they are never dropped.
+/// Strict JSON, if trailing commas were all that stood in the way. Comments are text, so they are
+/// never dropped.
 pub fn without_trailing_commas(source: &str) -> Option<String> {
     let json = without_bom(source);
     let mut mended = source[..source.len() - json.len()].to_owned();

@@ -12,7 +12,8 @@ pub struct SyntaxError {
     pub span: Span,
 }
 
-/// A serde error's own words. It counts lines in what it was given, which need not be the whole file.
+/// A serde error's own words. It counts lines in what it was given, which need not be the whole
+/// file.
 fn without_position(error: &dyn std::error::Error) -> String {
     let message = error.to_string();
     message

@@ -19,7 +19,8 @@ pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
     })
 }
 
-/// The text with the whole number at `keys` set. A word that stood where a table is needed moves into it as `word_key`.
+/// The text with the whole number at `keys` set. A word that stood where a table is needed moves
+/// into it as `word_key`.
 pub fn set(source: &str, keys: &[&str], number: i64, word_key: &str) -> Option<String> {
     let (last, parents) = keys.split_last()?;
     let toml = without_bom(source);
@@ -51,7 +52,8 @@ pub fn set(source: &str, keys: &[&str], number: i64, word_key: &str) -> Option<S
     Some([&source[..source.len() - toml.len()], &edited].concat())
 }
 
-/// The line on which the last of `keys` is written. They lead down from the top. Empty if it is not there.
+/// The line on which the last of `keys` is written. They lead down from the top. Empty if it is not
+/// there.
 pub fn key_line(source: &str, keys: &[&str]) -> Span {
     let span = DeTable::parse(source)
         .ok()

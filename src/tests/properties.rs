@@ -120,19 +120,30 @@ fn sample(most_words: usize) -> impl Strategy<Value = Sample> {
             "license: MIT\nlicense: MIT\n",
         ][..],
     );
-    (sentence(most_words), 0..6usize, guards, extras, select(&["", "\u{feff}", "\n"][..]), any::<bool>()).prop_map(
-        |(description, style, guard, extra, start, is_crlf)| {
+    (
+        sentence(most_words),
+        0..6usize,
+        guards,
+        extras,
+        select(&["", "\u{feff}", "\n"][..]),
+        any::<bool>(),
+    )
+        .prop_map(|(description, style, guard, extra, start, is_crlf)| {
             let text = format!(
-                "{start}---\nname: a\n# Kept.\ndescription: {}\n{extra}{guard}---\n\n# Body\n\nKept too.\n",
+                "{start}---\nname: a\n# Kept.\ndescription: {}\n{extra}{guard}---\n\n# Body\n\n\
+                 Kept too.\n",
                 written(&description, style)
             );
             Sample {
                 description,
-                text: if is_crlf { text.replace('\n', "\r\n") } else { text },
+                text: if is_crlf {
+                    text.replace('\n', "\r\n")
+                } else {
+                    text
+                },
                 is_guarded: !guard.is_empty(),
             }
-        },
-    )
+        })
 }
 
 /// Fixes the sample, checks what holds for every fix, and returns the new text.
@@ -186,9 +197,21 @@ proptest! {
     fn after_the_fix_every_host_reads_what_the_author_meant(sample in sample(6)) {
         let fixed = fix(&sample, "")?;
         for host in observed_hosts() {
-            prop_assert_eq!(read_by(host, &fixed), &*sample.description, "{} on {:?}", host.id, fixed.text);
+            prop_assert_eq!(
+                read_by(host, &fixed),
+                &*sample.description,
+                "{} on {:?}",
+                host.id,
+                fixed.text
+            );
             let is_guarded = sample.is_guarded && host.reads_guard_key;
-            prop_assert_eq!(host.read(&fixed).manual, is_guarded, "{} on {:?}", host.id, fixed.text);
+            prop_assert_eq!(
+                host.read(&fixed).manual,
+                is_guarded,
+                "{} on {:?}",
+                host.id,
+                fixed.text
+            );
         }
     }
 
@@ -198,11 +221,19 @@ proptest! {
         let kept = read_by(hosts::by_id("pi").unwrap(), &fixed);
         prop_assert!(kept.chars().count() <= 40 && kept.starts_with("Explain"));
         let all = collapse_spaces(&format!("{kept} {}", fixed.body()));
-        prop_assert!(sample.description.split(['。', ' ']).all(|word| all.contains(word)), "{:?}", fixed.text);
+        prop_assert!(
+            sample
+                .description
+                .split(['。', ' '])
+                .all(|word| all.contains(word)),
+            "{:?}",
+            fixed.text
+        );
     }
 }
 
-/// Fields as people write them, valid or not, each with what its author meant. `null` stands for a doubt.
+/// Fields as people write them, valid or not, each with what its author meant. `null` stands for a
+/// doubt.
 const FIELDS: &[(&str, &str)] = &[
     ("version: 1.10", "1.1"),
     ("count: 7 # agents", "7"),
@@ -264,27 +295,54 @@ proptest! {
         start in select(&["", "\u{feff}", "\n"][..]),
         newline in select(&["\n", "\r\n"][..]),
     ) {
-        let lines: String = fields.iter().map(|(field, _)| format!("{field}\n")).collect();
+        let lines: String = fields
+            .iter()
+            .map(|(field, _)| format!("{field}\n"))
+            .collect();
         let body = "\n# Body\n\n<!-- Kept. -->\n\nA --> B\n".replace('\n', newline);
-        let head = format!("{start}---\nname: a\ndescription: {}\n{lines}---\n", written(&description, style));
+        let head = format!(
+            "{start}---\nname: a\ndescription: {}\n{lines}---\n",
+            written(&description, style)
+        );
         let text = head.replace('\n', newline) + &body;
         let mut workspace = repository(&text, "");
         let before = hosts_that_list_it(&workspace);
         let Some(fixed) = apply_fixes(&mut workspace, Safety::Safe) else {
             return Ok(());
         };
-        let yaml = fixed.strip_suffix(&format!("---{newline}{body}")).and_then(|head| head.split_once("---")).map(|(_, yaml)| yaml);
-        let yaml = yaml.ok_or_else(|| TestCaseError::fail(format!("the body changed: {fixed:?}")))?;
+        let yaml = fixed
+            .strip_suffix(&format!("---{newline}{body}"))
+            .and_then(|head| head.split_once("---"))
+            .map(|(_, yaml)| yaml);
+        let yaml =
+            yaml.ok_or_else(|| TestCaseError::fail(format!("the body changed: {fixed:?}")))?;
         let read: serde_json::Value = serde_yaml::from_str(yaml)?;
-        prop_assert_eq!(collapse_spaces(read["description"].as_str().unwrap()), description, "{:?}", fixed);
+        prop_assert_eq!(
+            collapse_spaces(read["description"].as_str().unwrap()),
+            description,
+            "{:?}",
+            fixed
+        );
         for (field, meant) in &fields {
-            prop_assert_eq!(&read[key_of(field)], &serde_json::from_str::<serde_json::Value>(meant)?, "{:?}", fixed);
+            prop_assert_eq!(
+                &read[key_of(field)],
+                &serde_json::from_str::<serde_json::Value>(meant)?,
+                "{:?}",
+                fixed
+            );
         }
-        for comment in head.lines().filter_map(|line| line.find("# ").map(|at| &line[at..])) {
+        for comment in head
+            .lines()
+            .filter_map(|line| line.find("# ").map(|at| &line[at..]))
+        {
             prop_assert!(is_still_a_comment(comment, yaml), "{:?}", fixed);
         }
         let after = hosts_that_list_it(&workspace);
-        prop_assert!(before.iter().all(|host| after.contains(host)), "{:?}", fixed);
+        prop_assert!(
+            before.iter().all(|host| after.contains(host)),
+            "{:?}",
+            fixed
+        );
     }
 }
 
@@ -292,18 +350,49 @@ proptest! {
     #![proptest_config(seeded(2000))]
 
     #[test]
-    fn a_quoted_value_reads_back(value in "(?s)[-\"'\\\\#: a\n\u{0}-\u{a0}\u{2028}\u{feff}😀]{0,12}") {
+    fn a_quoted_value_reads_back(
+        value in "(?s)[-\"'\\\\#: a\n\u{0}-\u{a0}\u{2028}\u{feff}😀]{0,12}",
+    ) {
         let source = format!("key: {}\n", yaml::quote(&value));
-        let (ours, libyaml) = (yaml::parse(&source, 0).unwrap(), yaml::deserialize::<serde_yaml::Value>(&source).unwrap());
+        let (ours, libyaml) = (
+            yaml::parse(&source, 0).unwrap(),
+            yaml::deserialize::<serde_yaml::Value>(&source).unwrap(),
+        );
         prop_assert!(!source.contains("---"));
-        prop_assert_eq!((ours.root.get("key").unwrap().as_str(), libyaml["key"].as_str()), (Some(&*value), Some(&*value)));
+        prop_assert_eq!(
+            (
+                ours.root.get("key").unwrap().as_str(),
+                libyaml["key"].as_str()
+            ),
+            (Some(&*value), Some(&*value))
+        );
     }
 
     #[test]
-    fn a_fault_points_into_the_file(pieces in prop::collection::vec(select(&["---", "\n", "\r", "description", ": ", "é", "\u{feff}", "\t", "[", "\"", "#", "|", "&a", "*a", " "][..]), 0..16)) {
+    fn a_fault_points_into_the_file(
+        pieces in prop::collection::vec(select(FENCE_PIECES), 0..16),
+    ) {
         fuzzing::fences(format!("---\n{}\n---", pieces.concat()).as_bytes());
     }
 }
+
+const FENCE_PIECES: &[&str] = &[
+    "---",
+    "\n",
+    "\r",
+    "description",
+    ": ",
+    "é",
+    "\u{feff}",
+    "\t",
+    "[",
+    "\"",
+    "#",
+    "|",
+    "&a",
+    "*a",
+    " ",
+];
 
 const PIECES: &[&str] = &[
     "---\n",
@@ -329,7 +418,9 @@ proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn the_fuzz_targets_hold_on_small_inputs(pieces in prop::collection::vec(select(PIECES), 0..24)) {
+    fn the_fuzz_targets_hold_on_small_inputs(
+        pieces in prop::collection::vec(select(PIECES), 0..24),
+    ) {
         let text = pieces.concat();
         fuzzing::repairs(&text);
         fuzzing::side_effects(&text);
@@ -347,14 +438,23 @@ proptest! {
         head in prop::collection::vec(select(PIECES), 0..6),
         body in prop::collection::vec(select(PIECES), 0..8),
     ) {
-        let text = format!("---\ndescription: A.\n{}\n---\n{}", head.concat(), body.concat());
+        let text = format!(
+            "---\ndescription: A.\n{}\n---\n{}",
+            head.concat(),
+            body.concat()
+        );
         let mut files = Memory::default();
         files.add_file(PATH, &*text);
         let tree = Tree::new(Arc::new(Environment::of_memory()), files);
         let whole = Document::from_text(text);
         for host in HOSTS {
             let kept = host.reading(&tree, tree.file(PATH).unwrap());
-            prop_assert_eq!(format!("{kept:?}"), format!("{:?}", host.read(&whole)), "{}", host.id);
+            prop_assert_eq!(
+                format!("{kept:?}"),
+                format!("{:?}", host.read(&whole)),
+                "{}",
+                host.id
+            );
         }
     }
 }

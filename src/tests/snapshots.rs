@@ -1,7 +1,7 @@
 //! Each rule's report and patch, pinned. `INSTA_UPDATE=always cargo test snapshots` takes a change.
 //!
-//! A rule's cases are the two examples on its page, and those in `tests/rules/ID.txt`. There, `== fails: TITLE` or
-//! `== quiet: TITLE` starts a case, and `-- PATH` starts a file.
+//! A rule's cases are the two examples on its page, and those in `tests/rules/ID.txt`. There,
+//! `== fails: TITLE` or `== quiet: TITLE` starts a case, and `-- PATH` starts a file.
 
 use crate::rules::{RULES, Rule};
 use crate::{Memory, Safety, Workspace, report};
@@ -105,13 +105,16 @@ fn every_rule() {
                 "{} is noisy on {title}:\n{output}",
                 rule.id
             );
-            snapshot += &match must_fail {
-                true => format!("== fails: {title}\n{output}\n"),
-                false => format!("== quiet: {title}\nother findings: {fired:?}\n\n"),
+            snapshot += &if must_fail {
+                format!("== fails: {title}\n{output}\n")
+            } else {
+                format!("== quiet: {title}\nother findings: {fired:?}\n\n")
             };
         }
-        insta::with_settings!({ snapshot_path => CASES, prepend_module_to_snapshot => false, omit_expression => true }, {
-            insta::assert_snapshot!(rule.id, snapshot);
-        });
+        let mut settings = insta::Settings::clone_current();
+        settings.set_snapshot_path(CASES);
+        settings.set_prepend_module_to_snapshot(false);
+        settings.set_omit_expression(true);
+        settings.bind(|| insta::assert_snapshot!(rule.id, snapshot));
     }
 }

@@ -1,4 +1,5 @@
-//! The folders in which one project is worked on: its main checkout, its git worktrees and its other clones.
+//! The folders in which one project is worked on: its main checkout, its git worktrees and its
+//! other clones.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -43,7 +44,8 @@ impl Checkouts {
         self.inside(folder).is_some() || self.was_a_worktree(folder)
     }
 
-    /// Git forgets a worktree that is removed. Tools name theirs `worktrees/…/NAME`, and people `NAME-topic`.
+    /// Git forgets a worktree that is removed. Tools name theirs `worktrees/…/NAME`, and people
+    /// `NAME-topic`.
     fn was_a_worktree(&self, folder: &str) -> bool {
         let name = paths::name(&self.main);
         let is_named_beside = folder
@@ -72,7 +74,8 @@ fn worktrees(git_folder: &str) -> Vec<String> {
     records.filter_map(root_of).collect()
 }
 
-/// The repositories in which sessions ran that have the same origin as `main`, or have `main` for their origin.
+/// The repositories in which sessions ran that have the same origin as `main`, or have `main` for
+/// their origin.
 fn other_clones(main: &str, sessions: &[Session]) -> impl Iterator<Item = String> {
     let folders: BTreeSet<_> = sessions
         .iter()
@@ -89,7 +92,8 @@ fn other_clones(main: &str, sessions: &[Session]) -> impl Iterator<Item = String
     roots.into_iter().filter(is_clone).map(str::to_owned)
 }
 
-/// Read from the file, since starting git in each of a person's projects would take longer than the audit.
+/// Read from the file, since starting git in each of a person's projects would take longer than the
+/// audit.
 fn origin_of(root: &str) -> Option<String> {
     let config = Some(common_git_folder(root).join("config")).filter(|config| config.is_file())?;
     let config = fs::read_to_string(config).ok()?;

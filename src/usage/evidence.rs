@@ -1,4 +1,5 @@
-//! What each host's history can show. Where it is missing, a skill that seems unused may be in daily use.
+//! What each host's history can show. Where it is missing, a skill that seems unused may be in
+//! daily use.
 
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashMap;

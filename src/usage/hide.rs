@@ -14,7 +14,8 @@ use crate::paths;
 use crate::project::{Appearance, Origin, Project, Skill};
 use crate::syntax::json;
 
-/// One value set in a JSON file. The journal keeps these, so that undo can take back one value among many.
+/// One value set in a JSON file. The journal keeps these, so that undo can take back one value
+/// among many.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Setting {
     pub keys: Vec<String>,
@@ -120,7 +121,8 @@ impl Planner<'_> {
         step
     }
 
-    /// Hides one file of the skill: by a personal setting where that will do, and else by its guard.
+    /// Hides one file of the skill: by a personal setting where that will do, and else by its
+    /// guard.
     fn hide(&mut self, profile: &Profile, skill: &Skill, step: &mut Step) {
         // A copy that is shadowed today would take the place of the one that is hidden.
         let may_be_listed =
@@ -174,7 +176,8 @@ impl Planner<'_> {
         }
     }
 
-    /// It is if some host needs the key anyway. And a setting goes by name, so it would hide a namesake too.
+    /// It is if some host needs the key anyway. And a setting goes by name, so it would hide a
+    /// namesake too.
     fn is_key_better_than_setting(&self, profile: &Profile, appearances: &[Appearance]) -> bool {
         let environment = &self.project.tree.environment;
         let needs_key = |found: &Appearance| {
@@ -222,7 +225,8 @@ impl Planner<'_> {
         None
     }
 
-    /// The key in the frontmatter holds for several hosts at once, also for those that `--host` left out.
+    /// The key in the frontmatter holds for several hosts at once, also for those that `--host`
+    /// left out.
     fn key_would_reach_unjudged_host(&self, profile: &Profile, appearances: &[Appearance]) -> bool {
         let is_unjudged = |host: HostRef| {
             if !self.project.hosts.contains(&host) {
@@ -242,7 +246,8 @@ impl Planner<'_> {
         !tree.source.is_read_only(path) && (is_personal || is_in_project)
     }
 
-    /// Returns the file that it has set. `None` if the host has no such setting, or it would not take.
+    /// Returns the file that it has set. `None` if the host has no such setting, or it would not
+    /// take.
     fn hide_by_setting(&mut self, appearance: Appearance) -> Option<String> {
         let tree = self.project.tree;
         let setting = appearance.host.hide(appearance.entry, &tree.environment)?;
@@ -274,7 +279,8 @@ impl Planner<'_> {
         Some(file)
     }
 
-    /// It would not if the host discards the file, or if the project's settings have the same key and so win.
+    /// It would not if the host discards the file, or if the project's settings have the same key
+    /// and so win.
     fn would_take_effect(&self, setting: &hosts::Setting, file: &str, listing: &Listing) -> bool {
         let tree = self.project.tree;
         let discards_file = |problem: &Problem| {

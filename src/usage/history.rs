@@ -42,7 +42,8 @@ impl History {
     /// A use counts on whichever host it happened, so this reads the transcripts of every host.
     pub fn read(environment: &Environment, chosen: &[HostRef], progress: &dyn Progress) -> Self {
         let mut history = Self::of_files(environment, progress);
-        // The sessions in a database that hosts share go to the first of them, and a chosen one goes first.
+        // The sessions in a database that hosts share go to the first of them, and a chosen one
+        // goes first.
         let mut databases = FxHashSet::default();
         for host in chosen.iter().chain(HOSTS) {
             if let Some(Transcripts::Database { name, read }) = host.transcripts()

@@ -1,6 +1,7 @@
 //! The record of each `optimize`, written before its first edit, from which `undo` takes it back.
 //!
-//! A run is a folder: `journal.json`, and each file's bytes before and after in `blobs/`, named by their SHA-256.
+//! A run is a folder: `journal.json`, and each file's bytes before and after in `blobs/`, named by
+//! their SHA-256.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -146,7 +147,8 @@ impl Journal {
             &serde_json::to_vec_pretty(run)?,
         )
         .context("cannot write the journal")?;
-        // Only Unix can sync a folder, and without that the journal's name may not outlast a power cut.
+        // Only Unix can sync a folder, and without that the journal's name may not outlast a power
+        // cut.
         [folder.join("blobs"), folder, self.folder.join("runs")]
             .iter()
             .for_each(|folder| {
@@ -157,7 +159,8 @@ impl Journal {
         Ok(())
     }
 
-    /// Records the plan, then carries it out. On a failure nothing stays changed. Returns the run's id.
+    /// Records the plan, then carries it out. On a failure nothing stays changed. Returns the run's
+    /// id.
     pub fn apply(&self, environment: &Environment, plan: &Plan) -> Result<String> {
         let time = Timestamp::now();
         let stamp = time.strftime("%Y%m%d-%H%M%S").to_string();

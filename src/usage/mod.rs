@@ -1,4 +1,5 @@
-//! Which skills are used on this machine, and hiding the rest reversibly. `check` reads none of this.
+//! Which skills are used on this machine, and hiding the rest reversibly. `check` reads none of
+//! this.
 
 mod attribution;
 pub mod audit;

@@ -1,4 +1,5 @@
-//! What is known of one skill when it is judged: where it is listed, what it costs, and how it was used.
+//! What is known of one skill when it is judged: where it is listed, what it costs, and how it was
+//! used.
 
 use std::collections::BTreeSet;
 
@@ -156,7 +157,8 @@ impl<'p, 't> Sources<'p, 't> {
             times.push(time);
             was_seen_to_arrive = was_new;
         }
-        // A skill that is in the very first listing may be any age, and then the file's time can say more.
+        // A skill that is in the very first listing may be any age, and then the file's time can
+        // say more.
         if !was_seen_to_arrive {
             let source = &self.project.tree.source;
             times.extend(

@@ -213,7 +213,8 @@ impl Judge<'_, '_> {
         )
     }
 
-    /// How long a stale skill has gone unused. Time in which nobody worked says nothing, so it ends at the last session.
+    /// How long a stale skill has gone unused. Time in which nobody worked says nothing, so it ends
+    /// at the last session.
     fn stale_for(&self, skill: &Profile) -> Option<SignedDuration> {
         let last_use = skill.usage.last?;
         let hosts: &[HostRef] = match &skill.listing_hosts[..] {

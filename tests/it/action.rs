@@ -41,7 +41,13 @@ impl GitHub {
         } else {
             "github-actions[bot]"
         };
-        let written = |id: usize, body: &Value| json!({"id": id, "body": body, "user": {"login": login, "type": "Bot"}});
+        let written = |id: usize, body: &Value| {
+            json!({
+                "id": id,
+                "body": body,
+                "user": {"login": login, "type": "Bot"},
+            })
+        };
         let page = |items: &[Value]| {
             let number: usize = query
                 .strip_prefix("page=")
@@ -144,12 +150,19 @@ impl PullRequest {
             .for_each(|(path, text)| scratch.write(path, text));
         scratch.write(
             "../event.json",
-            json!({"pull_request": {"number": 7, "base": {"sha": base}, "head": {"sha": scratch.commit()}}})
+            json!({
+                "pull_request": {"number": 7, "base": {"sha": base}, "head": {"sha": scratch.commit()}},
+            })
                 .to_string(),
         );
 
         let server = Server::http("127.0.0.1:0").unwrap();
-        let file = |(path, text): &(String, &str)| json!({"filename": path, "patch": format!("@@ -0,0 +1,9 @@\n+{}", text.trim_end().replace('\n', "\n+"))});
+        let file = |(path, text): &(String, &str)| {
+            json!({
+                "filename": path,
+                "patch": format!("@@ -0,0 +1,9 @@\n+{}", text.trim_end().replace('\n', "\n+")),
+            })
+        };
         let files = [json!({"filename": "a.png"}), json!({"filename": "b.png"})]
             .into_iter()
             .chain(added.iter().map(file))
@@ -279,7 +292,11 @@ fn outputs_are_set_even_when_it_cannot_run() {
 #[test]
 fn the_comment_updates_itself_and_no_one_elses() {
     let pull = PullRequest::new();
-    let forged = json!({"id": 0, "body": "<!-- skillfit-report -->", "user": {"login": "someone", "type": "User"}});
+    let forged = json!({
+        "id": 0,
+        "body": "<!-- skillfit-report -->",
+        "user": {"login": "someone", "type": "User"},
+    });
     pull.github().comments = vec![forged.clone(); 3];
     pull.github().rate_limited_calls = 2;
     pull.run(&[("SKILLFIT_COMMENT", "true")]);

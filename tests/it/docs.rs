@@ -36,7 +36,8 @@ fn example(name: &str) -> Scratch {
     scratch
 }
 
-/// A console block whose first line is `EXAMPLE$ skillfit …` holds that command's output in that example.
+/// A console block whose first line is `EXAMPLE$ skillfit …` holds that command's output in that
+/// example.
 #[cfg(unix)]
 #[test]
 fn console_blocks() {

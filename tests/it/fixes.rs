@@ -68,8 +68,10 @@ fn unsafe_fixes_wait_to_be_asked_for() {
 
 #[test]
 fn moved_sections_keep_their_links() {
-    let body = "See [codes](#rare-codes) and [the spec][spec].\n\n## Tables\n\nRun $ARGUMENTS.\na\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\nl\n\n\
-                ## Codes\n\n[Up](#tables), [run](scripts/x.sh), [old](references/old.md), [web](https://example.org).\n\n### Rare codes\n\na\nb\nc\nd\n\n[spec]: spec.md\n";
+    let body = "See [codes](#rare-codes) and [the spec][spec].\n\n## Tables\n\nRun $ARGUMENTS.\na\nb\n\
+         c\nd\ne\nf\ng\nh\ni\nj\nk\nl\n\n## Codes\n\n[Up](#tables), [run](scripts/x.sh), \
+         [old](references/old.md), [web](https://example.org).\n\n### Rare codes\n\na\nb\nc\n\
+         d\n\n[spec]: spec.md\n";
     let scratch = Scratch::with([
         (at("a"), skill("Codes.") + body),
         (
@@ -90,7 +92,10 @@ fn moved_sections_keep_their_links() {
         "{main}"
     );
     assert!(
-        moved.contains("[Up](../SKILL.md#tables), [run](../scripts/x.sh), [old](old.md), [web](https://example.org)."),
+        moved.contains(
+            "[Up](../SKILL.md#tables), [run](../scripts/x.sh), [old](old.md), \
+             [web](https://example.org)."
+        ),
         "{moved}"
     );
     assert_eq!(
@@ -140,7 +145,8 @@ fn the_sidecar_keeps_what_it_holds() {
     for (before, after) in [
         (
             "interface:\r\n  display_name: Ship",
-            "interface:\r\n  display_name: Ship\r\npolicy:\r\n  allow_implicit_invocation: false\r\n",
+            "interface:\r\n  display_name: Ship\r\npolicy:\r\n  allow_implicit_invocation: \
+             false\r\n",
         ),
         (
             "policy:\n    products: [codex] # ours\n",
@@ -169,7 +175,8 @@ fn the_sidecar_keeps_what_it_holds() {
 
 #[test]
 fn codex_gets_the_least_budget_that_fits() {
-    let config = "# Ours.\r\n[features]\r\nomit_skill_descriptions = false\r\n\r\n[skills]\r\nmax_context_tokens = 100 # tight\r\n";
+    let config = "# Ours.\r\n[features]\r\nomit_skill_descriptions = false\r\n\r\n[skills]\r\n\
+         max_context_tokens = 100 # tight\r\n";
     let scratch = Scratch::with([
         (".agents/skills/a/SKILL.md", skill("Fine.").as_str()),
         (".codex/config.toml", config),

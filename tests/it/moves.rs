@@ -1,4 +1,5 @@
-//! The unsafe fixes that move text: splitting a body, shortening a description, and renaming a file.
+//! The unsafe fixes that move text: splitting a body, shortening a description, and renaming a
+//! file.
 
 use crate::scratch::{Scratch, at, skill};
 
@@ -134,7 +135,8 @@ fn a_heading_in_a_fence_a_prompt_or_a_comment_is_no_section() {
 #[test]
 fn links_lead_where_they_did_from_inside_and_outside() {
     let body = format!(
-        "See [it](#%C3%BCberblick).\n\nTable\n-----\n\n### Über*blick*\n\n[a](docs/my\\_file.md) [![b](<b c.png>)](b.md)\n\n{}",
+        "See [it](#%C3%BCberblick).\n\nTable\n-----\n\n### Über*blick*\n\n[a](docs/my\\_file.md) \
+         [![b](<b c.png>)](b.md)\n\n{}",
         rows(600)
     );
     let scratch = Scratch::with([
@@ -274,8 +276,10 @@ fn shortening_keeps_what_the_skill_does_and_when_to_use_it() {
 fn a_sentence_is_not_cut_from_what_qualifies_it() {
     let first = "description: Reconcile the ledger. Use when the totals differ.";
     for second in [
-        "For a digest of all the accounts of the year, see the skill that sums up the whole ledger.",
-        "Do not use for a draft of the yearly report, a forecast, or a guess unless the user insists.",
+        "For a digest of all the accounts of the year, see the skill that sums up the whole \
+         ledger.",
+        "Do not use for a draft of the yearly report, a forecast, or a guess unless the user \
+         insists.",
     ] {
         assert_eq!(shortened(&format!("{first} {second}"), 125).0, first);
     }
@@ -309,10 +313,12 @@ fn a_long_list_of_cases_is_cut_between_two_of_them() {
     let (fields, body) = shortened(&format!("description: Reconcile the ledger. {when}"), 92);
     assert_eq!(
         fields,
-        "description: Reconcile the ledger. Use when the totals differ from the bank's or a month is closed."
+        "description: Reconcile the ledger. Use when the totals differ from the bank's or a \
+         month is closed."
     );
     assert!(body.contains(when));
-    let verbs = "description: Handle files. Use when the user has a need or a wish to create, edit, or merge some PDFs.";
+    let verbs = "description: Handle files. Use when the user has a need or a wish to create, edit, or \
+         merge some PDFs.";
     assert_eq!(shortened(verbs, 80).0, verbs);
 }
 

@@ -27,17 +27,38 @@ fn personal(name: &str) -> String {
     format!("../home/{}", at(name))
 }
 
-/// One session a day on Claude Code, Codex and pi. In Claude Code's, the model calls what `calls` gives for that day.
+/// One session a day on Claude Code, Codex and pi. In Claude Code's, the model calls what `calls`
+/// gives for that day.
 fn history(scratch: &Scratch, days: u64, calls: impl Fn(u64) -> Vec<&'static str>) {
     for day in 0..days {
         let time = jiff::Timestamp::try_from(ago(day)).unwrap();
-        let content: Vec<_> = calls(day).iter().map(|name| json!({"type": "tool_use", "id": format!("{day}{name}"), "name": "Skill", "input": {"skill": name}})).collect();
-        let record = json!({"type": "assistant", "sessionId": day.to_string(), "cwd": scratch.project, "timestamp": time, "message": {"content": content}});
+        let content: Vec<_> = calls(day)
+            .iter()
+            .map(|name| {
+                json!({
+                    "type": "tool_use",
+                    "id": format!("{day}{name}"),
+                    "name": "Skill",
+                    "input": {"skill": name},
+                })
+            })
+            .collect();
+        let record = json!({
+            "type": "assistant",
+            "sessionId": day.to_string(),
+            "cwd": scratch.project,
+            "timestamp": time,
+            "message": {"content": content},
+        });
         scratch.write(
             format!("../home/.claude/projects/p/{day}.jsonl"),
             format!("{record}\n"),
         );
-        let start = json!({"type": "session_meta", "timestamp": time, "payload": {"id": day.to_string(), "cwd": scratch.project}});
+        let start = json!({
+            "type": "session_meta",
+            "timestamp": time,
+            "payload": {"id": day.to_string(), "cwd": scratch.project},
+        });
         scratch.write(
             format!("../home/.codex/sessions/rollout-{day}.jsonl"),
             format!("{start}\n"),
@@ -46,7 +67,12 @@ fn history(scratch: &Scratch, days: u64, calls: impl Fn(u64) -> Vec<&'static str
             format!("../home/.pi/agent/sessions/p/{day}.jsonl"),
             format!(
                 "{}\n",
-                json!({"type": "session", "id": day.to_string(), "cwd": scratch.project, "timestamp": time})
+                json!({
+                    "type": "session",
+                    "id": day.to_string(),
+                    "cwd": scratch.project,
+                    "timestamp": time,
+                })
             ),
         );
     }
@@ -108,7 +134,18 @@ fn each_verdict_has_its_grounds() {
             .filter_map(|(name, is_used)| is_used.then_some(name))
             .collect()
     });
-    let expected = json!({"often": "keep", "rare": "review", "stale": "hide", "never": "hide", "called": "keep", "kept-one": "keep", "counted": "keep", "young": "keep", "broken": "review", "empty": "remove-candidate"});
+    let expected = json!({
+        "often": "keep",
+        "rare": "review",
+        "stale": "hide",
+        "never": "hide",
+        "called": "keep",
+        "kept-one": "keep",
+        "counted": "keep",
+        "young": "keep",
+        "broken": "review",
+        "empty": "remove-candidate",
+    });
     assert_eq!(verdicts(&scratch, ""), expected);
     assert_eq!(verdicts(&scratch, "--stale-days 60")["stale"], "keep");
     assert!(
@@ -170,7 +207,8 @@ fn optimize_writes_what_each_host_obeys_and_undo_restores_every_byte() {
     );
     assert_eq!(
         scratch.read(SETTINGS),
-        "{\r\n    \"theme\": \"dark\",\r\n    \"skillOverrides\": {\r\n        \"idle\": \"user-invocable-only\"\r\n    }\r\n}"
+        "{\r\n    \"theme\": \"dark\",\r\n    \"skillOverrides\": {\r\n        \"idle\": \
+         \"user-invocable-only\"\r\n    }\r\n}"
     );
     assert!(
         scratch
@@ -318,7 +356,15 @@ fn a_journal_of_format_1_can_be_undone() {
 #[test]
 fn a_skill_is_new_only_if_an_earlier_listing_lacked_it() {
     let scratch = machine();
-    let listing = |days, names: Value| json!({"type": "attachment", "sessionId": "0", "cwd": "/", "timestamp": jiff::Timestamp::try_from(ago(days)).unwrap(), "attachment": {"type": "skill_listing", "names": names}});
+    let listing = |days, names: Value| {
+        json!({
+            "type": "attachment",
+            "sessionId": "0",
+            "cwd": "/",
+            "timestamp": jiff::Timestamp::try_from(ago(days)).unwrap(),
+            "attachment": {"type": "skill_listing", "names": names},
+        })
+    };
     scratch.write(
         "../home/.claude/projects/p/today.jsonl",
         listing(0, json!(["used", "idle"])).to_string(),
@@ -492,7 +538,11 @@ fn a_host_whose_sessions_are_all_older_than_the_skill_is_left_alone() {
     let scratch = machine();
     std::fs::remove_dir_all(scratch.root.join("home/.codex/sessions")).unwrap();
     let time = jiff::Timestamp::try_from(ago(300)).unwrap();
-    let start = json!({"type": "session_meta", "timestamp": time, "payload": {"id": "old", "cwd": scratch.project}});
+    let start = json!({
+        "type": "session_meta",
+        "timestamp": time,
+        "payload": {"id": "old", "cwd": scratch.project},
+    });
     scratch.write(
         "../home/.codex/sessions/rollout-old.jsonl",
         format!("{start}\n"),

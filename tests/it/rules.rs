@@ -282,8 +282,10 @@ fn generated_skills_are_never_edited() {
 
 #[test]
 fn the_config_sets_severities_options_and_rules_of_its_own() {
-    let config = "exclude = ['**/c']\n[rules]\nlost-description-text = 'note'\n[[overrides]]\npaths = ['.claude/skills/b/**']\nrules = { lost-description-text = 'off', owner = 'off' }\n\
-                  [[custom]]\nid = 'owner'\nfield = 'metadata.owner'\nmatches = '^@'\nmessage = 'Name the team'\n";
+    let config = "exclude = ['**/c']\n[rules]\nlost-description-text = 'note'\n[[overrides]]\npaths = \
+         ['.claude/skills/b/**']\nrules = { lost-description-text = 'off', owner = 'off' }\n\
+         [[custom]]\nid = 'owner'\nfield = 'metadata.owner'\nmatches = '^@'\nmessage = 'Name \
+         the team'\n";
     let owned = "---\ndescription: Fine.\nmetadata:\n  owner: '@tools'\n---\n";
     let scratch = Scratch::with([
         (at("a"), LOSES_TEXT),

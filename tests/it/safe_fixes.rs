@@ -44,8 +44,10 @@ fn what_is_plain_is_mended_and_nothing_beside_it() {
             "description: \"Use: now\"\na: &x 1\nb: *x",
         ),
         (
-            "description: Fine.\nmetadata:\n  owner: @team # who\n  notes: |\n    Usage: a: b\n    - `x` item",
-            "description: Fine.\nmetadata:\n  owner: \"@team\" # who\n  notes: |\n    Usage: a: b\n    - `x` item",
+            "description: Fine.\nmetadata:\n  owner: @team # who\n  notes: |\n    Usage: a: \
+             b\n    - `x` item",
+            "description: Fine.\nmetadata:\n  owner: \"@team\" # who\n  notes: |\n    Usage: a: \
+             b\n    - `x` item",
         ),
     ] {
         assert_eq!(fixed(before), after);

@@ -7,7 +7,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-pub const DEPLOY: &str = "---\nname: ship\ndescription: Deploy the shop to production.\n---\n\n1. Run `kubectl apply -f k8s/`.\n";
+pub const DEPLOY: &str = "\
+    ---\nname: ship\ndescription: Deploy the shop to production.\n---\n\n1. Run `kubectl \
+    apply -f k8s/`.\n";
 pub const LOSES_TEXT: &str = "---\ndescription: Explain code #4012 in a log.\n---\nAnswer.\n";
 
 pub fn skill(description: &str) -> String {

@@ -176,7 +176,8 @@ fn the_config_extends_the_lexicon() {
     assert!(scratch.rules("").is_empty());
     scratch.write(
         "skillfit.toml",
-        "[rules.unguarded-side-effect]\ncommands.deploy = ['shipit go']\nphrases.message = ['page on-call']\n",
+        "[rules.unguarded-side-effect]\ncommands.deploy = ['shipit go']\nphrases.message = \
+         ['page on-call']\n",
     );
     assert_eq!(scratch.rules(""), ["unguarded-side-effect"; 2]);
 }

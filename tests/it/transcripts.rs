@@ -88,7 +88,11 @@ fn codex_with_a_fork() {
     );
     let text = recording(&scratch, "codex.jsonl");
     scratch.write("../home/.codex/sessions/2027/01/02/rollout-a.jsonl", &text);
-    let fork = json!({"timestamp": "2027-01-02T03:00:00Z", "type": "session_meta", "payload": {"id": "fork", "cwd": scratch.project}});
+    let fork = json!({
+        "timestamp": "2027-01-02T03:00:00Z",
+        "type": "session_meta",
+        "payload": {"id": "fork", "cwd": scratch.project},
+    });
     scratch.write(
         "../home/.codex/archived_sessions/rollout-b.jsonl",
         format!("{fork}\n{}", text.replace("T02:", "T03:")),
@@ -160,7 +164,10 @@ fn cursor_as_users_report_it() {
     );
     let lines = [
         json!({"role": "user", "message": {"content": [{"type": "text", "text": typed}]}}),
-        json!({"role": "assistant", "message": {"content": [{"type": "tool_use", "name": "Read", "input": {"path": path("beta")}}]}}),
+        json!({
+            "role": "assistant",
+            "message": {"content": [{"type": "tool_use", "name": "Read", "input": {"path": path("beta")}}]},
+        }),
     ];
     scratch.write(
         "../home/.cursor/projects/p/agent-transcripts/one/one.jsonl",
@@ -177,7 +184,13 @@ fn cursor_as_users_report_it() {
 fn codex_in_its_older_forms_and_compressed() {
     let scratch = project(".agents", &format!("{GREEK} gone"));
     let path = |name: &str| format!(".agents/skills/{name}/SKILL.md");
-    let call = |id: &str, arguments: Value| json!({"type": "function_call", "call_id": id, "arguments": arguments.to_string()});
+    let call = |id: &str, arguments: Value| {
+        json!({
+            "type": "function_call",
+            "call_id": id,
+            "arguments": arguments.to_string(),
+        })
+    };
     let script = format!(
         "await tools.exec_command({{cmd: \"cat {}\"}})",
         path("delta")
@@ -186,13 +199,24 @@ fn codex_in_its_older_forms_and_compressed() {
         call("a", json!({"cmd": format!("cat {}", path("alpha"))})),
         call(
             "b",
-            json!({"command": ["bash", "-lc", "sed -n 1,9p beta/SKILL.md"], "workdir": scratch.project.join(".agents/skills")}),
+            json!({
+                "command": ["bash", "-lc", "sed -n 1,9p beta/SKILL.md"],
+                "workdir": scratch.project.join(".agents/skills"),
+            }),
         ),
-        json!({"type": "local_shell_call", "call_id": "c", "action": {"command": ["nl", "-ba", path("gamma")]}}),
+        json!({
+            "type": "local_shell_call",
+            "call_id": "c",
+            "action": {"command": ["nl", "-ba", path("gamma")]},
+        }),
         json!({"type": "custom_tool_call", "call_id": "d", "name": "exec", "input": script}),
         call("e", json!({"command": format!("rg x {}", path("epsilon"))})),
         call("f", json!({"cmd": format!("cat {}", path("gone"))})),
-        json!({"type": "function_call_output", "call_id": "f", "output": "Exit code: 1\nOutput:\ncat: SKILL.md: denied"}),
+        json!({
+            "type": "function_call_output",
+            "call_id": "f",
+            "output": "Exit code: 1\nOutput:\ncat: SKILL.md: denied",
+        }),
     ];
     let record = |kind, payload| {
         format!(

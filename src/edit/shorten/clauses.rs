@@ -139,7 +139,8 @@ fn starts_with_break(text: &str) -> bool {
         || BREAKS.iter().any(|mark| text.starts_with(mark))
 }
 
-/// For a sentence with no clauses at all: after each word, or in one endless word after each letter.
+/// For a sentence with no clauses at all: after each word, or in one endless word after each
+/// letter.
 pub(super) fn forced_ends(sentence: &str) -> Vec<usize> {
     if sentence
         .char_indices()

@@ -53,7 +53,8 @@ struct Draft<'a> {
     fits: &'a dyn Fn(&Texts) -> bool,
 }
 
-/// `is_vital` names further sentences to keep before any detail. The error says why the text cannot be shortened.
+/// `is_vital` names further sentences to keep before any detail. The error says why the text cannot
+/// be shortened.
 pub fn plan(
     before: &Texts,
     fits: &dyn Fn(&Texts) -> bool,
@@ -152,7 +153,8 @@ impl<'a> Draft<'a> {
             .map(|(at, _)| at)
     }
 
-    /// Keeps these whole, or else cuts the longer first. False if even their shortest forms do not fit.
+    /// Keeps these whole, or else cuts the longer first. False if even their shortest forms do not
+    /// fit.
     fn keep_essential(&mut self, essential: &[usize]) -> bool {
         let ends: Vec<_> = essential.iter().map(|at| self.ends_of(*at)).collect();
         let mut caps = ends.concat();
@@ -266,7 +268,8 @@ fn inert(text: &str) -> String {
     inert
 }
 
-/// A position, all arguments, or a name that `arguments` may declare. A backslash before `$HOME` would stay.
+/// A position, all arguments, or a name that `arguments` may declare. A backslash before `$HOME`
+/// would stay.
 fn is_argument(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_digit() || first.is_ascii_lowercase())
         || name.starts_with("ARGUMENTS")
@@ -289,7 +292,8 @@ impl Shortening {
         Some(changes)
     }
 
-    /// The edits to one copy. Its `when_to_use` is left alone if that is not the one that was measured.
+    /// The edits to one copy. Its `when_to_use` is left alone if that is not the one that was
+    /// measured.
     pub fn edits(&self, document: &Document) -> Option<Vec<Replacement>> {
         document.frontmatter().yaml.as_ref().ok()?;
         let mut edits = Vec::new();

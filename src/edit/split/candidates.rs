@@ -1,4 +1,5 @@
-//! The sections that could move out of a body, and how sure it is of each that it is only looked up.
+//! The sections that could move out of a body, and how sure it is of each that it is only looked
+//! up.
 
 use std::collections::BTreeSet;
 
@@ -59,7 +60,8 @@ struct Search<'a> {
     meanings: Vec<Meaning>,
     /// From here on, the fences are not to be trusted.
     tangle: Option<usize>,
-    /// From the first heading of a step to the last. What stands between them belongs to the steps.
+    /// From the first heading of a step to the last. What stands between them belongs to the
+    /// steps.
     steps: Span,
     found: Candidates,
 }

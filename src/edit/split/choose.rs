@@ -11,7 +11,8 @@ use crate::skill::Document;
 use crate::text;
 
 const MAX_FILES: usize = 4;
-/// Both are shares of the limit: what a body should have left to grow by, and the shortest file worth opening.
+/// Both are shares of the limit: what a body should have left to grow by, and the shortest file
+/// worth opening.
 const ROOM_PERCENT: usize = 5;
 const SHORTEST_FILE_PERCENT: usize = 4;
 
@@ -29,7 +30,8 @@ struct Goal {
     excess: usize,
 }
 
-/// Moves that leave at most `max_lines`, in the body's order. Their `file_name`s are still the titles to name them for.
+/// Moves that leave at most `max_lines`, in the body's order. Their `file_name`s are still the
+/// titles to name them for.
 pub(super) fn choose(
     document: &Document,
     max_lines: usize,
@@ -59,7 +61,8 @@ pub(super) fn choose(
     Ok(moves)
 }
 
-/// The most that could move: the longest stretches between tied sections. It spares the longest bodies a full parse.
+/// The most that could move: the longest stretches between tied sections. It spares the longest
+/// bodies a full parse.
 fn by_titles_alone(document: &Document) -> Refusal {
     let (text, outline) = (&*document.text, document.outline());
     let (mut stretches, mut ties) = (Vec::new(), BTreeSet::new());
@@ -104,7 +107,8 @@ fn surest_moves(found: &Candidates, goal: Goal) -> Option<Vec<Move>> {
     pick(&found.runs, Rank::Neutral, goal)
 }
 
-/// The smallest move that leaves the body room to grow; else the largest ones, until they are enough.
+/// The smallest move that leaves the body room to grow; else the largest ones, until they are
+/// enough.
 fn pick(candidates: &[Candidate], least_sure: Rank, goal: Goal) -> Option<Vec<Move>> {
     let with_room = goal.excess + goal.limit * ROOM_PERCENT / 100;
     let enough_alone = candidates

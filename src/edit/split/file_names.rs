@@ -32,7 +32,8 @@ fn file_stem(title: &str) -> String {
     stem
 }
 
-/// `error-codes.md` for "Error codes", or else `error-codes-2.md` and so on. The name is then taken too.
+/// `error-codes.md` for "Error codes", or else `error-codes-2.md` and so on. The name is then taken
+/// too.
 pub(super) fn take_free_name(title: &str, taken: &mut FxHashSet<String>) -> String {
     let stem = file_stem(title);
     let mut name = format!("{stem}.md");

@@ -80,7 +80,8 @@ pub fn plan(
     Ok(moves)
 }
 
-/// To the skill at `path` and to all that must stay like it. `None` if one of them cannot take the moves.
+/// To the skill at `path` and to all that must stay like it. `None` if one of them cannot take the
+/// moves.
 pub(super) fn changes(project: &Project, path: &str, moves: &[Move]) -> Option<Vec<Change>> {
     let mut changes = Vec::new();
     for file in files_to_split(project, path) {

@@ -19,7 +19,8 @@ pub struct Split<'a> {
 }
 
 impl<'a> Split<'a> {
-    /// `moves` may have been chosen on a copy. `None` if this body does not have their headings after all.
+    /// `moves` may have been chosen on a copy. `None` if this body does not have their headings
+    /// after all.
     pub fn new(document: &'a Document, moves: &'a [Move]) -> Option<Self> {
         let markdown = Markdown::of(document);
         let span_of = |one: &Move| {
@@ -42,7 +43,8 @@ impl<'a> Split<'a> {
         })
     }
 
-    /// Where a link to this anchor must lead from now on, from the skill's folder; `None` if it still holds.
+    /// Where a link to this anchor must lead from now on, from the skill's folder; `None` if it
+    /// still holds.
     pub fn new_place_of(&self, anchor: &str) -> Option<String> {
         self.homes.place_from_outside(anchor)
     }
@@ -133,7 +135,8 @@ impl<'a> Split<'a> {
     }
 }
 
-/// A title as running text: without its number, and with nothing that Markdown would take for markup.
+/// A title as running text: without its number, and with nothing that Markdown would take for
+/// markup.
 fn topic(title: &str) -> String {
     let title = sections::without_number(title).trim_end_matches([':', '.']);
     if title.contains(['<', '*', '[', '_']) && !title.contains('`') {

@@ -57,7 +57,8 @@ impl<'a> Homes<'a> {
         for (at, title) in markdown.titles.iter().enumerate() {
             let home = homes.of(title.span.start);
             let mut place = (home, after.next(home, &title.text));
-            // A single section leaves its heading behind too, so links to that can stay as they are.
+            // A single section leaves its heading behind too, so links to that can stay as they
+            // are.
             if let Some(one) = home.map(|number| &moves[number])
                 && one.titles.start == at
                 && one.new_title.is_none()

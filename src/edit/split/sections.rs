@@ -66,8 +66,8 @@ fn close(open: &mut Vec<Section>, level: usize, next_title: usize, end: usize) {
     }
 }
 
-/// Where fences stop meaning what their author thought. A fence within a fence of the same length ends it early, so
-/// that the rest of a prompt reads as sections, and the real sections as code.
+/// Where fences stop meaning what their author thought. A fence within a fence of the same length
+/// ends it early, so that the rest of a prompt reads as sections, and the real sections as code.
 pub(super) fn tangle_start(text: &str, markdown: &Markdown) -> Option<usize> {
     let mut previous: Option<&CodeBlock> = None;
     for block in markdown.blocks.iter().filter(|block| block.info.is_some()) {
@@ -104,7 +104,8 @@ fn may_be_a_prompt(block: &CodeBlock) -> bool {
     )
 }
 
-/// The outermost stretches between a tag and its closing tag, as prompts have them, and between a comment's ends.
+/// The outermost stretches between a tag and its closing tag, as prompts have them, and between a
+/// comment's ends.
 fn wrapped_in_tags(text: &str, markdown: &Markdown) -> Vec<Span> {
     let (mut open, mut wrapped) = (FxHashMap::<&str, Vec<usize>>::default(), Vec::new());
     for at in

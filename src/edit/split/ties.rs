@@ -193,7 +193,8 @@ fn has_markup(text: &str, start: usize, markdown: &Markdown) -> bool {
         || (text.contains("<!--") && parts_a_pair_of_markers(text))
 }
 
-/// A few lines after a last rule, with no heading of their own, close the whole body and not its last section.
+/// A few lines after a last rule, with no heading of their own, close the whole body and not its
+/// last section.
 fn has_closing_words(section: &str) -> bool {
     let lines = section
         .lines()
@@ -221,7 +222,8 @@ fn parts_a_pair_of_markers(text: &str) -> bool {
     count("begin start") != count("end")
 }
 
-/// `$0`, or `$name` for a declared argument. A price with a decimal point or a comma is left alone by hosts.
+/// `$0`, or `$name` for a declared argument. A price with a decimal point or a comma is left alone
+/// by hosts.
 fn has_argument(text: &str, context: &Context) -> bool {
     text.split('$').skip(1).any(|after| {
         let after = after.trim_start_matches('{');

@@ -1,4 +1,5 @@
-//! What a section's title says: that it must stay in `SKILL.md`, or that the model only looks things up in it.
+//! What a section's title says: that it must stay in `SKILL.md`, or that the model only looks
+//! things up in it.
 
 use std::sync::LazyLock;
 

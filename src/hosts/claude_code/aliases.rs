@@ -1,4 +1,5 @@
-//! A skill goes by its folder's name. A `name` that differs is listed in brackets, unless something else answers to it.
+//! A skill goes by its folder's name. A `name` that differs is listed in brackets, unless something
+//! else answers to it.
 
 use rustc_hash::FxHashSet;
 

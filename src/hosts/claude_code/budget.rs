@@ -1,4 +1,5 @@
-//! The cap on one description, the budget for all, and who keeps a description when they do not fit.
+//! The cap on one description, the budget for all, and who keeps a description when they do not
+//! fit.
 
 use rayon::prelude::*;
 

@@ -1,4 +1,5 @@
-//! How Claude Code cleans a description, and counts it in terminal columns. The tables were measured on the host.
+//! How Claude Code cleans a description, and counts it in terminal columns. The tables were
+//! measured on the host.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;

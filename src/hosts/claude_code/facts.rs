@@ -64,7 +64,8 @@ pub const MODEL_ALIASES: &[(&str, &str)] = &[
     ("claude-opus-4-20250514", DEFAULT_MODEL),
     ("claude-opus-4-1-20250805", DEFAULT_MODEL),
 ];
-/// These have the short window and count four characters a token; all others, the long one and three.
+/// These have the short window and count four characters a token; all others, the long one and
+/// three.
 pub const OLDER_MODELS: &[&str] = &[
     "claude-3-",
     "claude-sonnet-4",
@@ -77,13 +78,14 @@ pub const RESERVED_NAMES: &[&str] = &["synced", "anthropic-skills"];
 pub const RESERVED_IN_PROJECTS: &[&str] = &["claude-api", "workflow-authoring"];
 
 /// Built-in commands. A skill cannot take one of their names as its alias.
-pub const COMMANDS: &str = "add-dir agents autocompact background batch branch btw bug cd clear color compact config context \
-    copy debug deep-research diff doctor effort exit export fast feedback focus fork goal heapdump \
-    help hooks ide init insights keybindings list-agents login logout mcp memory mobile model \
-    output-style passes permissions plan plugin powerup radio recap release-notes reload-plugins \
-    reload-skills rename resume rewind run-skill-generator sandbox scroll-speed security-review setup-bedrock \
-    setup-vertex skills status statusline stickers subtask tasks team-onboarding terminal-setup \
-    theme tui usage verify workflows";
+pub const COMMANDS: &str = "\
+    add-dir agents autocompact background batch branch btw bug cd clear color compact config \
+    context copy debug deep-research diff doctor effort exit export fast feedback focus fork \
+    goal heapdump help hooks ide init insights keybindings list-agents login logout mcp \
+    memory mobile model output-style passes permissions plan plugin powerup radio recap \
+    release-notes reload-plugins reload-skills rename resume rewind run-skill-generator \
+    sandbox scroll-speed security-review setup-bedrock setup-vertex skills status statusline \
+    stickers subtask tasks team-onboarding terminal-setup theme tui usage verify workflows";
 
 /// Those of them that are bundled skills, and go with the others.
 pub const BUNDLED_COMMANDS: &[&str] = &[

@@ -1,4 +1,5 @@
-//! Reading one folder of skills or of commands, whether it is a project's, a person's or a plugin's.
+//! Reading one folder of skills or of commands, whether it is a project's, a person's or a
+//! plugin's.
 
 use rustc_hash::FxHashSet;
 

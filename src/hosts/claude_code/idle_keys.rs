@@ -42,7 +42,8 @@ pub(super) fn note_misspellings(launch: &Launch, settings: &Settings) {
 fn misspelling(launch: &Launch, layer: &Layer, key: &str) -> Option<(ProblemKind, String)> {
     if key == facts::IGNORED_CAP_KEY {
         let help = format!(
-            "keep the limit as `max-chars` in skillfit.toml; the host's own key, `{}`, would cut descriptions",
+            "keep the limit as `max-chars` in skillfit.toml; the host's own key, `{}`, would cut \
+             descriptions",
             facts::CAP_KEY
         );
         return Some((ProblemKind::IgnoredCap(movable_cap(launch, layer)), help));
@@ -81,7 +82,8 @@ fn movable_cap(launch: &Launch, layer: &Layer) -> Option<MovableCap> {
     Some(MovableCap { limit, rest })
 }
 
-/// Notes each override that reaches no skill. The user's own file also serves other projects, so it is not judged.
+/// Notes each override that reaches no skill. The user's own file also serves other projects, so it
+/// is not judged.
 pub(super) fn note_overrides(launch: &Launch, settings: &Settings, entries: &[Entry]) {
     if settings.merged.get(OVERRIDES_KEY).is_none() {
         return;

@@ -31,18 +31,20 @@ const CHECKS: &[(Wanted, &str)] = &[
     (Wanted::ObjectOrFlag, "attribution"),
     (
         Wanted::Text,
-        "model $schema outputStyle apiKeyHelper language agent plansDirectory attribution.commit attribution.pr",
+        "model $schema outputStyle apiKeyHelper language agent plansDirectory attribution.commit \
+         attribution.pr",
     ),
     (
         Wanted::Flag,
-        "disableBundledSkills includeCoAuthoredBy enableAllProjectMcpServers disableAllHooks alwaysThinkingEnabled \
-         spinnerTipsEnabled respectGitignore autoMemoryEnabled includeGitInstructions showThinkingSummaries \
-         disableSkillShellExecution fastMode sandbox.enabled",
+        "disableBundledSkills includeCoAuthoredBy enableAllProjectMcpServers disableAllHooks \
+         alwaysThinkingEnabled spinnerTipsEnabled respectGitignore autoMemoryEnabled \
+         includeGitInstructions showThinkingSummaries disableSkillShellExecution fastMode \
+         sandbox.enabled",
     ),
     (
         Wanted::List,
-        "permissions.allow permissions.deny permissions.ask permissions.additionalDirectories companyAnnouncements \
-         availableModels claudeMdExcludes",
+        "permissions.allow permissions.deny permissions.ask permissions.additionalDirectories \
+         companyAnnouncements availableModels claudeMdExcludes",
     ),
     (Wanted::FlagOrList, "enabledPlugins.*"),
     (Wanted::Count, facts::CAP_KEY),

@@ -1,4 +1,5 @@
-//! Fitting Codex's lines into its budget. It tries absolute paths and aliased ones, and keeps the better outcome.
+//! Fitting Codex's lines into its budget. It tries absolute paths and aliased ones, and keeps the
+//! better outcome.
 
 use std::cmp::Reverse;
 
@@ -143,7 +144,8 @@ impl Layout {
         )
     }
 
-    /// Every bare line that fits, and then, if all did, one more character for each description in turn.
+    /// Every bare line that fits, and then, if all did, one more character for each description in
+    /// turn.
     fn fill(&mut self, limit: &Limit) {
         let mut room = limit.amount.saturating_sub(self.overhead);
         for line in &mut self.lines {
@@ -218,7 +220,8 @@ impl Line {
     }
 }
 
-/// The folders that `r0`, `r1` and so on stand for. Plugins of one skill each share their marketplace's folder.
+/// The folders that `r0`, `r1` and so on stand for. Plugins of one skill each share their
+/// marketplace's folder.
 fn alias_table<'s>(skills: &'s [&mut Skill]) -> Vec<&'s str> {
     let mut roots: Vec<_> = skills
         .iter()

@@ -1,4 +1,5 @@
-//! How much room Codex gives its listing. That follows from the model's context window, unless a setting says.
+//! How much room Codex gives its listing. That follows from the model's context window, unless a
+//! setting says.
 
 use serde_json::Value;
 

@@ -1,4 +1,5 @@
-//! Plugins as Codex reads them: their manifests, their installed versions, and the names that they lend to skills.
+//! Plugins as Codex reads them: their manifests, their installed versions, and the names that they
+//! lend to skills.
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;

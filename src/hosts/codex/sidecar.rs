@@ -167,7 +167,8 @@ pub(super) fn apply(launch: &Launch, entry: &mut Entry) {
     }
 }
 
-/// The text without a byte order mark and with a bare boolean for its guard, if Codex would then accept it.
+/// The text without a byte order mark and with a bare boolean for its guard, if Codex would then
+/// accept it.
 fn mend(source: &str) -> Option<String> {
     let mut mended = text::without_bom(source).to_owned();
     let root = yaml::parse(&mended, 0).ok()?.root;

@@ -25,7 +25,8 @@ pub(super) static FORMAT: Format = Format {
     take,
 };
 
-/// Starts the id of a read that is known only from the model's call. Older rollouts have nothing else.
+/// Starts the id of a read that is known only from the model's call. Older rollouts have nothing
+/// else.
 const CALL: &str = "call ";
 const FAILURE_MARKS: [&str; 3] = ["exited with code ", "Exit code: ", "\"exit_code\":"];
 

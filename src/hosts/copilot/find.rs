@@ -183,7 +183,11 @@ fn admit(entry: &mut Entry, origin: Origin) {
     entry.use_declared_name();
     let name = js_trim(&entry.name);
     if !is_valid_name(name) {
-        entry.refuse(format!("its name must be 1 to {} ASCII letters, digits, spaces or `._:-`, and start with a letter or digit", facts::MAX_NAME));
+        entry.refuse(format!(
+            "its name must be 1 to {} ASCII letters, digits, spaces or `._:-`, and start with \
+             a letter or digit",
+            facts::MAX_NAME
+        ));
     } else if entry.name.contains(is_js_space) {
         entry.rename(name.split_whitespace().collect::<Vec<_>>().join("-"));
     }

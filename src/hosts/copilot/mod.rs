@@ -1,4 +1,5 @@
-//! GitHub Copilot CLI: strict about types, and past its budget every later skill is listed by name alone.
+//! GitHub Copilot CLI: strict about types, and past its budget every later skill is listed by name
+//! alone.
 
 mod facts;
 mod find;
@@ -116,7 +117,8 @@ fn limit(launch: &Launch) -> usize {
     set.filter(|limit| *limit > 0).unwrap_or(facts::BUDGET)
 }
 
-/// From the first skill that does not fit, all go into one line of names, which has a limit of its own.
+/// From the first skill that does not fit, all go into one line of names, which has a limit of its
+/// own.
 fn fit(entries: &mut [Entry], limit: usize) -> Budget {
     let mut needed = 0;
     let mut used = 0;

@@ -1,4 +1,5 @@
-//! Cursor, from its documentation alone: it cannot be run against a stub, so its listing is never exact.
+//! Cursor, from its documentation alone: it cannot be run against a stub, so its listing is never
+//! exact.
 
 mod transcript;
 

@@ -1,4 +1,5 @@
-//! `~/.cursor/projects/WORKSPACE/agent-transcripts/`, in the shape that users report. It has no times and no results.
+//! `~/.cursor/projects/WORKSPACE/agent-transcripts/`, in the shape that users report. It has no
+//! times and no results.
 
 use serde_json::Value;
 

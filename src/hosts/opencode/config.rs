@@ -78,7 +78,8 @@ impl<'t> Config<'t> {
         files
     }
 
-    /// In version 1 a layer's paths replace the earlier ones. Version 2 adds them, and also takes a bare list.
+    /// In version 1 a layer's paths replace the earlier ones. Version 2 adds them, and also takes a
+    /// bare list.
     fn add_skill_paths(&mut self, launch: &Launch, skills: &Value, scope: Scope) {
         let added = match skills.get("paths") {
             Some(paths) => paths,

@@ -1,4 +1,5 @@
-//! OpenCode 2 and 1: no budget and no cap. They share a parser and a config file, and differ in most else.
+//! OpenCode 2 and 1: no budget and no cap. They share a parser and a config file, and differ in
+//! most else.
 
 mod config;
 mod facts;
@@ -75,10 +76,10 @@ impl Host for OpenCode {
 
     fn guard_advice(&self, skill: SkillFiles) -> String {
         match self {
-            Self::One => format!(
-                r#"for OpenCode 1, set "permission": {{"skill": {{"{}": "deny"}}}} in opencode.json"#,
-                skill.name
-            ),
+            Self::One => {
+                let setting = format!(r#""permission": {{"skill": {{"{}": "deny"}}}}"#, skill.name);
+                format!("for OpenCode 1, set {setting} in opencode.json")
+            }
             Self::Two => guard::advice_for_frontmatter(),
         }
     }
@@ -152,7 +153,8 @@ impl OpenCode {
     }
 }
 
-/// In version 2 the id is the name of the folder, or of a loose file. The declared name is only a label.
+/// In version 2 the id is the name of the folder, or of a loose file. The declared name is only a
+/// label.
 fn give_id_and_label(entry: &mut Entry) {
     let file_name = paths::name(&entry.path);
     if file_name != SKILL_FILE

@@ -55,7 +55,8 @@ fn fields_of_invalid(source: &str, may_repair: bool) -> Option<Value> {
     }
 }
 
-/// Its parser takes a tab for white space, not for indentation, and lets quotes run on at the margin.
+/// Its parser takes a tab for white space, not for indentation, and lets quotes run on at the
+/// margin.
 fn parse_leniently(source: &str) -> Option<Value> {
     let untabbed: String = text::lines_with_ends(source).map(without_tabs).collect();
     accepted(&yaml::parse_with_loose_indentation(&untabbed))

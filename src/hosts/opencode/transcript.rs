@@ -60,7 +60,8 @@ pub(super) fn sessions(environment: &Environment) -> Vec<Session> {
     sessions
 }
 
-/// The one that `OPENCODE_DB` names; else `opencode.db`, and `opencode-CHANNEL.db` for each other release channel.
+/// The one that `OPENCODE_DB` names; else `opencode.db`, and `opencode-CHANNEL.db` for each other
+/// release channel.
 fn databases(environment: &Environment) -> Vec<String> {
     let Some(folder) = DATA_HOME.folder(environment) else {
         return Vec::new();

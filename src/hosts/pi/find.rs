@@ -26,7 +26,8 @@ const SHARED_ROOT: Walk = Walk {
     loose: Some(1..=MAX_FOLDER_DEPTH),
     ..OWN_ROOT
 };
-/// In `skills`, these start a filter: `!` a glob to leave out, `+` a path to keep, and `-` a path to leave out.
+/// In `skills`, these start a filter: `!` a glob to leave out, `+` a path to keep, and `-` a path
+/// to leave out.
 const FILTER_SIGNS: [char; 3] = ['!', '+', '-'];
 
 struct Layer {
@@ -149,7 +150,8 @@ fn apply_filters(entries: &mut [Entry], base: &str, filters: &[&str]) {
     }
 }
 
-/// A filter may name the file or its folder, in full or from `base`. A glob may also match the name alone.
+/// A filter may name the file or its folder, in full or from `base`. A glob may also match the name
+/// alone.
 fn is_filtered_out(file: &str, base: &str, filters: &[&str]) -> bool {
     let folder = paths::parent(file);
     let from_base = |path| paths::within(path, base).unwrap_or(path);

@@ -30,7 +30,8 @@ pub struct Format {
     pub(in crate::hosts) is_transcript: fn(&Path) -> bool,
     /// A line is parsed only if it holds one of these.
     pub(in crate::hosts) needles: &'static [&'static str],
-    /// The key and the value that mark the result of a failed call. That is parsed only while a call waits.
+    /// The key and the value that mark the result of a failed call. That is parsed only while a
+    /// call waits.
     pub(in crate::hosts) failure: Option<(&'static str, &'static str)>,
     /// Otherwise the file's own time must do.
     pub(in crate::hosts) writes_times: bool,
@@ -46,7 +47,8 @@ pub struct Reader {
 }
 
 impl Format {
-    /// Each with its size. A folder that cannot be listed is among them, so that reading it fails and is reported.
+    /// Each with its size. A folder that cannot be listed is among them, so that reading it fails
+    /// and is reported.
     pub fn files(&self, environment: &Environment) -> Vec<(PathBuf, u64)> {
         let mut found = Vec::new();
         let walks = (self.folders)(environment)

@@ -1,4 +1,5 @@
-//! What hosts share in reading their transcripts. Only names, paths and times come out, never a conversation's text.
+//! What hosts share in reading their transcripts. Only names, paths and times come out, never a
+//! conversation's text.
 
 mod lines;
 pub(super) mod record;

@@ -81,7 +81,8 @@ impl Session {
     }
 }
 
-/// What a host's reader notes as it goes through the records. `id` is that of the record or the call.
+/// What a host's reader notes as it goes through the records. `id` is that of the record or the
+/// call.
 impl Session {
     pub(in crate::hosts) fn started(&mut self, id: &str, cwd: &str) {
         self.id = id.to_owned();
@@ -167,7 +168,8 @@ impl Session {
     }
 }
 
-/// Codex compresses old rollouts with Zstandard. The other endings are people's own doing, and cannot be read.
+/// Codex compresses old rollouts with Zstandard. The other endings are people's own doing, and
+/// cannot be read.
 pub(super) fn is_compressed(path: &Path) -> bool {
     path.extension().is_some_and(|ending| {
         ["zst", "zstd", "gz", "xz", "bz2"]

@@ -1,7 +1,7 @@
 //! The gate that a fix must pass to be safe, whatever its rule says.
 //!
-//! It keeps what each file means, and takes no skill out of a listing. The one exception is a guard, for an error, on a
-//! skill that no other file names.
+//! It keeps what each file means, and takes no skill out of a listing. The one exception is a
+//! guard, for an error, on a skill that no other file names.
 
 use rayon::prelude::*;
 

@@ -109,7 +109,8 @@ fn is_ours(skill: &Skill) -> bool {
     !matches!(skill.origin, Origin::PluginCache)
 }
 
-/// Calls one rule. What it raises gets its id and the configured severity, or is dropped where the rule is off.
+/// Calls one rule. What it raises gets its id and the configured severity, or is dropped where the
+/// rule is off.
 fn call(cx: &Context, check: impl FnOnce(&mut Vec<Finding>)) -> Vec<Finding> {
     let mut findings = Vec::new();
     check(&mut findings);

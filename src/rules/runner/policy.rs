@@ -1,4 +1,5 @@
-//! Which rules run, how loud, and with what options: the config and the flags, checked and resolved.
+//! Which rules run, how loud, and with what options: the config and the flags, checked and
+//! resolved.
 
 use std::sync::Arc;
 
@@ -24,7 +25,8 @@ pub struct Policy {
     everywhere: RuleTable,
     /// Later ones win.
     overrides: Vec<RuleTable>,
-    /// The patterns of all overrides in one set, and for each pattern the position of its override.
+    /// The patterns of all overrides in one set, and for each pattern the position of its
+    /// override.
     override_paths: Globs,
     override_of_pattern: Vec<usize>,
     /// From `--select` and `--ignore`.
@@ -34,7 +36,8 @@ pub struct Policy {
     /// Where the config is, or would be.
     pub config_path: String,
     pub run: Run,
-    /// Suppressions and opt-outs to act as if they were not there: each a path, and what `silencers` calls it.
+    /// Suppressions and opt-outs to act as if they were not there: each a path, and what
+    /// `silencers` calls it.
     pub unheeded: FxHashSet<(String, String)>,
 }
 
@@ -325,7 +328,8 @@ mod tests {
     #[test]
     fn selecting_a_rule_beats_the_config_but_not_an_override() {
         let mut policy = policy(
-            "rules.body-too-long = 'off'\n[[overrides]]\npaths = ['a']\nrules.body-too-long = 'off'",
+            "rules.body-too-long = 'off'\n[[overrides]]\npaths = ['a']\nrules.body-too-long = \
+             'off'",
         );
         assert!(!is_on(&policy, "body-too-long", "b/x"));
         policy.narrow(&["body-too-long".into()], &[]).unwrap();

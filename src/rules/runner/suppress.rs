@@ -58,7 +58,8 @@ fn suppressions_in(project: &Project, file: &Node) -> Vec<Suppression> {
     project.tree.summary(file).suppressions.to_vec()
 }
 
-/// What in a file keeps findings away: the rules that it suppresses, and the ways in which it opts out of a guard.
+/// What in a file keeps findings away: the rules that it suppresses, and the ways in which it opts
+/// out of a guard.
 pub fn silencers(project: &Project, file: &Node) -> Vec<String> {
     let mut silencers: Vec<_> = suppressions_in(project, file)
         .iter()
@@ -109,7 +110,8 @@ pub(super) fn apply(
     all
 }
 
-/// Copies share their suppressions, and a generated file shares its source's. This is the one that speaks for all.
+/// Copies share their suppressions, and a generated file shares its source's. This is the one that
+/// speaks for all.
 fn owner(project: &Project, file: &RealPath) -> RealPath {
     RealPath::clone(match project.skill_at(file) {
         None

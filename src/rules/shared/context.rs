@@ -1,4 +1,5 @@
-//! What a rule is given. It dereferences to the project, so `cx.skills` and `cx.appearances(skill)` work directly.
+//! What a rule is given. It dereferences to the project, so `cx.skills` and `cx.appearances(skill)`
+//! work directly.
 
 use std::ops::Deref;
 

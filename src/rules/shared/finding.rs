@@ -34,7 +34,8 @@ pub struct Finding {
     /// A rule leaves this empty for a fault that is the same on any host.
     pub hosts: Vec<HostRef>,
     pub fix: Option<Fix>,
-    /// Tells this finding from the rule's others in the same file. It survives edits, moves and renames.
+    /// Tells this finding from the rule's others in the same file. It survives edits, moves and
+    /// renames.
     pub key: String,
     /// The other files that have the same fault because they are the same skill.
     pub copies: Vec<RealPath>,
@@ -210,7 +211,8 @@ impl Finding {
         self
     }
 
-    /// It is dropped if `rule` reports in the same file, with this key, and is not switched off there.
+    /// It is dropped if `rule` reports in the same file, with this key, and is not switched off
+    /// there.
     pub fn superseded_by(mut self, rule: &'static str, key: &'static str) -> Self {
         debug_assert!(
             crate::rules::Rule::by_id(rule).is_ok(),

@@ -73,7 +73,8 @@ impl Fix {
         }
     }
 
-    /// By path, and with identical copies kept identical. None at all if one of the files may not be edited.
+    /// By path, and with identical copies kept identical. None at all if one of the files may not
+    /// be edited.
     pub(crate) fn changes(&self, project: &Project) -> Vec<Change> {
         let changes: Vec<_> = self
             .edits

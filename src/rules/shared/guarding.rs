@@ -21,7 +21,8 @@ pub fn advice(cx: &Context, skill: &Skill, hosts: &[HostRef]) -> String {
     ways.join("; ")
 }
 
-/// Where the key is there but misspelled or unreadable, mending that is the fix, and another rule offers it.
+/// Where the key is there but misspelled or unreadable, mending that is the fix, and another rule
+/// offers it.
 pub fn fix(cx: &Context, skill: &Skill, hosts: &[HostRef], safety: Safety) -> Option<Fix> {
     if !skill.is_editable() {
         return None;

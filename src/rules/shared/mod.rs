@@ -1,4 +1,5 @@
-//! What rules are written with: their context, findings and fixes, and the wordings and fixes that several offer.
+//! What rules are written with: their context, findings and fixes, and the wordings and fixes that
+//! several offer.
 
 mod context;
 mod finding;

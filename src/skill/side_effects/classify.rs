@@ -98,7 +98,8 @@ fn acts_on_request(evidence: &Evidence) -> bool {
         || (evidence.has(&[Request], ANY) && evidence.has(COMMANDS, ANY))
 }
 
-/// The gravest of the firm signs and the first request. Failing those, the first step that shares work.
+/// The gravest of the firm signs and the first request. Failing those, the first step that shares
+/// work.
 fn main_effect(evidence: &Evidence) -> Option<Effect> {
     let firm = evidence
         .signs

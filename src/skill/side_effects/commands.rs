@@ -116,7 +116,8 @@ fn by_subcommand<'a, 'l>(
     candidates.find_map(|word| subcommand(lexicon, word))
 }
 
-/// A script is known by the first word of its name, as in `deploy-prod.sh`. `release-notes.sh` only writes.
+/// A script is known by the first word of its name, as in `deploy-prod.sh`. `release-notes.sh` only
+/// writes.
 fn by_script_name<'l>(lexicon: &'l Lexicon, program: &str) -> Option<&'l Pattern> {
     let stem = SCRIPT_ENDINGS
         .iter()
@@ -132,7 +133,8 @@ fn subcommand<'l>(lexicon: &'l Lexicon, word: &str) -> Option<&'l Pattern> {
     lexicon.subcommands.get(before(b':', word))
 }
 
-/// Whether the words of `wanted` come in order, with at most `slack` others between them. A flag may be anywhere.
+/// Whether the words of `wanted` come in order, with at most `slack` others between them. A flag
+/// may be anywhere.
 fn has_arguments<'a>(
     arguments: impl Iterator<Item = &'a str> + Clone,
     wanted: &str,
@@ -153,7 +155,8 @@ fn has_arguments<'a>(
     true
 }
 
-/// Passes over flags, and over the word after each, which may be its value. Any other word uses up slack.
+/// Passes over flags, and over the word after each, which may be its value. Any other word uses up
+/// slack.
 fn comes_next<'a>(words: impl Iterator<Item = &'a str>, wanted: &str, slack: &mut usize) -> bool {
     let mut follows_flag = false;
     for word in words {

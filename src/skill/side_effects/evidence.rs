@@ -34,7 +34,8 @@ pub struct Evidence {
     pub(super) hands_off: bool,
     /// The description speaks of a checkout, where it is the user who pays.
     pub(super) mentions_checkout: bool,
-    /// Guides are full of code in other languages; a skill that operates a tool shows mostly commands.
+    /// Guides are full of code in other languages; a skill that operates a tool shows mostly
+    /// commands.
     pub(super) is_mostly_shell: bool,
     /// Its author has thought about the hazard, and may mean the model to start it.
     pub(super) asks_first: bool,

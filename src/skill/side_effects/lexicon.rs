@@ -1,4 +1,5 @@
-//! The words and commands that show a side effect: `rules/side-effects.txt`, and what the config adds to it.
+//! The words and commands that show a side effect: `rules/side-effects.txt`, and what the config
+//! adds to it.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -34,7 +35,8 @@ pub struct Lexicon {
     pub(super) subcommands: FxHashMap<Box<str>, Pattern>,
     /// By word, so that one look-up says all there is to know of it.
     words: FxHashMap<Box<str>, Word>,
-    /// For scripts that do not set their words apart: the choice of verbs, and what must come with one.
+    /// For scripts that do not set their words apart: the choice of verbs, and what must come with
+    /// one.
     pub(super) unspaced_verbs: Vec<(Box<str>, Pattern)>,
     unspaced_cues: Vec<(Box<str>, Cue)>,
 }
@@ -213,7 +215,8 @@ impl Lexicon {
     }
 }
 
-/// A line's first word, which is the choice of programs or verbs, and the pattern that its other words make.
+/// A line's first word, which is the choice of programs or verbs, and the pattern that its other
+/// words make.
 fn parse_line(line: &str, effect: Effect, author: Author) -> (&str, Pattern) {
     let line = line.trim();
     let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
@@ -231,7 +234,8 @@ fn variant_named<T: for<'de> Deserialize<'de>>(name: &str) -> T {
     T::deserialize(StrDeserializer::<Error>::new(name)).expect("a header names a cue or an effect")
 }
 
-/// Whether the text has Chinese, Japanese, Korean or a symbol, any of which may stand in the middle of a word.
+/// Whether the text has Chinese, Japanese, Korean or a symbol, any of which may stand in the middle
+/// of a word.
 pub(super) fn is_unspaced(text: &str) -> bool {
     !text.is_ascii() && text.contains(|character| character >= '\u{2700}')
 }

@@ -1,6 +1,8 @@
-//! Telling a skill that acts outward from one that only teaches, reviews or drafts. Its name plays no part.
+//! Telling a skill that acts outward from one that only teaches, reviews or drafts. Its name plays
+//! no part.
 //!
-//! It takes two steps. [`evidence`] reads the text and gathers signs; [`classify`] weighs them and reads no text.
+//! It takes two steps. [`evidence`] reads the text and gathers signs; [`classify`] weighs them and
+//! reads no text.
 
 mod classify;
 mod commands;

@@ -92,7 +92,8 @@ fn as_verb<'l>(lexicon: &'l Lexicon, word: &str, known: Option<&'l Word>) -> Opt
     }
 }
 
-/// The pattern whose object comes soonest in `rest`, and where that ends. One that needs no object comes last.
+/// The pattern whose object comes soonest in `rest`, and where that ends. One that needs no object
+/// comes last.
 fn nearest_object<'l>(
     lexicon: &Lexicon,
     verb: &'l Word,

@@ -1,4 +1,5 @@
-//! How a command in a body is meant: as a step to take, as one choice among others, or only as something to look at.
+//! How a command in a body is meant: as a step to take, as one choice among others, or only as
+//! something to look at.
 
 use super::evidence::Source;
 use super::lexicon::{Cue, Lexicon};

@@ -9,7 +9,8 @@ use crate::text;
 /// serde_yaml takes quadratic time over open brackets, and has no limit of its own.
 const MAX_BRACKETS: usize = 2000;
 
-/// Parses with libyaml's grammar, which some hosts use. Text must have passed `parse`'s limits first.
+/// Parses with libyaml's grammar, which some hosts use. Text must have passed `parse`'s limits
+/// first.
 pub fn deserialize<T: DeserializeOwned>(source: &str) -> Result<T, SyntaxError> {
     if memchr::memchr2_iter(b'[', b'{', source.as_bytes()).count() > MAX_BRACKETS {
         return Err(SyntaxError {
