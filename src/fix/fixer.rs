@@ -240,7 +240,10 @@ impl Fixer<'_> {
         };
         let digest_in = |tree: &Tree| Some(tree.summary(tree.file(change.path())?).digest);
         match change {
-            Change::Create { path, .. } => std::fs::symlink_metadata(path).is_ok(),
+            Change::Create { path, .. } => {
+                work_tree.source.locate(path).is_some()
+                    || work_tree.source.link_target(path).is_some()
+            }
             Change::MakeExecutable { path } if work_tree.source.is_executable(path) => true,
             _ => digest_in(work_tree) != digest_in(self.pass.tree),
         }
