@@ -155,6 +155,9 @@ fn plural(noun: &str) -> String {
     format!("{noun}s")
 }
 
+/// For a `series` that is never cut short.
+pub const EVERY_ITEM: usize = usize::MAX;
+
 /// "a", "a and b", "a, b and c"; past `most` items, "a, b and 7 more".
 pub fn series<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();

@@ -261,7 +261,10 @@ fn print_patch(arguments: &Arguments, analysis: &Analysis) -> Result<()> {
         print(&analysis.patch)?;
     }
     warn(&report::verdict(analysis));
-    for line in report::silencings(analysis).iter().chain(&analysis.notices) {
+    for line in report::sentences_on_silenced(analysis)
+        .iter()
+        .chain(&analysis.notices)
+    {
         warn(line);
     }
     let unsafe_fixes = analysis.fixable(Safety::Unsafe);

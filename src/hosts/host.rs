@@ -20,7 +20,8 @@ pub type HostRef = &'static dyn Host;
 pub trait Host: Sync + 'static {
     fn facts(&self) -> &'static Facts;
 
-    /// What it makes of one skill's file. It may look at the body only if it then sets `from_body`.
+    /// What it makes of one skill's file. The document first comes without its body, which a run
+    /// does not keep. A host that needs the body sets [`Reading::from_body`], and is asked again.
     fn read(&self, document: &Document) -> Reading;
 
     /// What it shows its model when it is started.
@@ -44,12 +45,14 @@ pub trait Host: Sync + 'static {
         Vec::new()
     }
 
-    /// The folders whose Markdown files instruct its model, beside the instruction files.
+    /// The folders whose Markdown files instruct its model, in addition to its [`Instructions`].
     fn guidance_folders(&self, _environment: &Environment) -> Vec<String> {
         Vec::new()
     }
 
-    /// What keeps its model from starting a skill.
+    /// How to guard a skill, that is, to keep the model from starting it unasked. For most hosts
+    /// that is `disable-model-invocation: true`. One with another way overrides this method and
+    /// the next three.
     fn guard(&self, skill: SkillFiles) -> Guarding {
         guard::in_frontmatter(skill)
     }
@@ -59,18 +62,18 @@ pub trait Host: Sync + 'static {
         guard::advice_for_frontmatter()
     }
 
-    /// Whether the skill's guard says in so many words that the model may start it.
+    /// Whether the author has chosen not to guard it, as by `disable-model-invocation: false`.
     fn invites_model(&self, skill: SkillFiles) -> bool {
         skill.frontmatter().flag(GUARD_KEY) == Some(false)
     }
 
-    /// A mistake in the skill's `guard_file` that leaves the guard without effect.
+    /// A mistake in the skill's [`Facts::guard_file`] that leaves the guard without effect.
     fn guard_slip(&self, _skill: SkillFiles) -> Option<Slip> {
         None
     }
 
     /// A personal setting that hides an entry from the model, and leaves it for the user to start.
-    fn hide(&self, _entry: &Entry, _environment: &Environment) -> Option<Setting> {
+    fn setting_to_hide(&self, _entry: &Entry, _environment: &Environment) -> Option<Setting> {
         None
     }
 
@@ -105,26 +108,29 @@ pub struct Facts {
     /// A file in the skill's folder that it reads for the guard instead.
     pub guard_file: Option<GuardFile>,
     pub instructions: Instructions,
-    /// How much of an invoked skill comes back after compaction.
+    /// How much of an invoked skill comes back once a long conversation has been summarised.
+    /// `None` if no such limit is known.
     pub compaction_tokens: Option<usize>,
-    /// A sign before a skill's name that only this host takes for a call.
+    /// A sign that starts a skill on this host alone, such as the `$` of `$deploy`.
     pub call_sign: Option<char>,
 }
 
+/// A folder of the host's on a person's machine, such as `$XDG_CONFIG_HOME/acme`, or else
+/// `~/.config/acme`.
 pub struct Home {
-    /// If it is set, it names the folder.
-    pub variable: Option<&'static str>,
-    /// Otherwise this is the folder, from the person's home.
+    /// `XDG_CONFIG_HOME` in that example.
+    pub environment_variable: Option<&'static str>,
+    /// From `~`, for when the variable is not set: `.config`.
     pub default: &'static str,
-    /// The host's own part of that folder; empty for all of it.
-    pub below: &'static str,
+    /// `acme`. It is empty if the whole folder is the host's.
+    pub subfolder: &'static str,
 }
 
 /// The files that it puts into every request.
 pub struct Instructions {
-    /// The name that counts in any folder of a project.
+    /// It reads a file of this name in any folder of a project.
     pub file: &'static str,
-    /// Others, by their paths from the working folder or from a home.
+    /// Further files, by their paths from the working folder or from a [`Home`].
     pub more: &'static [&'static str],
     /// How far it follows `@path` from one file to the next.
     pub import_hops: usize,
@@ -148,16 +154,16 @@ impl Instructions {
 }
 
 impl Home {
-    /// `None` in a stateless run.
+    /// `None` without `--user`, as such a run looks at nothing outside the repository.
     pub fn folder(&self, environment: &Environment) -> Option<String> {
-        let top = match self.variable {
+        let top = match self.environment_variable {
             Some(variable) => environment.user_folder(variable, self.default)?,
             None => environment.in_home(self.default)?,
         };
-        Some(if self.below.is_empty() {
+        Some(if self.subfolder.is_empty() {
             top
         } else {
-            paths::join(&top, self.below)
+            paths::join(&top, self.subfolder)
         })
     }
 

@@ -66,7 +66,7 @@ pub fn distinct(hosts: impl IntoIterator<Item = HostRef>) -> Vec<HostRef> {
 
 /// "Codex and pi".
 pub fn names(hosts: &[HostRef]) -> String {
-    text::series(hosts.iter().map(|host| host.name), HOSTS.len())
+    text::series(hosts.iter().map(|host| host.name), text::EVERY_ITEM)
 }
 
 /// "Codex skips" or "Codex and pi skip".

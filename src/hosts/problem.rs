@@ -22,7 +22,7 @@ pub enum ProblemKind {
     /// A limit for descriptions under a key that the host does not read.
     IgnoredCap(Option<MovableCap>),
     /// A setting for one skill that reaches none.
-    IdleOverride {
+    IneffectiveOverride {
         skill: String,
         /// The key that was probably meant, unless that is set too.
         rename_to: Option<String>,
@@ -39,6 +39,5 @@ pub enum ProblemKind {
 /// A limit that holds for the whole repository, and so can move to `skillfit.toml`.
 pub struct MovableCap {
     pub limit: i64,
-    /// The settings file's text without it.
-    pub rest: String,
+    pub settings_without_it: String,
 }

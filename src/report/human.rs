@@ -8,7 +8,7 @@ use miette::{
 };
 use rayon::prelude::*;
 
-use super::{hosts_line, silencings, verdict};
+use super::{hosts_line, sentences_on_silenced, verdict};
 use crate::analysis::{Analysis, Finding};
 use crate::fix::Applied;
 use crate::rules::{Safety, Severity};
@@ -42,7 +42,7 @@ fn closing_lines(analysis: &Analysis) -> Vec<String> {
         lines.push(format!("Held back {rule} in {path}: {title} ({why})."));
     }
     lines.extend_from_slice(&analysis.notices);
-    lines.extend(silencings(analysis));
+    lines.extend(sentences_on_silenced(analysis));
     lines.push(hosts_line(&analysis.hosts));
     lines.push(verdict(analysis));
     lines.extend(how_to_fix(analysis));

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{silencings, to_json, verdict};
+use super::{sentences_on_silenced, to_json, verdict};
 use crate::analysis::{self, Analysis, Location};
 use crate::baseline::Silenced;
 use crate::rules::{Safety, Severity};
@@ -49,7 +49,7 @@ struct Summary {
 }
 
 pub fn render(analysis: &Analysis) -> String {
-    let mut notices = [analysis.notices.clone(), silencings(analysis)].concat();
+    let mut notices = [analysis.notices.clone(), sentences_on_silenced(analysis)].concat();
     if analysis.skills == 0 {
         notices.push(verdict(analysis));
     }

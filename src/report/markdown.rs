@@ -2,7 +2,7 @@
 
 use super::listing_changes::{Compared, signed};
 use super::markup::{code, escape, fenced};
-use super::{bar, hosts_line, silencings, verdict};
+use super::{bar, hosts_line, sentences_on_silenced, verdict};
 use crate::analysis::{Analysis, Finding};
 use crate::project::View;
 use crate::rules::Severity;
@@ -57,7 +57,7 @@ pub fn render(analysis: &Analysis) -> String {
         escape(&verdict(analysis))
     );
     out += &SILENCED.render(
-        silencings(analysis)
+        sentences_on_silenced(analysis)
             .iter()
             .map(|sentence| format!("- {}\n", note(sentence))),
     );

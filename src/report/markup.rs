@@ -4,8 +4,13 @@ use crate::text::{char_prefix, printable};
 
 const MAX_CODE_CHARS: usize = 200;
 
-/// A code span that is safe in a table too.
+/// The start of `text` as a code span. Look-alikes stand in for the three characters that could end
+/// the span, a table's cell, or the HTML around it.
 pub fn code(text: &str) -> String {
+    // Two backticks alone are no span, and could pair up with others.
+    if text.is_empty() {
+        return "` `".to_owned();
+    }
     let text = printable(char_prefix(text, MAX_CODE_CHARS));
     format!(
         "`{}`",
@@ -13,26 +18,28 @@ pub fn code(text: &str) -> String {
     )
 }
 
-/// A message as plain text, but for its code spans.
+/// A message in which only code spans are still markup. A backtick without a partner is dropped.
 pub fn escape(message: &str) -> String {
     let message = printable(message);
-    let pieces: Vec<_> = message.split('`').collect();
-    let mut out = String::new();
-    for (at, piece) in pieces.iter().enumerate() {
-        let is_between_backticks = at > 0 && at + 1 < pieces.len();
-        if is_between_backticks && at % 2 == 1 && !piece.trim().is_empty() {
-            out += &code(piece);
-        } else if is_between_backticks && piece.is_empty() {
-            // Two code spans must not touch, or their backticks would pair up differently.
-            out.push(' ');
-        } else {
-            out += &plain(piece);
+    let (mut escaped, mut rest) = (String::new(), &*message);
+    while let Some((before, opened)) = rest.split_once('`')
+        && let Some((inside, after)) = opened.split_once('`')
+    {
+        escaped += &plain(before);
+        // Two code spans must not touch, or their backticks would pair up differently.
+        if inside.trim().is_empty() || escaped.ends_with('`') {
+            escaped.push(' ');
         }
+        if !inside.trim().is_empty() {
+            escaped += &code(inside);
+        }
+        rest = after;
     }
-    out
+    escaped + &plain(&rest.replace('`', ""))
 }
 
-/// `&#8203;` is a space of no width, which breaks up mentions and addresses.
+/// Escapes text outside code spans. `&#8203;` is a space of no width, which breaks up mentions and
+/// addresses.
 fn plain(text: &str) -> String {
     let mut out = String::new();
     for character in text.chars() {
@@ -49,7 +56,8 @@ fn plain(text: &str) -> String {
         .replace("www.", "www&#8203;.")
 }
 
-/// A code block whose fence is longer than any run of backticks in it.
+/// A code block whose fence is longer than any run of backticks in it. The text stays exact, since
+/// it may be a patch to apply.
 pub fn fenced(language: &str, text: &str) -> String {
     let longest_run = text
         .split(|character| character != '`')
@@ -63,4 +71,35 @@ pub fn fenced(language: &str, text: &str) -> String {
         "\n"
     };
     format!("{fence}{language}\n{text}{line_end}{fence}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+    const PIECES: &[&str] = &[
+        "`", " ", "https:", "//", "www", ".", "@", "a", "*", "<b>", "[a](b)", "\\",
+    ];
+
+    proptest! {
+        #![proptest_config(crate::tests::seeded(3000))]
+
+        #[test]
+        fn nothing_but_code_spans_comes_alive(pieces in prop::collection::vec(select(PIECES), 0..9)) {
+            let escaped = format!("Say {}", super::escape(&pieces.concat()));
+            let mut prose = String::new();
+            for event in Parser::new(&escaped) {
+                match event {
+                    Event::Text(text) => prose += &text,
+                    Event::Code(_) => prose.push(' '),
+                    Event::Start(Tag::Paragraph) | Event::End(TagEnd::Paragraph) => {}
+                    other => prop_assert!(false, "{other:?} in {escaped}"),
+                }
+            }
+            let has_link = ["://", "www.", "@a"].iter().any(|start| prose.contains(start));
+            prop_assert!(!has_link, "{}", escaped);
+        }
+    }
 }

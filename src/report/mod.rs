@@ -1,4 +1,4 @@
-//! Reports, one file a format. They turn results into text, and read and write nothing.
+//! Reports, a file for each format or command. They turn results into text, and do no I/O.
 
 pub mod audit;
 pub mod budget;
@@ -17,7 +17,7 @@ pub mod undo;
 use crate::analysis::{Analysis, ChosenHosts};
 use crate::hosts::detect::DEFAULT_HOST;
 use crate::rules::Severity;
-use crate::text::{count, is_unprintable, printable, series};
+use crate::text::{EVERY_ITEM, count, is_unprintable, printable, series};
 
 /// "2 errors and 1 warning in 12 skills."
 pub fn verdict(analysis: &Analysis) -> String {
@@ -29,17 +29,17 @@ pub fn verdict(analysis: &Analysis) -> String {
             counts.push(count(number, &format!("{new}{}", severity.as_str())));
         }
     }
-    let counts = series(&counts, counts.len());
+    let tally = series(&counts, EVERY_ITEM);
     let skills = count(analysis.skills, "skill");
     let mut verdict = match (analysis.skills, counts.is_empty()) {
-        (0, true) => return no_skills_found(),
-        (0, false) => format!("No skills found, but {counts}."),
+        (0, true) => no_skills_found(),
+        (0, false) => format!("No skills found, but {tally}."),
         (_, true) => format!("No {new}findings in {skills}."),
-        (_, false) => format!("{counts} in {skills}."),
+        (_, false) => format!("{tally} in {skills}."),
     };
     if !analysis.silenced.is_empty() {
         let findings = count(analysis.silenced.len(), "finding");
-        verdict += &format!(" This change silences {findings} of its own.");
+        verdict += &format!(" This change brings {findings} that it also silences.");
     }
     if !analysis.old.is_empty() {
         let findings = count(analysis.old.len(), "finding");
@@ -54,7 +54,7 @@ fn no_skills_found() -> String {
 }
 
 /// A sentence for each finding that the change silences.
-pub fn silencings(analysis: &Analysis) -> Vec<String> {
+pub fn sentences_on_silenced(analysis: &Analysis) -> Vec<String> {
     analysis
         .silenced
         .iter()
@@ -84,10 +84,11 @@ pub fn bar(part: usize, whole: usize, width: usize) -> String {
 /// Pretty JSON, safe to print: terminals and CI runners find nothing to obey in it.
 pub fn to_json(value: &impl serde::Serialize) -> String {
     let mut json = serde_json::to_string_pretty(value).expect("reports have only text keys") + "\n";
+    // GitHub's runner obeys `##[command]` anywhere in a line.
     if memchr::memmem::find(json.as_bytes(), b"##[").is_some() {
         json = json.replace("##[", "##\\u005b");
     }
-    // The first bytes of all characters that `needs_escape`.
+    // A quick test first: in UTF-8, every character to be escaped starts with one of these bytes.
     let may_need_escapes = memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_some();
     if !may_need_escapes || !json.contains(needs_escape) {
         return json;
@@ -103,7 +104,7 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
     escaped
 }
 
-/// JSON itself escapes the controls below this one.
+/// serde_json has already escaped U+0000 to U+001F within strings.
 fn needs_escape(character: char) -> bool {
     character >= '\u{7f}' && is_unprintable(character)
 }
@@ -127,4 +128,16 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
         }
     }
     table.trim_fmt() + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn json_has_no_unprintable_character_and_reads_back() {
+        for character in ('\0'..=char::MAX).filter(|one| super::is_unprintable(*one)) {
+            let json = super::to_json(&character);
+            assert!(!json.trim_end().contains(super::is_unprintable), "{json:?}");
+            assert_eq!(serde_json::from_str::<char>(&json).unwrap(), character);
+        }
+    }
 }

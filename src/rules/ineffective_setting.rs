@@ -26,12 +26,13 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
     for (problem, finding) in problems::in_settings(cx) {
         let fix = match &problem.kind {
             ProblemKind::Discarded { .. } | ProblemKind::VoidPlugin => continue,
-            ProblemKind::IdleOverride { skill, .. }
+            ProblemKind::IneffectiveOverride { skill, .. }
                 if applies_further_down(cx, skill, &finding.hosts) =>
             {
                 continue;
             }
-            ProblemKind::IdleOverride { rename_to, .. } | ProblemKind::Misspelled { rename_to } => {
+            ProblemKind::IneffectiveOverride { rename_to, .. }
+            | ProblemKind::Misspelled { rename_to } => {
                 rename_to.as_ref().map(|key| rename(problem, key))
             }
             ProblemKind::IgnoredCap(cap) => cap.as_ref().and_then(|cap| move_cap(cx, problem, cap)),
@@ -76,7 +77,7 @@ fn move_cap(cx: &Context, problem: &Problem, cap: &MovableCap) -> Option<Fix> {
     let mut changes = vec![Change::rewrite(
         &problem.file,
         cx.tree.text(&problem.file)?,
-        &cap.rest,
+        &cap.settings_without_it,
     )];
     let configured = cx
         .policy

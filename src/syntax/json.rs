@@ -139,6 +139,10 @@ impl Members {
     }
 }
 
+pub fn remove(source: &str, keys: &[impl AsRef<str>]) -> Option<String> {
+    set(source, keys, None)
+}
+
 /// The text with the value at `keys` set, or removed for `None`. Objects on the way are made as
 /// needed.
 pub fn set(source: &str, keys: &[impl AsRef<str>], value: Option<&Value>) -> Option<String> {

@@ -181,7 +181,11 @@ impl Planner<'_> {
     fn is_key_better_than_setting(&self, profile: &Profile, appearances: &[Appearance]) -> bool {
         let environment = &self.project.tree.environment;
         let needs_key = |found: &Appearance| {
-            found.host.reads_guard_key && found.host.hide(found.entry, environment).is_none()
+            found.host.reads_guard_key
+                && found
+                    .host
+                    .setting_to_hide(found.entry, environment)
+                    .is_none()
         };
         appearances.iter().any(needs_key) || profile.name_is_used_elsewhere || profile.has_namesake
     }
@@ -250,7 +254,9 @@ impl Planner<'_> {
     /// take.
     fn hide_by_setting(&mut self, appearance: Appearance) -> Option<String> {
         let tree = self.project.tree;
-        let setting = appearance.host.hide(appearance.entry, &tree.environment)?;
+        let setting = appearance
+            .host
+            .setting_to_hide(appearance.entry, &tree.environment)?;
         let file = match tree.file(&setting.file) {
             Some(file) if tree.document(file).condition.is_editable() => file.path.to_string(),
             Some(_) => return None,

@@ -22,7 +22,7 @@ use crate::paths;
 use crate::project::{Project, Skill};
 use crate::skill::side_effects::Lexicon;
 use crate::skill::{Document, SKILL_FILE, prose};
-use crate::text::{count, series};
+use crate::text::{EVERY_ITEM, count, series};
 
 pub const FOLDER: &str = "references";
 
@@ -198,6 +198,6 @@ fn in_words(refusal: &Refusal) -> String {
     if ties.is_empty() {
         movable
     } else {
-        format!("{movable}, and the rest has {}", series(&ties, ties.len()))
+        format!("{movable}, and the rest has {}", series(ties, EVERY_ITEM))
     }
 }

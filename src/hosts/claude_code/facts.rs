@@ -24,9 +24,9 @@ pub static FACTS: Facts = Facts {
 
 pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 pub const HOME: Home = Home {
-    variable: Some(HOME_VARIABLE),
+    environment_variable: Some(HOME_VARIABLE),
     default: ".claude",
-    below: "",
+    subfolder: "",
 };
 pub const SHARED_SETTINGS: &str = ".claude/settings.json";
 pub const LOCAL_SETTINGS: &str = ".claude/settings.local.json";

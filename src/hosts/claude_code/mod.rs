@@ -6,7 +6,7 @@ mod columns;
 mod facts;
 mod find;
 mod folders;
-mod idle_keys;
+mod ineffective_keys;
 mod model;
 mod plugins;
 mod read;
@@ -44,7 +44,7 @@ impl Host for ClaudeCode {
 
     fn list(&self, launch: &Launch) -> Listing {
         let settings = Settings::load(launch);
-        idle_keys::note_misspellings(launch, &settings);
+        ineffective_keys::note_misspellings(launch, &settings);
         let mut entries = match &launch.install {
             Some(Install::Plugin(plugin)) => plugins::load(launch, std::slice::from_ref(plugin)),
             _ => launch
@@ -57,7 +57,7 @@ impl Host for ClaudeCode {
         entries.extend(built_ins.map(|builtin| Entry::builtin(builtin.name, 0)));
         entries.iter_mut().for_each(hold_until_paths_match);
         aliases::show(&mut entries, settings.bundles_skills());
-        idle_keys::note_overrides(launch, &settings, &entries);
+        ineffective_keys::note_overrides(launch, &settings, &entries);
         for entry in &mut entries {
             settings.apply_override(entry);
         }
@@ -107,7 +107,7 @@ impl Host for ClaudeCode {
             .collect()
     }
 
-    fn hide(&self, entry: &Entry, environment: &Environment) -> Option<Setting> {
+    fn setting_to_hide(&self, entry: &Entry, environment: &Environment) -> Option<Setting> {
         let file = match entry.scope {
             Scope::Plugin => return None,
             Scope::Project => paths::join(&environment.cwd, facts::LOCAL_SETTINGS),

@@ -5,9 +5,9 @@ use crate::hosts::Home;
 pub const VERSION: &str = "0.177.4";
 
 pub const HOME: Home = Home {
-    variable: Some("CODEX_HOME"),
+    environment_variable: Some("CODEX_HOME"),
     default: ".codex",
-    below: "",
+    subfolder: "",
 };
 
 /// For one description, in characters.

@@ -26,9 +26,9 @@ pub static FACTS: Facts = Facts {
 
 pub const HOME_VARIABLE: &str = "COPILOT_HOME";
 pub const HOME: Home = Home {
-    variable: Some(HOME_VARIABLE),
+    environment_variable: Some(HOME_VARIABLE),
     default: ".copilot",
-    below: "",
+    subfolder: "",
 };
 
 /// A skill with a longer description is dropped.

@@ -30,9 +30,9 @@ static FACTS: Facts = Facts {
         ".codex/skills",
     ],
     homes: &[Home {
-        variable: None,
+        environment_variable: None,
         default: ".cursor",
-        below: "",
+        subfolder: "",
     }],
     listed_keys: &["description"],
     reads_guard_key: true,

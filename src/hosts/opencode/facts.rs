@@ -10,14 +10,14 @@ pub(in crate::hosts) enum OpenCode {
 }
 
 pub const CONFIG_HOME: Home = Home {
-    variable: Some("XDG_CONFIG_HOME"),
+    environment_variable: Some("XDG_CONFIG_HOME"),
     default: ".config",
-    below: "opencode",
+    subfolder: "opencode",
 };
 pub const DATA_HOME: Home = Home {
-    variable: Some("XDG_DATA_HOME"),
+    environment_variable: Some("XDG_DATA_HOME"),
     default: ".local/share",
-    below: "opencode",
+    subfolder: "opencode",
 };
 /// Version 2 lists no skill of this id, whatever the permissions say.
 pub const RESERVED_ID: &str = "browser";

@@ -85,7 +85,7 @@ impl Host for OpenCode {
     }
 
     /// In version 2, a skill that is denied cannot be started by hand either.
-    fn hide(&self, entry: &Entry, environment: &Environment) -> Option<Setting> {
+    fn setting_to_hide(&self, entry: &Entry, environment: &Environment) -> Option<Setting> {
         if *self == Self::Two {
             return None;
         }

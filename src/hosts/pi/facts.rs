@@ -18,9 +18,9 @@ pub static FACTS: Facts = Facts {
 };
 
 pub const HOME: Home = Home {
-    variable: Some("PI_CODING_AGENT_DIR"),
+    environment_variable: Some("PI_CODING_AGENT_DIR"),
     default: ".pi/agent",
-    below: "",
+    subfolder: "",
 };
 
 /// The tags and white space around an entry's three texts.
