@@ -23,25 +23,23 @@ use split::Move;
 /// out when asked for.
 #[derive(Clone)]
 pub enum Edit {
+    /// These changes are already worked out.
     Ready(Vec<Change>),
-    /// The same in a skill and in each of its copies, so that they stay copies.
-    InCopies {
-        skill: RealPath,
-        edit: CopyEdit,
-    },
+    /// Makes the same edit in a skill and in each of its copies, so that they stay copies.
+    InCopies { skill: RealPath, edit: CopyEdit },
     /// Gives a skill's file a new name, which may have a folder in it, and mends the links to and
     /// from it.
-    Rename {
-        file: RealPath,
-        new_name: String,
-    },
+    Rename { file: RealPath, new_name: String },
 }
 
+/// An edit that each copy of a skill gets.
 #[derive(Clone)]
 pub enum CopyEdit {
     /// Puts the value of this key in quotes.
     Quote(&'static str),
+    /// Shortens the description, and moves what it cuts into the body.
     Shorten(Arc<Shortening>),
+    /// Moves sections of the body into files of their own.
     Split(Arc<[Move]>),
 }
 
@@ -53,7 +51,7 @@ impl Edit {
         }
     }
 
-    /// Empty if the files do not allow it after all.
+    /// Works out the changes. There are none if the files turn out not to allow the edit.
     pub fn changes(&self, project: &Project) -> Vec<Change> {
         let changes = match self {
             Self::Ready(changes) => Some(changes.clone()),
@@ -81,12 +79,14 @@ impl Edit {
     }
 }
 
+/// Puts all that was written for `key` in quotes, so that YAML drops none of it.
 fn quote(skill: &Skill, key: &str) -> Option<Change> {
     let written = lost_text::in_field(skill.frontmatter, key)?.written;
     let lines: Vec<_> = skill.frontmatter.text[written.clone()]
         .lines()
         .map(str::trim)
         .collect();
+    // YAML joins the lines of a plain value with spaces, so the quoted value does too.
     Some(Change::replace(
         &skill.file.path,
         written,

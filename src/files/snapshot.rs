@@ -23,7 +23,7 @@ pub enum Version {
 pub struct Snapshot {
     repository: Repository,
     pub(super) listing: GitListing,
-    /// By their paths. Each is read when it is first looked into.
+    /// The keys are paths from this repository's root. Each is read when it is first looked into.
     submodules: FxHashMap<String, OnceLock<Submodule>>,
     /// The git process that reads files, once one is needed.
     blobs: Mutex<Option<Blobs>>,
@@ -42,6 +42,7 @@ impl Snapshot {
         Self::new(repository, GitListing::default())
     }
 
+    /// Notes which files are the same in `compared_with`, so that they need not be read from git.
     pub fn of_commit(
         repository: &Repository,
         commit: &str,
@@ -69,17 +70,18 @@ impl Snapshot {
     }
 
     /// The snapshot that holds `path`, which is a submodule's if the path lies in one, and the path
-    /// within it.
+    /// within it. It is `None` if that submodule cannot be read.
     pub(super) fn owner_of<'p>(&self, path: &'p str) -> Option<(&Self, &'p str)> {
         if self.submodules.is_empty() {
             return Some((self, path));
         }
-        let Some(top) = paths::ancestors(path).find(|top| self.submodules.contains_key(*top))
+        let Some(submodule_path) =
+            paths::ancestors(path).find(|ancestor| self.submodules.contains_key(*ancestor))
         else {
             return Some((self, path));
         };
-        match self.submodules[top].get_or_init(|| self.read_submodule(top)) {
-            Submodule::Read(inner) => inner.owner_of(paths::within(path, top)?),
+        match self.submodules[submodule_path].get_or_init(|| self.read_submodule(submodule_path)) {
+            Submodule::Read(inner) => inner.owner_of(paths::within(path, submodule_path)?),
             Submodule::NotCheckedOut | Submodule::Lacking => None,
         }
     }
@@ -126,12 +128,14 @@ impl Snapshot {
         if document.is_ok() || !self.repository.is_partial() {
             return document;
         }
-        // One request gets all that this run may need.
+        // A partial clone may lack the file. One request gets all that this run may need.
         self.repository
             .fetch_missing(self.ids_that_may_be_read().chain([id]))?;
+        // The failed read may have ended the git process, so a new one takes its place.
         blobs.insert(Blobs::start(&self.repository)?).read(id)
     }
 
+    /// Unchanged files are left out, since they are read from the version that was compared.
     fn ids_that_may_be_read(&self) -> impl Iterator<Item = &str> {
         let files = self
             .listing
@@ -143,6 +147,7 @@ impl Snapshot {
     }
 }
 
+/// A shallow submodule may lack the commit. Only its files matter, so a depth of 1 is enough.
 fn list_or_fetch(repository: &Repository, commit: &str) -> Result<GitListing> {
     if let Ok(listing) = GitListing::of_commit_alone(repository, commit) {
         return Ok(listing);

@@ -1,7 +1,8 @@
 //! A source's files as a lazy tree: each folder is listed once, by whoever needs it first.
 //!
-//! The tree also keeps the stateless promise. Unless the run is personal, nothing outside the
-//! repository and nothing that git ignores can be reached through it.
+//! The tree also keeps results the same on every machine: nothing outside the repository and
+//! nothing that git ignores can be reached through it. A personal run (`--user`) is the exception,
+//! since it takes in the user's own skills and settings.
 
 use std::io::ErrorKind;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -109,8 +110,8 @@ impl Tree {
             .chain(listed.others(folder, &self.environment))
     }
 
-    /// The `entries` of `folder` and of the subfolders that it `enters`, this many levels deep. No
-    /// link is followed.
+    /// The `entries` of `folder` and of the subfolders whose names `enters` accepts, `levels` deep.
+    /// Ignored entries and links that lead nowhere are left out. No link is entered.
     pub fn descendants<'t>(
         &'t self,
         folder: &'t Node,
@@ -148,6 +149,7 @@ impl Tree {
             return false;
         };
         let ignores = &self.folder(nearest).ignores;
+        // Each of these but `path` itself would be a folder, which matters to rules like `build/`.
         let mut missing_parts =
             paths::ancestors(path).take_while(|part| part.len() > nearest.path.len());
         nearest.ignored == Ignored::Everywhere
@@ -168,7 +170,7 @@ impl Tree {
 impl Tree {
     /// What an entry stands for.
     pub fn follow<'t>(&'t self, entry: &'t Node) -> Result<&'t Node, Unreached> {
-        self.follow_within(entry, &mut Hops::new())
+        self.follow_counting(entry, &mut Hops::new())
     }
 
     /// What lies at `path`, which is absolute or counts from `from`.
@@ -200,11 +202,12 @@ impl Tree {
         }
     }
 
-    fn follow_within<'t>(
+    fn follow_counting<'t>(
         &'t self,
         entry: &'t Node,
         hops: &mut Hops,
     ) -> Result<&'t Node, Unreached> {
+        // A tracked file is in every checkout, even if an ignore rule covers it.
         if entry.ignored != Ignored::No
             && !self.source.is_tracked(&self.environment.root, &entry.path)
         {
@@ -236,12 +239,13 @@ impl Tree {
                 ".." => match paths::within(paths::parent(&at.path), &self.environment.root) {
                     Some(parent) => self.walk(&self.root, parent, hops)?,
                     None => {
+                        // `leave` may call `walk` again, so a hop is spent to bound the depth.
                         hops.spend()?;
                         return self.leave(&format!("{}/../{rest}", at.path), hops);
                     }
                 },
                 name => {
-                    self.follow_within(self.child(at, name).ok_or(Unreached::Missing)?, hops)?
+                    self.follow_counting(self.child(at, name).ok_or(Unreached::Missing)?, hops)?
                 }
             };
         }
@@ -258,9 +262,10 @@ impl Tree {
     /// Resolves a path that goes outside the repository, though it may come back.
     fn leave(&self, absolute: &str, hops: &mut Hops) -> Result<&Node, Unreached> {
         if !self.environment.is_personal() {
-            let spelled_out = paths::normalize(absolute);
+            // Nothing outside may be looked at, so `..` is resolved from the path's text alone.
+            let normalized = paths::normalize(absolute);
             let inside =
-                paths::within(&spelled_out, &self.environment.root).ok_or(Unreached::Outside)?;
+                paths::within(&normalized, &self.environment.root).ok_or(Unreached::Outside)?;
             return self.walk(&self.root, inside, hops);
         }
         let (real, kind) = self.source.locate(absolute).ok_or(Unreached::Missing)?;
@@ -280,7 +285,8 @@ impl Tree {
         self.document_up_to(file, MAX_FILE_BYTES)
     }
 
-    /// The same, for a file that may rightly pass the usual limit.
+    /// The same, for a file that may rightly pass the usual limit. The first read is the one kept,
+    /// so a later call's limit has no effect.
     pub fn document_up_to<'t>(&'t self, file: &'t Node, max_bytes: u64) -> &'t Arc<Document> {
         file.document.get_or_init(|| self.read(file, max_bytes))
     }
@@ -335,6 +341,7 @@ impl Tree {
         }
     }
 
+    /// Lets a source on top of this tree share a summary, so that the file is not read twice.
     pub(super) fn lend_summary(&self, path: &str) -> Option<Arc<Summary>> {
         Some(Arc::clone(self.summary(self.file(path)?)))
     }

@@ -7,11 +7,13 @@ use crate::text::{self, Span, span_in};
 pub struct LostText {
     /// All that the author wrote for the key.
     pub written: Span,
+    /// The part of `written` that YAML drops.
     pub lost: Span,
 }
 
 pub fn in_field(frontmatter: &Frontmatter, key: &str) -> Option<LostText> {
     let text = &frontmatter.text;
+    // `value` answers even for invalid YAML, which is a fault of another kind.
     frontmatter.yaml.as_ref().ok()?;
     let value = frontmatter
         .value(key)
@@ -19,7 +21,7 @@ pub fn in_field(frontmatter: &Frontmatter, key: &str) -> Option<LostText> {
     let words = without_suppression(frontmatter.written(key)?);
     let written = span_in(text, words);
     let first_word = words.split_whitespace().next()?;
-    let lost = if is_taken_for_syntax(first_word, text) {
+    let lost = if is_false_tag_or_anchor(first_word, text) {
         span_in(text, first_word)
     } else {
         false_comment(text, &written, value)?
@@ -27,6 +29,7 @@ pub fn in_field(frontmatter: &Frontmatter, key: &str) -> Option<LostText> {
     Some(LostText { written, lost })
 }
 
+/// A `# skillfit:` comment is meant as a comment, so neither it nor what follows counts as lost.
 fn without_suppression(written: &str) -> &str {
     let Some((before, _)) = written.split_once(MARK) else {
         return written;
@@ -38,7 +41,7 @@ fn without_suppression(written: &str) -> &str {
 }
 
 /// A core tag such as `!!str` is meant as one, and so is an anchor that is used.
-fn is_taken_for_syntax(first_word: &str, text: &str) -> bool {
+fn is_false_tag_or_anchor(first_word: &str, text: &str) -> bool {
     match first_word.strip_prefix('&') {
         Some(anchor) => !text.contains(&format!("*{anchor}")),
         None => first_word.starts_with('!') && !first_word.starts_with("!!"),
@@ -47,6 +50,7 @@ fn is_taken_for_syntax(first_word: &str, text: &str) -> bool {
 
 /// What follows the value from a `#` on, unless it is plainly a remark.
 fn false_comment(text: &str, written: &Span, value: &Value) -> Option<Span> {
+    // An empty value has no text of its own, so a comment may be all that was written.
     let value_end = if value.is_null() {
         written.start
     } else {
@@ -60,6 +64,7 @@ fn false_comment(text: &str, written: &Span, value: &Value) -> Option<Span> {
     let is_on_own_line = text[text::line_start(text, span.start)..span.start]
         .trim()
         .is_empty();
+    // After words on the same line, even `# ` may belong to the sentence, as in "the # of rows".
     let is_remark = comment.starts_with("# ") && (is_on_own_line || value.is_null());
     (!is_remark).then_some(span)
 }

@@ -1,4 +1,7 @@
 //! `agents/openai.yaml`, where Codex looks for a skill's guard.
+//!
+//! The guard is `policy.allow_implicit_invocation: false`. It keeps the model from starting the
+//! skill unasked.
 
 use serde::Deserialize;
 
@@ -89,6 +92,7 @@ impl Sidecar {
         if document.condition.invalid_utf8.is_some() {
             return Err(SyntaxError::at_top("it is not valid UTF-8"));
         }
+        // Only our own parser's limits count here. Whether the text is valid is for serde to say.
         if let Err(error) = document.yaml(0..document.text.len()).as_ref()
             && error.past_limit
         {
@@ -98,6 +102,7 @@ impl Sidecar {
             Ok(sidecar) => return Ok(sidecar),
             Err(error) => error,
         };
+        // If a byte order mark is the only fault, naming it helps more than serde's message.
         match document
             .text
             .strip_prefix(text::BOM)
@@ -123,12 +128,13 @@ fn allows_model(document: &Document) -> Option<bool> {
     Sidecar::parse(document).ok()?.allows_model()
 }
 
+/// Whether the author wrote `true` for the guard's key, and so left the skill open on purpose.
 pub(super) fn invites_model(skill: SkillFiles) -> bool {
     let file = FILE.beside(skill.tree, &skill.file.path);
     file.is_some_and(|file| allows_model(skill.tree.document(file)) == Some(true))
 }
 
-/// Hides the entry if its sidecar says so, and notes a sidecar that Codex discards.
+/// Hides the entry or turns it off if its sidecar says so, and notes a sidecar that Codex discards.
 pub(super) fn apply(launch: &Launch, entry: &mut Entry) {
     if !entry.is_loaded() {
         return;
@@ -149,7 +155,7 @@ pub(super) fn apply(launch: &Launch, entry: &mut Entry) {
         }
         Ok(_) => {}
         Err(error) => {
-            let lost = if document.text.contains(GUARD_KEY) {
+            let guard_note = if document.text.contains(GUARD_KEY) {
                 ", guard included"
             } else {
                 ""
@@ -160,7 +166,7 @@ pub(super) fn apply(launch: &Launch, entry: &mut Entry) {
                 },
                 file: RealPath::clone(&file.path),
                 span: error.span,
-                message: format!("Codex discards this file{lost}: {}", error.message),
+                message: format!("Codex discards this file{guard_note}: {}", error.message),
                 help: format!("correct it; `{GUARD_KEY}` takes only a bare true or false"),
             });
         }
@@ -180,6 +186,7 @@ fn mend(source: &str) -> Option<String> {
         .then_some(mended)
 }
 
+/// A mistake in the name of the file or of the key, either of which leaves a guard unread.
 pub(super) fn slip(skill: SkillFiles) -> Option<Slip> {
     match FILE.beside(skill.tree, &skill.file.path) {
         Some(file) => misspelled_key(&file.path, &skill.tree.document(file).text),
@@ -231,9 +238,10 @@ fn misspelled_key(file: &RealPath, source: &str) -> Option<Slip> {
 
 /// The text with `policy.allow_implicit_invocation: false`, and all else as it was.
 pub(super) fn guarded(source: &str) -> Option<String> {
-    let bom = source.len() - text::without_bom(source).len();
-    let root = yaml::parse(&source[bom..], bom).ok()?.root;
+    let bom_len = source.len() - text::without_bom(source).len();
+    let root = yaml::parse(&source[bom_len..], bom_len).ok()?.root;
     let guarded = text::splice(source, vec![guard_edit(source, &root)]);
+    // The edit does not fit every layout of YAML, so the result is read back as Codex reads it.
     let sidecar = yaml::deserialize::<Sidecar>(&guarded).ok()?;
     (sidecar.allows_model() == Some(false)).then_some(guarded)
 }
@@ -256,6 +264,7 @@ fn guard_edit(source: &str, root: &Value) -> Replacement {
         return (value.span.clone(), "false".to_owned());
     }
     let is_in_braces = policy.style == Style::Enclosed;
+    // The guard goes before the first key, whose indent it can copy. An empty `policy` has none.
     let Some((first_key, _)) = policy.entries().first() else {
         if is_in_braces {
             return (policy.span.clone(), format!("{{{guard}}}"));
