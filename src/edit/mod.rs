@@ -82,14 +82,24 @@ impl Edit {
 /// Puts all that was written for `key` in quotes, so that YAML drops none of it.
 fn quote(skill: &Skill, key: &str) -> Option<Change> {
     let written = lost_text::in_field(skill.frontmatter, key)?.written;
-    let lines: Vec<_> = skill.frontmatter.text[written.clone()]
-        .lines()
-        .map(str::trim)
-        .collect();
-    // YAML joins the lines of a plain value with spaces, so the quoted value does too.
+    let value = folded(&skill.frontmatter.text[written.clone()]);
     Some(Change::replace(
         &skill.file.path,
         written,
-        yaml::quote(&lines.join(" ")),
+        yaml::quote(&value),
     ))
+}
+
+/// As YAML joins the lines of a plain value: with a space, or with a line end for each blank line.
+fn folded(written: &str) -> String {
+    let mut value = String::new();
+    for line in written.lines().map(str::trim) {
+        if line.is_empty() {
+            value.push('\n');
+        } else if !value.is_empty() && !value.ends_with('\n') {
+            value.push(' ');
+        }
+        value += line;
+    }
+    value
 }

@@ -297,11 +297,15 @@ impl Tree {
     }
 
     pub fn summary<'t>(&'t self, file: &'t Node) -> &'t Arc<Summary> {
-        file.summary
-            .get_or_init(|| match self.source.shared_summary(&file.path) {
-                Some(shared) => shared,
-                None => Arc::clone(self.read(file, MAX_FILE_BYTES).summary()),
-            })
+        file.summary.get_or_init(|| {
+            // A link that is dead here may well lead to a file in the tree below.
+            if file.kind == Kind::File
+                && let Some(shared) = self.source.shared_summary(&file.path)
+            {
+                return shared;
+            }
+            Arc::clone(self.read(file, MAX_FILE_BYTES).summary())
+        })
     }
 
     /// The whole file, for as long as the caller holds it.

@@ -2,7 +2,7 @@
 //! collection.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Request;
 use super::survey::Survey;
@@ -79,6 +79,7 @@ impl<'t> Views<'t> {
         let mut views = Self::list(tree, in_folders, request);
         let of_plugins = Self::list(tree, with_plugins(tree, &survey.sites, hosts), request);
         views.extend(of_plugins.without_idle_plugins());
+        tell_namesakes_apart(tree, &mut views.all);
         let collection = views.take_unclaimed(tree, survey, hosts);
         if !collection.is_empty() {
             let with_collection = |host: &HostRef| Start {
@@ -266,6 +267,23 @@ fn with_plugins<'t>(tree: &'t Tree, sites: &[&'t Node], hosts: &[HostRef]) -> Ve
         }
     }
     starts
+}
+
+/// Findings and the base go by a target's name. So of several plugins with one name, each but the
+/// first has its folder added.
+fn tell_namesakes_apart(tree: &Tree, views: &mut [View]) {
+    let mut first_folders = FxHashMap::<_, RealPath>::default();
+    for view in views {
+        let Target::Plugin { name, folder } = &mut view.target else {
+            continue;
+        };
+        let first = first_folders
+            .entry((view.listing.host.id, name.clone()))
+            .or_insert_with(|| folder.clone());
+        if first != folder {
+            *name = format!("{name} ({})", tree.environment.relative(folder));
+        }
+    }
 }
 
 fn files_in(listing: &Listing) -> impl Iterator<Item = &RealPath> {

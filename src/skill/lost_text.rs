@@ -18,7 +18,7 @@ pub fn in_field(frontmatter: &Frontmatter, key: &str) -> Option<LostText> {
     let value = frontmatter
         .value(key)
         .filter(|value| value.style == Style::Plain)?;
-    let words = without_suppression(frontmatter.written(key)?);
+    let words = without_remarks(without_suppression(frontmatter.written(key)?));
     let written = span_in(text, words);
     let first_word = words.split_whitespace().next()?;
     let lost = if is_false_tag_or_anchor(first_word, text) {
@@ -40,10 +40,27 @@ fn without_suppression(written: &str) -> &str {
         .map_or(written, str::trim_end)
 }
 
+/// Without the lines at its end that are plainly comments.
+fn without_remarks(mut written: &str) -> &str {
+    while let Some((earlier, last_line)) = written.rsplit_once('\n')
+        && last_line.trim_start().starts_with("# ")
+    {
+        written = earlier.trim_end();
+    }
+    written
+}
+
+/// In `**Docs**` there is no alias of `&D`.
+fn has_alias(text: &str, anchor: &str) -> bool {
+    let mut words =
+        text.split(|character: char| character.is_whitespace() || ",[]{}".contains(character));
+    words.any(|word| word.strip_prefix('*') == Some(anchor))
+}
+
 /// A core tag such as `!!str` is meant as one, and so is an anchor that is used.
 fn is_false_tag_or_anchor(first_word: &str, text: &str) -> bool {
     match first_word.strip_prefix('&') {
-        Some(anchor) => !text.contains(&format!("*{anchor}")),
+        Some(anchor) => !has_alias(text, anchor),
         None => first_word.starts_with('!') && !first_word.starts_with("!!"),
     }
 }

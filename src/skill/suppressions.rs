@@ -5,11 +5,13 @@ use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use rustc_hash::FxHashSet;
 
 use super::markdown::Markdown;
 use super::{Document, Frontmatter, prose};
-use crate::syntax::yaml::{Data, Style, Value};
-use crate::text::{Span, span_in};
+use crate::syntax::yaml::{self, Data, Style, Value};
+use crate::syntax::{json, toml};
+use crate::text::{Span, span_in, without_bom};
 
 /// What starts a comment that is meant for skillfit.
 pub const MARK: &str = "skillfit:";
@@ -46,11 +48,44 @@ pub(super) fn find(document: &Document) -> Vec<Suppression> {
     })
 }
 
-/// Those of a TOML or YAML file. There a comment counts only on a line of its own.
-pub fn in_settings(text: &str) -> Vec<Suppression> {
+/// Those of a TOML or YAML file. There a comment counts only on a line of its own, and not within a
+/// text of several lines.
+pub fn in_settings(text: &str, file_name: &str) -> Vec<Suppression> {
+    let lines_in_values = LazyCell::new(|| marked_lines_in_values(text, file_name));
     find_with(text, |mark| {
-        hash_comment(text, mark).filter(|_| prose::line_before(text, mark).trim() == "#")
+        let comment = hash_comment(text, mark)?;
+        let is_alone = prose::line_before(text, mark).trim() == "#";
+        (is_alone && !lines_in_values.contains(text[comment.clone()].trim())).then_some(comment)
     })
+}
+
+fn marked_lines_in_values(text: &str, file_name: &str) -> FxHashSet<String> {
+    let mut texts = Vec::new();
+    if file_name.ends_with(".toml") {
+        collect_toml_texts(&toml::parse(text).unwrap_or_default(), &mut texts);
+    } else if let Ok(yaml) = yaml::parse(without_bom(text), 0) {
+        collect_yaml_texts(&yaml.root, &mut texts);
+    }
+    let lines = texts.iter().flat_map(|text| text.lines());
+    lines
+        .filter(|line| line.contains(MARK))
+        .map(|line| line.trim().to_owned())
+        .collect()
+}
+
+fn collect_toml_texts(value: &serde_json::Value, texts: &mut Vec<String>) {
+    texts.extend(value.as_str().map(str::to_owned));
+    let items = value.as_array().into_iter().flatten();
+    for inner in items.chain(json::members(value).map(|(_, inner)| inner)) {
+        collect_toml_texts(inner, texts);
+    }
+}
+
+fn collect_yaml_texts(value: &Value, texts: &mut Vec<String>) {
+    texts.extend(value.as_str().map(str::to_owned));
+    for inner in value.children() {
+        collect_yaml_texts(inner, texts);
+    }
 }
 
 /// `comment_around` gets the offset of each mark, and says whether a comment starts with it.

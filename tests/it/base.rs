@@ -460,3 +460,27 @@ fn what_a_sparse_checkout_lacks_is_not_taken_for_removed() {
             .contains("Removed")
     );
 }
+
+#[test]
+fn two_plugins_of_one_name_each_have_their_own_budget() {
+    let scratch = Scratch::new();
+    let add_plugin = |folder: &str, skills: usize| {
+        scratch.write(
+            format!("{folder}/.claude-plugin/plugin.json"),
+            r#"{"name": "same"}"#,
+        );
+        for number in 0..skills {
+            let text = skill(&"Explain tables. ".repeat(56));
+            scratch.write(format!("{folder}/skills/s{number}/SKILL.md"), text);
+        }
+    };
+    add_plugin("a", 35);
+    add_plugin("b", 5);
+    scratch.commit();
+    add_plugin("b", 30);
+    let over = "--select listing-over-budget";
+    assert_eq!(scratch.rules(over).len(), 2);
+    let new = scratch.findings(&format!("{over} --base HEAD"));
+    assert_eq!(new.len(), 1);
+    assert!(new[0]["severity"] == "error" && new[0]["message"].to_string().contains("`same (b)`"));
+}

@@ -150,3 +150,13 @@ fn a_missing_file_is_missing_whatever_this_machine_ignores() {
     scratch.write(".git/info/exclude", "notes.md\n");
     assert_eq!(scratch.rules(""), ["broken-reference"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_whose_target_is_not_staged_leads_nowhere() {
+    let scratch = Scratch::new();
+    scratch.link(&at("a"), "../../../docs/a.md");
+    scratch.commit();
+    scratch.write("docs/a.md", skill("Explain tables."));
+    assert_eq!(scratch.rules("--staged"), ["skill-not-loaded"]);
+}

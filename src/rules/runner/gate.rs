@@ -11,6 +11,7 @@ use crate::hosts::{GuardFile, HOSTS, HostRef};
 use crate::project::{Project, Skill};
 use crate::rules::{Finding, Fix, Safety, Severity};
 use crate::skill::Document;
+use crate::syntax::toml;
 use crate::text::{splice, without_bom};
 
 /// What a fix that keeps every meaning does to the listings.
@@ -88,6 +89,7 @@ fn effect_of(project: &Project, fix: &Fix) -> Result<Effect, Doubt> {
         }
         effect = effect.max(match guard_file_at(path) {
             Some(guard_file) => effect_on_guard_file(guard_file, &before, &after)?,
+            None if path.ends_with(".toml") => effect_on_toml(&before, &after)?,
             None => effect_on_page(project, fix, path, &before, &after)?,
         });
     }
@@ -141,6 +143,14 @@ fn effect_on_host(host: HostRef, before: &Document, after: &Document) -> Result<
     } else {
         Effect::Nothing
     })
+}
+
+fn effect_on_toml(before: &Document, after: &Document) -> Result<Effect, Doubt> {
+    let values = |file: &Document| toml::parse::<serde_json::Value>(&file.text).ok();
+    match values(before) {
+        Some(old) if values(after).as_ref() == Some(&old) => Ok(Effect::Nothing),
+        _ => Err("a setting may change".into()),
+    }
 }
 
 fn guard_file_at(path: &str) -> Option<&'static GuardFile> {

@@ -203,10 +203,10 @@ impl Policy {
             return None;
         }
         let is_asked_for = is_selected || self.settings(rule, &overrides).next().is_some();
-        Some(if is_asked_for {
-            Level::Warning
-        } else {
-            Level::Off
+        Some(match rule.custom {
+            _ if !is_asked_for => Level::Off,
+            Some(_) => Level::Error,
+            None => Level::Warning,
         })
     }
 

@@ -53,7 +53,7 @@ fn has_hash_comments(file: &Node) -> bool {
 
 fn suppressions_in(project: &Project, file: &Node) -> Vec<Suppression> {
     if has_hash_comments(file) {
-        return suppressions::in_settings(&project.tree.document(file).text);
+        return suppressions::in_settings(&project.tree.document(file).text, file.name());
     }
     project.tree.summary(file).suppressions.to_vec()
 }
