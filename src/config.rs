@@ -44,6 +44,26 @@ pub struct Config {
     pub triggers: Vec<Trigger>,
     /// Rules of your own about frontmatter fields.
     pub custom: Vec<Custom>,
+    /// Findings that the team has decided to live with. `skillfit accept` writes these.
+    pub accepted: Vec<Accepted>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Accepted {
+    #[schemars(with = "String")]
+    pub rule: Word,
+    /// The finding's file, from the root. A finding on a whole listing has none.
+    #[serde(default)]
+    pub path: String,
+    /// What tells the finding from the rule's others there, such as the path of a missing file.
+    #[serde(default)]
+    pub subject: String,
+    /// The most by which a listing may pass its limit, in its host's unit.
+    pub overflow: Option<usize>,
+    /// For people to read.
+    #[serde(rename = "reason")]
+    _reason: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -58,6 +58,12 @@ impl<'t> Pass<'t> {
         findings
     }
 
+    pub fn findings_without_fixes(&self) -> Vec<Finding> {
+        let mut findings = self.all_findings();
+        findings.retain(|finding| self.concerns(finding));
+        findings
+    }
+
     /// The findings at any path, for callers that want no fix.
     pub fn all_findings(&self) -> Vec<Finding> {
         rules::without_fixes(&self.project, &self.setup.policy)

@@ -22,6 +22,7 @@ pub struct Flags {
     pub config: Option<String>,
     pub select: Vec<String>,
     pub ignore: Vec<String>,
+    pub notes: bool,
     /// Real paths to report on; none for everything.
     pub paths: Vec<String>,
 }
@@ -45,6 +46,10 @@ impl Flags {
     /// Whether some findings are left out of the report.
     pub fn is_narrowed(&self) -> bool {
         !(self.select.is_empty() && self.ignore.is_empty() && self.paths.is_empty())
+    }
+
+    pub fn asks_for_notes(&self) -> bool {
+        self.notes || !self.select.is_empty()
     }
 
     /// The same flags, with nothing left out.

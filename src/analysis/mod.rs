@@ -30,6 +30,8 @@ pub struct Analysis {
     pub skills: usize,
     /// What there is to say of the run itself.
     pub notices: Vec<String>,
+    /// Whether reports for people print the notes, and do not only count them.
+    pub(crate) shows_notes: bool,
     pub(crate) hosts: ChosenHosts,
     /// The working folder's come first.
     pub(crate) views: Vec<View>,
@@ -91,6 +93,7 @@ impl Analysis {
             findings,
             old,
             skills: pass.skill_count(),
+            shows_notes: pass.setup.flags.asks_for_notes(),
             hosts: ChosenHosts::of(&pass),
             former_views,
             config: project.relative(&pass.setup.policy.config_path).to_owned(),
@@ -122,9 +125,17 @@ impl Analysis {
             .count()
     }
 
-    /// For formats that must stop somewhere. Among equals, a whole listing's come first.
+    /// The findings that reports for people print.
+    pub(crate) fn shown(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .filter(|finding| self.shows_notes || finding.severity > Severity::Note)
+    }
+
+    /// The same, for formats that must stop somewhere. Among equals, a whole listing's come first.
     pub(crate) fn worst_first(&self) -> Vec<&Finding> {
-        let mut findings: Vec<_> = self.findings.iter().collect();
+        let mut findings: Vec<_> = self.shown().collect();
+
         findings
             .sort_by_key(|finding| (Reverse(finding.severity), finding.subject == Subject::File));
         findings

@@ -1,13 +1,12 @@
 //! `skillfit check`: its arguments, and what is printed and written.
 
-use std::io::IsTerminal;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
-use super::{Common, Outcome, ensure_stays_inside, print, warn};
+use super::{Common, Outcome, ensure_stays_inside, print, print_patch, warn};
 use crate::analysis::{Analysis, Edits};
 use crate::engine::{CheckOptions, Checked, Fixing, Workspace};
 use crate::files::{Environment, Version};
@@ -16,7 +15,7 @@ use crate::fix::{self, Plan};
 use crate::report;
 use crate::report::human::Look;
 use crate::rules::{Safety, Severity};
-use crate::text::{count, printable_lines, series};
+use crate::text::{count, series};
 
 /// The most files that one line of a report names.
 const FILES_SHOWN: usize = 5;
@@ -58,7 +57,10 @@ pub(super) struct Arguments {
     /// The least severity that makes the exit status 1
     #[arg(long, value_name = "SEVERITY", default_value = "error")]
     pub fail_on: FailOn,
-    /// Run only these rules
+    /// Print the notes too, which are otherwise only counted
+    #[arg(long)]
+    pub notes: bool,
+    /// Run only these rules, and print their notes
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     pub select: Vec<String>,
     /// Do not run these rules
@@ -181,6 +183,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
     let (environment, mut flags) = arguments.common.resolve(&arguments.paths)?;
     flags.select.clone_from(&arguments.select);
     flags.ignore.clone_from(&arguments.ignore);
+    flags.notes = arguments.notes;
     for (_, file) in &arguments.outputs {
         ensure_stays_inside(&environment, file)?;
     }
@@ -242,7 +245,7 @@ fn publish(arguments: &Arguments, analysis: &Analysis) -> Result<()> {
     }
     let format = arguments.printed_format();
     if format == Format::Patch {
-        return print_patch(arguments, analysis);
+        return publish_patch(arguments, analysis);
     }
     print(&arguments.render(format, analysis, arguments.common.look()))?;
     let is_for_programs = matches!(format, Format::Sarif | Format::Gitlab | Format::Json);
@@ -253,13 +256,8 @@ fn publish(arguments: &Arguments, analysis: &Analysis) -> Result<()> {
 }
 
 /// All but the patch goes to stderr.
-fn print_patch(arguments: &Arguments, analysis: &Analysis) -> Result<()> {
-    // A patch must be exact for git, but harmless in a terminal.
-    if std::io::stdout().is_terminal() {
-        print(&printable_lines(analysis.patch.lines()))?;
-    } else {
-        print(&analysis.patch)?;
-    }
+fn publish_patch(arguments: &Arguments, analysis: &Analysis) -> Result<()> {
+    print_patch(&analysis.patch)?;
     warn(&report::verdict(analysis));
     for line in report::sentences_on_silenced(analysis)
         .iter()

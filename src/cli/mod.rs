@@ -1,10 +1,12 @@
 //! The command line: arguments, one file a command, and the only place that prints.
 
+mod accept;
 mod action;
 mod audit;
 mod budget;
 mod check;
 mod explain;
+mod features;
 mod init;
 mod optimize;
 mod place;
@@ -24,7 +26,7 @@ use crate::fix::write::Interrupted;
 use crate::hosts::{self, HostRef};
 use crate::report::human::Look;
 use crate::setup::Flags;
-use crate::text::printable;
+use crate::text::{printable, printable_lines};
 
 /// Lints agent skills against what each coding agent really shows its model.
 ///
@@ -48,6 +50,8 @@ struct Cli {
 enum Command {
     /// Lint the skills and settings of a repository
     Check(check::Arguments),
+    /// Record today's errors and warnings as decisions, so that only new ones are reported
+    Accept(accept::Arguments),
     /// Show what each host's listing costs, and who is cut or dropped
     Budget(budget::Arguments),
     /// Compare this machine's skills with its transcripts, and give each a verdict
@@ -70,6 +74,9 @@ enum Command {
     /// Run as the GitHub Action, with its inputs in the environment
     #[command(hide = true)]
     Action(action::Arguments),
+    /// Print the features by which side effects are judged, for training
+    #[command(hide = true)]
+    Features(features::Arguments),
 }
 
 #[derive(Args, Clone, Default)]
@@ -127,6 +134,7 @@ pub fn main() -> ExitCode {
     pool.build_global().ok();
     let outcome = match cli.command.unwrap_or(Command::Check(cli.check)) {
         Command::Check(arguments) => check::run(&arguments),
+        Command::Accept(arguments) => accept::run(&arguments),
         Command::Budget(arguments) => budget::run(&arguments),
         Command::Audit(arguments) => audit::run(&arguments),
         Command::Optimize(arguments) => optimize::run(&arguments),
@@ -134,6 +142,7 @@ pub fn main() -> ExitCode {
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Action(arguments) => action::run(&arguments),
+        Command::Features(arguments) => features::run(&arguments),
         Command::Completions { shell } => print_generated(|out| {
             clap_complete::Generator::try_generate(&shell, &built_command(), out)
         }),
@@ -227,4 +236,12 @@ fn ensure_stays_inside(environment: &Environment, path: &Path) -> Result<()> {
         path.display()
     );
     Ok(())
+}
+
+/// A patch must be exact for git, but harmless in a terminal.
+fn print_patch(patch: &str) -> Result<()> {
+    if std::io::stdout().is_terminal() {
+        return print(&printable_lines(patch.lines()));
+    }
+    print(patch)
 }

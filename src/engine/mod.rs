@@ -15,6 +15,7 @@ pub use usage::{AuditOptions, OptimizeOptions};
 
 use crate::analysis::{self, Analysis, Edit, Ledger};
 use crate::files::{Disk, Draft, Drafts, Environment, Memory, Overlay, Tree};
+use crate::fix::accept::{self, Acceptance};
 use crate::pass::Pass;
 use crate::paths;
 use crate::rules::Fix;
@@ -108,6 +109,11 @@ impl Workspace {
         let edits = analysis::edits_of(&Pass::new(&tree, &self.flags)?.project, fix);
         tree.ensure_consistent()?;
         edits.context("this fix renames a file or changes its mode, which `--fix` can do")
+    }
+
+    /// Writes nothing.
+    pub(crate) fn accept(&self, reason: Option<&str>) -> Result<Acceptance> {
+        accept::plan(&Pass::new(&self.tree(), &self.flags)?, reason)
     }
 
     pub(crate) fn ledger(&self) -> Result<Ledger> {

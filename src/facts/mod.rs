@@ -3,15 +3,19 @@
 
 mod exposure;
 mod faults;
+mod wrappers;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use exposure::{MAX_KIN, opt_outs};
 pub use faults::{HostFault, appearances_that_matter};
+pub use wrappers::wraps;
 
 use crate::hosts::HostRef;
+use crate::paths;
 use crate::project::{Project, Skill};
-use crate::skill::side_effects::{self, Lexicon, Verdict, Vocabulary};
+use crate::skill::Document;
+use crate::skill::side_effects::{Judge, Lexicon, Verdict, Vocabulary};
 
 /// What the config adds to the facts.
 pub trait Preferences: Sync {
@@ -80,13 +84,34 @@ impl<'p> Facts<'p> {
         self.preferences.vocabulary(skill.path).lexicon()
     }
 
-    /// The summary's evidence holds only where the repository adds nothing to the lexicon.
     fn judge(&self, skill: &Skill) -> Option<Verdict> {
         let vocabulary = self.preferences.vocabulary(skill.path);
-        if vocabulary.is_empty() {
-            return side_effects::classify(&skill.summary.evidence);
+        // The summary's quick look did not know what the repository adds to the lexicon.
+        if !skill.summary.may_act && vocabulary.is_empty() {
+            return None;
         }
         let document = self.project.open(skill)?;
-        side_effects::classify(&side_effects::evidence(&document, vocabulary.lexicon()))
+        let (judge, references) = (Judge::new(vocabulary.lexicon()), &skill.summary.references);
+        if !skill.summary.may_act && !judge.may_act(&document, references) {
+            return None;
+        }
+        judge.verdict(&document, references, &|page| self.open_page(skill, page))
+    }
+
+    /// What the skill would do if `text` were its file's.
+    pub fn side_effect_with(&self, skill: &Skill, text: &Document) -> Option<Verdict> {
+        let summary = text.summary();
+        let judge = Judge::new(self.lexicon(skill));
+        judge.may_act(text, &summary.references).then(|| {
+            judge.verdict(text, &summary.references, &|page| {
+                self.open_page(skill, page)
+            })
+        })?
+    }
+
+    fn open_page(&self, skill: &Skill, page: &str) -> Option<Arc<Document>> {
+        self.project
+            .tree
+            .open_at(&paths::join(skill.folder()?, page))
     }
 }

@@ -1,10 +1,12 @@
 //! Settling fixes in memory, and then printing them as a patch or writing them.
 
+pub mod accept;
 pub mod file;
 mod fixer;
 mod harm;
 pub mod lock;
 pub mod patch;
+pub mod remark;
 pub mod write;
 
 pub use fixer::{Applied, Fixer, Plan};

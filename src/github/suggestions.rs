@@ -14,11 +14,7 @@ const MAX_PER_REVIEW: usize = 30;
 const MAX_SUGGESTION_BYTES: usize = 50_000;
 
 pub fn post(api: &Api, pull_request: u64, head: &str, analysis: &Analysis) -> Result<()> {
-    let suggestions: Vec<_> = analysis
-        .findings
-        .iter()
-        .filter_map(Suggestion::of)
-        .collect();
+    let suggestions: Vec<_> = analysis.shown().filter_map(Suggestion::of).collect();
     if suggestions.is_empty() {
         return Ok(());
     }

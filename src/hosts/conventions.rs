@@ -177,3 +177,10 @@ pub fn folder_name<'t>(tree: &'t Tree, file: &'t Node) -> &'t str {
     }
     tree.environment.name_of_folder(folder)
 }
+
+/// Whether `file` is a page that lies directly in a shared `skills` folder, in a repository that is
+/// set up for OpenHands. That agent takes such pages for skills.
+pub fn is_for_another_agent(tree: &Tree, file: &Node) -> bool {
+    let site = paths::parent(&file.path).strip_suffix("/.agents/skills");
+    site.is_some_and(|site| tree.get(&paths::join(site, ".openhands")).is_some())
+}

@@ -103,6 +103,8 @@ pub struct Facts {
     pub homes: &'static [Home],
     /// The frontmatter keys whose text it lists, with `KEY_JOINT` between them.
     pub listed_keys: &'static [&'static str],
+    /// The most that it takes of one description, under its default settings.
+    pub description_cap: Option<usize>,
     /// Whether `disable-model-invocation` in the frontmatter has any effect.
     pub reads_guard_key: bool,
     /// A file in the skill's folder that it reads for the guard instead.

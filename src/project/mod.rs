@@ -2,6 +2,7 @@
 //! appears in.
 
 mod agent_files;
+mod audience;
 mod callers;
 mod editing;
 mod guidance;

@@ -80,19 +80,20 @@ impl<'t> Views<'t> {
         let of_plugins = Self::list(tree, with_plugins(tree, &survey.sites, hosts), request);
         views.extend(of_plugins.without_idle_plugins());
         tell_namesakes_apart(tree, &mut views.all);
-        let collection = views.take_unclaimed(tree, survey, hosts);
-        if !collection.is_empty() {
-            let with_collection = |host: &HostRef| Start {
-                host: *host,
-                cwd: tree.root(),
-                install: Some(Install::Collection(collection.clone())),
-            };
-            views.extend(Self::list(
-                tree,
-                hosts.iter().map(with_collection).collect(),
-                request,
-            ));
+        let mut with_collections = Vec::new();
+        for &host in hosts {
+            let collection = views.collection_for(host, tree, survey);
+            if !collection.is_empty() {
+                let install = Some(Install::Collection(collection));
+                with_collections.push(Start {
+                    host,
+                    cwd: tree.root(),
+                    install,
+                });
+            }
         }
+        views.for_other_hosts = views.count_for_other_hosts(tree, survey, hosts);
+        views.extend(Self::list(tree, with_collections, request));
         views
     }
 
@@ -126,36 +127,55 @@ impl<'t> Views<'t> {
         self
     }
 
-    /// The skills that no listing has so far. Those that lie in a host's folder are counted, and
-    /// not returned.
-    fn take_unclaimed(
-        &mut self,
-        tree: &'t Tree,
-        survey: &Survey<'t>,
-        hosts: &[HostRef],
-    ) -> Vec<&'t Node> {
-        let mut claimed: FxHashSet<_> = self
-            .all
-            .iter()
-            .flat_map(|view| files_in(&view.listing))
-            .collect();
+    /// The skills that lie in no host's folder, and that this host has not listed so far. What other
+    /// hosts list plays no part, so that naming one more never takes a finding away.
+    fn collection_for(&self, host: HostRef, tree: &'t Tree, survey: &Survey<'t>) -> Vec<&'t Node> {
+        let its_views = self.all.iter().filter(|view| view.listing.host == host);
         let mut collection = Vec::new();
-        for entry in &survey.skill_files {
-            let Ok(file) = tree.follow(entry) else {
-                continue;
-            };
-            if file.is_folder() || !claimed.insert(&file.path) {
-                continue;
-            }
-            let path = tree.environment.relative(&entry.path);
-            if lies_in_a_root(path, HOSTS) {
-                self.for_other_hosts += usize::from(!lies_in_a_root(path, hosts));
-            } else if is_meant_as_skill(tree, entry) {
+        for (entry, file) in unlisted(tree, survey, its_views) {
+            if !lies_in_a_root(tree.environment.relative(&entry.path), HOSTS)
+                && is_meant_as_skill(tree, entry)
+            {
                 collection.push(file);
             }
         }
         collection
     }
+
+    fn count_for_other_hosts(
+        &self,
+        tree: &'t Tree,
+        survey: &Survey<'t>,
+        hosts: &[HostRef],
+    ) -> usize {
+        let unlisted = unlisted(tree, survey, self.all.iter()).into_iter();
+        let paths = unlisted.map(|(entry, _)| tree.environment.relative(&entry.path));
+        paths
+            .filter(|path| lies_in_a_root(path, HOSTS) && !lies_in_a_root(path, hosts))
+            .count()
+    }
+}
+
+/// Each skill that none of `views` has: the entry by which the walk first found it, and its file.
+fn unlisted<'v, 't>(
+    tree: &'t Tree,
+    survey: &Survey<'t>,
+    views: impl Iterator<Item = &'v View>,
+) -> Vec<(&'t Node, &'t Node)> {
+    let mut seen: FxHashSet<_> = views
+        .flat_map(|view| files_in(&view.listing))
+        .map(|path| &**path)
+        .collect();
+    let mut unlisted = Vec::new();
+    for &entry in &survey.skill_files {
+        if let Ok(file) = tree.follow(entry)
+            && !file.is_folder()
+            && seen.insert(&file.path)
+        {
+            unlisted.push((entry, file));
+        }
+    }
+    unlisted
 }
 
 impl<'t> Start<'t> {

@@ -2,14 +2,16 @@
 
 use std::fmt::{self, Display};
 
+use anstyle::{AnsiColor, Style};
 use miette::{
     Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError,
     MietteSpanContents, SourceCode, SourceSpan, SpanContents,
 };
 use rayon::prelude::*;
 
+use super::fold::{self, Block};
 use super::{hosts_line, sentences_on_silenced, verdict};
-use crate::analysis::{Analysis, Finding};
+use crate::analysis::{Analysis, Finding, Location, Subject};
 use crate::fix::Applied;
 use crate::rules::{Safety, Severity};
 use crate::text::{self, count, printable, printable_lines};
@@ -22,14 +24,60 @@ pub struct Look {
 }
 
 pub fn render(analysis: &Analysis, look: Look) -> String {
-    let mut findings: Vec<_> = analysis.findings.iter().collect();
-    // The worst come last, where a terminal leaves them in view.
-    findings.sort_by_key(|finding| finding.severity);
-    let findings: String = findings
-        .par_iter()
-        .map(|finding| one(finding, look))
-        .collect();
-    findings + &printable_lines(closing_lines(analysis))
+    let mut findings: Vec<_> = analysis.shown().collect();
+    // The worst come last, where a terminal leaves them in view, and the budget's after all others.
+    findings.sort_by_key(|finding| (finding.subject == Subject::Listing, finding.severity));
+    let blocks = fold::blocks(&findings);
+    let drawn = blocks.par_iter().map(|block| match block {
+        Block::Full(finding) => one(finding, look),
+        Block::Folded(findings) => folded(findings, look),
+    });
+    drawn.collect::<String>() + &printable_lines(closing_lines(analysis))
+}
+
+fn folded(findings: &[&Finding], look: Look) -> String {
+    let Finding { severity, rule, .. } = findings[0];
+    let style = heading_style(*severity, look);
+    let heading = format!("{}[{rule}]:", severity.as_str());
+    let mut lines: Vec<_> = findings.iter().map(|finding| line_for(finding)).collect();
+    lines.extend(fold::common_help(findings).map(|help| format!("  help: {help}")));
+    format!(
+        "{style}{heading}{style:#} {}; name a path to see one in full\n{}\n",
+        count(findings.len(), "finding"),
+        printable_lines(lines)
+    )
+}
+
+fn heading_style(severity: Severity, look: Look) -> Style {
+    match severity {
+        _ if !look.color => Style::new(),
+        Severity::Note => AnsiColor::Cyan.on_default(),
+        Severity::Warning => AnsiColor::Yellow.on_default(),
+        Severity::Error => AnsiColor::Red.on_default(),
+    }
+}
+
+fn line_for(finding: &Finding) -> String {
+    let Location { path, start, .. } = &finding.location;
+    let flags = finding
+        .fix
+        .as_ref()
+        .map(|fix| format!(" ({})", flags_for(fix.safety)));
+    // The dash keeps a path from starting a line, where a CI runner might obey it.
+    format!(
+        "  - {path}:{}:{}: {}{}",
+        start.line,
+        start.column,
+        finding.title,
+        flags.unwrap_or_default()
+    )
+}
+
+fn flags_for(safety: Safety) -> &'static str {
+    match safety {
+        Safety::Safe => "--fix",
+        Safety::Unsafe => "--fix --unsafe-fixes",
+    }
 }
 
 fn closing_lines(analysis: &Analysis) -> Vec<String> {
@@ -44,6 +92,9 @@ fn closing_lines(analysis: &Analysis) -> Vec<String> {
     lines.extend_from_slice(&analysis.notices);
     lines.extend(sentences_on_silenced(analysis));
     lines.push(hosts_line(&analysis.hosts));
+    if analysis.shown().count() < analysis.findings.len() {
+        lines.push("Notes are only counted; --notes prints them.".to_owned());
+    }
     lines.push(verdict(analysis));
     lines.extend(how_to_fix(analysis));
     lines
@@ -121,10 +172,11 @@ impl Drawing {
         let before = printable(&finding.excerpt.before);
         let marked = printable(&finding.excerpt.marked);
         let after = printable(&finding.excerpt.after);
-        let fix = finding.fix.as_ref().map(|fix| match fix.safety {
-            Safety::Safe => format!("{} (--fix)", fix.title),
-            Safety::Unsafe => format!("{} (--fix --unsafe-fixes)", fix.title),
-        });
+        let fix = finding
+            .fix
+            .as_ref()
+            .map(|fix| format!("{} ({})", fix.title, flags_for(fix.safety)));
+
         let help = paragraph(finding.help.iter().chain(&fix));
         Self {
             severity: finding.severity,

@@ -1,5 +1,6 @@
 //! A summary for a job or a pull request: what this change does to the agent's context.
 
+use super::fold::{self, Block};
 use super::listing_changes::{Compared, signed};
 use super::markup::{code, escape, fenced};
 use super::{bar, hosts_line, sentences_on_silenced, verdict};
@@ -63,7 +64,11 @@ pub fn render(analysis: &Analysis) -> String {
     );
     out += &budgets.render(views.iter().map(budget_row));
     out += &CHANGES.render(views.iter().filter_map(|view| view.changes()));
-    out += &FINDINGS.render(analysis.worst_first().into_iter().map(item));
+    out += &FINDINGS.render(
+        fold::blocks(&analysis.worst_first())
+            .into_iter()
+            .flat_map(rows),
+    );
     out += &patch(&analysis.patch);
     let mut footer = analysis.notices.clone();
     footer.push(hosts_line(&analysis.hosts));
@@ -72,7 +77,7 @@ pub fn render(analysis: &Analysis) -> String {
 
 /// Whether there is a finding, or a change to what a model sees.
 pub fn has_news(analysis: &Analysis) -> bool {
-    !analysis.findings.is_empty()
+    analysis.shown().next().is_some()
         || !analysis.silenced.is_empty()
         || telling_views(analysis)
             .iter()
@@ -170,12 +175,37 @@ fn gauge(needed: usize, limit: Option<usize>) -> String {
     )
 }
 
-fn item(finding: &Finding) -> String {
-    let (severity, rule) = (finding.severity.as_str(), &finding.rule);
-    let place = code(&format!(
+/// One for each finding.
+fn rows(block: Block) -> Vec<String> {
+    let findings = match block {
+        Block::Full(finding) => return vec![item(finding)],
+        Block::Folded(findings) => findings,
+    };
+    let Finding { severity, rule, .. } = findings[0];
+    let mut heading = format!(
+        "- **{}** `{rule}`, {} times",
+        severity.as_str(),
+        thousands(findings.len())
+    );
+    if let Some(help) = fold::common_help(&findings) {
+        heading += &format!("<br>Help: {}.", escape(help));
+    }
+    let line = |finding: &&Finding| format!("  - {} {}\n", place(finding), note(&finding.title));
+    let mut rows: Vec<_> = findings.iter().map(line).collect();
+    rows[0] = format!("{heading}\n{}", rows[0]);
+    rows
+}
+
+fn place(finding: &Finding) -> String {
+    code(&format!(
         "{}:{}",
         finding.location.path, finding.location.start.line
-    ));
+    ))
+}
+
+fn item(finding: &Finding) -> String {
+    let (severity, rule, place) = (finding.severity.as_str(), &finding.rule, place(finding));
+
     let mut text = escape(char_prefix(&finding.message(), MAX_MESSAGE_CHARS));
     if let Some(help) = &finding.help {
         text += &format!("<br>Help: {}.", escape(help));

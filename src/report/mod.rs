@@ -1,8 +1,10 @@
 //! Reports, a file for each format or command. They turn results into text, and do no I/O.
 
+pub mod accept;
 pub mod audit;
 pub mod budget;
 pub mod budget_json;
+mod fold;
 pub mod github;
 pub mod gitlab;
 pub mod human;

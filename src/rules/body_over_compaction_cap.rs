@@ -55,6 +55,7 @@ fn past_the_cap(cx: &Context, skill: &Skill, cap: usize) -> Option<Finding> {
     let finding = Finding::in_skill(skill, text::span_in(&document.text, line), title)
         .label("lost from about here")
         .size(tokens, cap)
-        .help("put what must hold for a whole session first, and move the rest to `references/`");
+        .help("put what must hold for a whole session first, and move the rest to `references/`")
+        .superseded_by("body-too-long", "");
     Some(finding)
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::shared::{Context, Finding, Fix, Fixes, Safety};
+use super::shared::{Context, Finding, Fix, Fixes, Safety, Severity};
 use super::{Check, Level, OptionsType, Rule};
 use crate::edit::split::{self, FOLDER};
 use crate::edit::{CopyEdit, Edit};
@@ -68,6 +68,10 @@ fn finding(skill: &Skill, document: &Document, limit: usize) -> Finding {
     Finding::in_skill(skill, span, title)
         .label("the first line past the limit")
         .size(lines, limit)
+        // The limit is meant for skills, and a command has no folder to move anything to.
+        .graded(Severity::error_if(
+            skill.origin.is_edited_here() && !skill.is_command,
+        ))
         .help(
             "the whole body is loaded on every use; move what is needed only sometimes to \
              `references/`",

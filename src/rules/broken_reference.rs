@@ -31,6 +31,11 @@ const NOT_A_POINTER: &str = "\
     saved generate generates generated output outputs produce produces add exists exist \
     present optional new move put store stored bad good";
 
+/// The same in Chinese, Japanese and Korean, where the verb may follow the path.
+const NOT_A_POINTER_UNSPACED: &str =
+    "例： 例: 例如 例えば 示例 예: 예시 保存 作成 创建 生成 输出 出力 写入 저장 생성";
+/// Beside a file that each user makes, a model of it has one of these endings.
+const SAMPLE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
 /// A link is more surely a pointer, so fewer words excuse it.
 const NOT_A_LINK_TO_FOLLOW: &str = "e.g example like write save create generate";
 /// A path with one of these is a pattern, or has a placeholder.
@@ -117,7 +122,11 @@ impl Bundle<'_> {
     fn is_broken(&self, reference: &Reference) -> bool {
         match reference.form {
             Form::Link => self.is_broken_link(&reference.path),
-            Form::Code => self.is_meant_as_own(reference) && self.is_missing(&reference.path),
+            Form::Code => {
+                self.is_meant_as_own(reference)
+                    && !self.teaches_skills()
+                    && self.is_missing(&reference.path)
+            }
             Form::Program => false,
         }
     }
@@ -126,10 +135,32 @@ impl Bundle<'_> {
     fn is_broken_link(&self, path: &str) -> bool {
         let is_literal =
             !path.contains(NOT_LITERAL) && !path.contains("...") && !path.contains("path/to");
-        if !is_literal || path.starts_with(['/', '~']) || !has_extension(path) {
+        if !is_literal
+            || path.starts_with(['/', '~'])
+            || !has_extension(path)
+            || self.is_in_users_project(path)
+        {
             return false;
         }
         (!path.starts_with("..") || self.leads_to_sibling(path)) && self.is_missing(path)
+    }
+
+    /// A published skill is used in other repositories, and `.github/…` is then one of theirs.
+    fn is_in_users_project(&self, path: &str) -> bool {
+        path.starts_with('.') && !path.starts_with("..") && self.cx.is_published(self.skill)
+    }
+
+    /// A skill about writing skills shows the files that an imagined one would have.
+    fn teaches_skills(&self) -> bool {
+        self.skill
+            .name
+            .split(['-', '_'])
+            .any(|word| is_among(word, "skill skills"))
+    }
+
+    fn has_sample(&self, path: &str) -> bool {
+        let mut samples = SAMPLE_ENDINGS.iter().map(|ending| [path, ending].concat());
+        samples.any(|sample| self.cx.tree.join(self.folder, &sample).is_some())
     }
 
     fn leads_to_sibling(&self, path: &str) -> bool {
@@ -169,6 +200,7 @@ impl Bundle<'_> {
             .chain(as_walked)
             .any(|base| tree.get(&paths::join(base, path)).is_some());
         !exists_elsewhere
+            && !self.has_sample(path)
             && !tree.would_ignore(&paths::normalize(&paths::join(&self.folder.path, path)))
     }
 
@@ -238,7 +270,7 @@ fn is_illustration(document: &Document, span: &Span) -> bool {
         before.trim_end().ends_with('>') || before.ends_with("-o ") || before.contains("--out");
     let mut next_words = prose::words(prose::line_after(&document.text, span.end)).take(4);
     let is_optional = next_words.any(|word| is_among(word, "exists exist present"));
-    if is_output || is_optional || before.contains("e.g.") {
+    if is_output || is_optional || before.contains("e.g.") || is_unspaced_aside(document, span) {
         return true;
     }
     let is_link = document.text[span.clone()].starts_with(['[', '!']);
@@ -260,4 +292,15 @@ fn is_illustration(document: &Document, span: &Span) -> bool {
                 NOT_A_POINTER
             },
         )
+}
+
+fn is_unspaced_aside(document: &Document, span: &Span) -> bool {
+    let near = [
+        document.lead_in(span.start),
+        prose::line_before(&document.text, span.start),
+        prose::line_after(&document.text, span.end),
+    ];
+    NOT_A_POINTER_UNSPACED
+        .split(' ')
+        .any(|word| near.iter().any(|text| text.contains(word)))
 }

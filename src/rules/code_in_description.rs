@@ -7,7 +7,7 @@ use crate::project::Skill;
 pub static RULE: Rule = Rule {
     id: "code-in-description",
     page: include_str!("../../rules/code-in-description.md"),
-    level: Level::Warning,
+    level: Level::Note,
     options: OptionsType::NONE,
     check: Check::Skill(check),
 };

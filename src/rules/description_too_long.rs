@@ -6,14 +6,14 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::shared::{Context, Finding, Fix, Fixes, Safety};
+use super::shared::{Context, Finding, Fix, Fixes, Safety, Severity};
 use super::{Check, Level, OptionsType, Rule};
 use crate::change::frontmatter::source_offset;
 use crate::edit::shorten::{self, Texts};
 use crate::edit::{CopyEdit, Edit};
-use crate::hosts::{Facts, HostRef, SettingEffect};
+use crate::hosts::{Facts, HOSTS, HostRef, SettingEffect};
 use crate::project::{Appearance, Skill};
-use crate::skill::side_effects::{self, Lexicon};
+use crate::skill::side_effects::Verdict;
 use crate::skill::{Document, FaultKind, Frontmatter};
 use crate::text::{self, Span, thousands};
 
@@ -41,6 +41,8 @@ struct Excess {
     /// The host's own cap, if the text passes that too.
     cap: Option<usize>,
     drops_skill: bool,
+    /// The repository shows no sign of the host, but whoever installs the skill may use it.
+    is_elsewhere: bool,
 }
 
 fn check(cx: &Context, copies: &[&Skill], out: &mut Vec<Finding>) {
@@ -59,10 +61,36 @@ fn check(cx: &Context, copies: &[&Skill], out: &mut Vec<Finding>) {
 
 fn excesses(cx: &Context, skill: &Skill) -> Vec<Excess> {
     let configured = cx.options::<Options>(skill.path).max_chars.map(usize::from);
-    strictest_of_each_host(
-        cx.appearances(skill)
-            .filter_map(|appearance| excess_in(appearance, configured)),
-    )
+    let here = cx
+        .appearances(skill)
+        .filter_map(|appearance| excess_in(appearance, configured));
+    let elsewhere = HOSTS
+        .iter()
+        .filter_map(|host| excess_elsewhere(cx, skill, *host));
+    strictest_of_each_host(here.chain(elsewhere))
+}
+
+/// A published skill should load, and be listed whole, on any host.
+fn excess_elsewhere(cx: &Context, skill: &Skill, host: HostRef) -> Option<Excess> {
+    // No host counts more than a text's bytes.
+    let cap = host
+        .description_cap
+        .filter(|cap| skill.frontmatter.text.len() > *cap)?;
+    if cx.hosts.contains(&host) || skill.is_command || !cx.is_published(skill) {
+        return None;
+    }
+    let reading = host.reading(cx.tree, skill.file);
+    let drops_skill = reading.has_fault(FaultKind::LongDescription);
+    let length = host.measure(reading.description.as_deref()?);
+    let is_harmed = drops_skill || (length > cap && !reading.manual && !reading.from_body);
+    is_harmed.then_some(Excess {
+        host,
+        length,
+        limit: cap,
+        cap: Some(cap),
+        drops_skill,
+        is_elsewhere: true,
+    })
 }
 
 fn strictest_of_each_host(excesses: impl Iterator<Item = Excess>) -> Vec<Excess> {
@@ -104,24 +132,33 @@ fn excess_in(
         limit,
         cap,
         drops_skill,
+        is_elsewhere: false,
     })
 }
 
 fn finding(skill: &Skill, excesses: &[Excess]) -> Option<Finding> {
-    let worst = excesses
-        .iter()
-        .min_by_key(|excess| (!excess.drops_skill, excess.cap.is_none(), excess.limit))?;
+    let worst = excesses.iter().min_by_key(|one| {
+        (
+            one.is_elsewhere,
+            !one.drops_skill,
+            one.cap.is_none(),
+            one.limit,
+        )
+    })?;
     let (title, label) = title_and_label(skill, worst);
     // A host that cuts a text ends it with an ellipsis.
     let kept = worst.cap.map_or(worst.limit, |cap| cap - 1);
     let mut details = Vec::new();
     for other in excesses.iter().filter(|other| other.host != worst.host) {
-        details.extend(
-            other
-                .cap
-                .map(|cap| format!("{} cuts it at {}.", other.host.name, thousands(cap))),
-        );
+        let Some(cap) = other.cap else { continue };
+        let loss = if other.drops_skill {
+            "drops the skill past"
+        } else {
+            "cuts it at"
+        };
+        details.push(format!("{} {loss} {}.", other.host.name, thousands(cap)));
     }
+
     if worst.cap.is_some_and(|cap| worst.limit < cap) {
         details.push(format!(
             "This repository's limit is {}.",
@@ -132,6 +169,10 @@ fn finding(skill: &Skill, excesses: &[Excess]) -> Option<Finding> {
         .details(details)
         .label(label)
         .size(worst.length, worst.limit)
+        .must_be_mended(worst.drops_skill && !worst.is_elsewhere)
+        .graded(Severity::error_if(
+            !worst.is_elsewhere && skill.origin.is_edited_here(),
+        ))
         .effects(worst.cap.map(|_| "past a host's cap"))
         .effects(worst.drops_skill.then_some("dropped"))
         .hosts(excesses.iter().map(|excess| excess.host))
@@ -238,7 +279,7 @@ fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<S
     let edits = shortening.edits(&document).ok_or(None)?;
     if lexicon.announces_action(shortening.moved()) {
         let shortened = Document::from_text(text::splice(&document.text, edits));
-        if seems_to_do_less(&shortened, &document, lexicon) {
+        if seems_to_do_less(cx, skill, &shortened) {
             return Err(Some(
                 "the shorter text would no longer say that the skill acts".to_owned(),
             ));
@@ -272,10 +313,8 @@ fn listed_length(host: HostRef, texts: &Texts) -> usize {
     description + Facts::KEY_JOINT.len() + host.measure(&texts.when_to_use)
 }
 
-fn seems_to_do_less(after: &Document, before: &Document, lexicon: &Lexicon) -> bool {
-    let effect = |document| {
-        side_effects::classify(&side_effects::evidence(document, lexicon))
-            .map(|verdict| verdict.effect)
-    };
-    effect(after) < effect(before)
+fn seems_to_do_less(cx: &Context, skill: &Skill, shortened: &Document) -> bool {
+    let gravity = |verdict: &Verdict| (verdict.is_grave, verdict.effect);
+    let after = cx.facts.side_effect_with(skill, shortened);
+    after.as_ref().map(gravity) < cx.facts.side_effect(skill).map(gravity)
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::shared::{Context, Finding};
+use super::shared::{Context, Finding, Severity};
 use super::{Check, Level, OptionsType, Rule};
+use crate::facts::wraps;
 use crate::hosts::{self, Entry, HostRef, Listing, Scope};
 use crate::paths::RealPath;
 use crate::project::Skill;
@@ -30,6 +31,8 @@ struct Duplicate<'p> {
     other: &'p Skill<'p>,
     clash: Clash,
     hosts: Vec<HostRef>,
+    /// On one of the hosts, something is lost by it.
+    is_harmful: bool,
 }
 
 fn check(cx: &Context, out: &mut Vec<Finding>) {
@@ -39,6 +42,10 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
         if view.target.is_collection() || !host.is_observed() {
             continue;
         }
+        let is_over_budget = view
+            .listing
+            .limit()
+            .is_some_and(|limit| view.listing.needed() > limit);
         for (file, other, clash) in clashes_in(&view.listing) {
             let (Some(skill), Some(other)) = (cx.skill_at(file), cx.skill_at(other)) else {
                 continue;
@@ -46,19 +53,27 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
             if clash == Clash::Shadowed && is_harmless(cx, skill, other, host) {
                 continue;
             }
-            by_path
-                .entry(skill.path)
-                .or_insert(Duplicate {
-                    skill,
-                    other,
-                    clash,
-                    hosts: Vec::new(),
-                })
-                .hosts
-                .push(host);
+            let duplicate = by_path.entry(skill.path).or_insert(Duplicate {
+                skill,
+                other,
+                clash,
+                hosts: Vec::new(),
+                is_harmful: false,
+            });
+            duplicate.hosts.push(host);
+            duplicate.is_harmful |= match clash {
+                Clash::Shadowed => !wraps(cx, skill, other),
+                Clash::ListedTwice => is_over_budget || !says_the_same(skill, other),
+            };
         }
     }
+
     out.extend(by_path.into_values().map(finding));
+}
+
+/// Then it does not matter which of the two the model picks.
+fn says_the_same(a: &Skill, b: &Skill) -> bool {
+    a.summary.body_digest == b.summary.body_digest
 }
 
 /// Each as a file, the other file, and how they clash.
@@ -108,6 +123,7 @@ fn finding(
         other,
         clash,
         hosts,
+        is_harmful,
     }: Duplicate,
 ) -> Finding {
     let hosts = hosts::distinct(hosts);
@@ -133,5 +149,7 @@ fn finding(
         .details((other.path != skill.path).then(|| format!("The other is {}.", other.path)))
         .help("keep one; where hosts read different folders, link to it"),
     };
-    finding.hosts(hosts)
+    finding
+        .hosts(hosts)
+        .graded(Severity::warning_if(is_harmful))
 }

@@ -15,6 +15,7 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Vec<Finding>) {
     for (problem, finding) in problems::in_settings(cx) {
+        let finding = finding.must_be_mended(true);
         match &problem.kind {
             ProblemKind::Discarded {
                 mended: Some(mended),

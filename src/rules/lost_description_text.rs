@@ -1,6 +1,6 @@
 //! Words of a description that never reach the model, though the YAML is valid.
 
-use super::shared::{Context, Finding, Fix, Safety};
+use super::shared::{Context, Finding, Fix, Safety, Severity};
 use super::{Check, Level, OptionsType, Rule};
 use crate::edit::{CopyEdit, Edit};
 use crate::hosts::HostRef;
@@ -72,7 +72,9 @@ fn taken_for_syntax(skill: &Skill, key: &str) -> Option<Finding> {
         "YAML takes \"{}\" for {syntax}, so `{key}` loses it",
         excerpt(lost, LONGEST_LOSS_SHOWN)
     );
+    let is_meant_as_text = !reads_like_remark(&skill.frontmatter.text, span.clone());
     let finding = Finding::in_skill(skill, span, title)
+        .graded(Severity::error_if(is_meant_as_text))
         .size(lost.split_whitespace().count(), 0)
         .label("the model never sees this")
         .help("put the value in quotes; a real comment belongs on a line of its own");

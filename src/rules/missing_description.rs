@@ -42,6 +42,7 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
         )
         .details(guessing.iter().map(|host| what_it_lists(cx, skill, *host)))
         .graded(severity)
+        .must_be_mended(!dropping.is_empty())
         .hosts(dropping.iter().chain(&guessing).copied())
         .help("add a `description` that says what the skill does and when to use it");
 

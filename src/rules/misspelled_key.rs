@@ -45,6 +45,7 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
 fn as_lost_guard(finding: Finding) -> Finding {
     finding
         .graded(Severity::Error)
+        .must_be_mended(true)
         .details(["The guard does nothing, so the model may start the skill unasked.".into()])
 }
 
@@ -74,11 +75,11 @@ fn misspelled_field(skill: &Skill, field: &Field) -> Option<Finding> {
     )
     .key(key)
     .fix(is_first.then_some(fix));
-    let loses_guard = key == GUARD_KEY && frontmatter.flag(written) != Some(false);
-    Some(if loses_guard {
-        as_lost_guard(finding)
-    } else {
-        finding
+    Some(match (key, frontmatter.flag(written)) {
+        // These are what a host assumes anyway.
+        (GUARD_KEY, Some(false)) | ("user-invocable", Some(true)) => finding.graded(Severity::Note),
+        (GUARD_KEY, _) => as_lost_guard(finding),
+        _ => finding,
     })
 }
 

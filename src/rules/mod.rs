@@ -42,7 +42,7 @@ use crate::config::Level;
 use crate::project::Skill;
 use crate::text;
 use runner::OptionsType;
-use shared::{Context, UnusedSuppression};
+use shared::{Context, Unused};
 
 /// In the order in which the docs list them.
 pub static RULES: &[&Rule] = &[
@@ -96,7 +96,7 @@ enum Check {
     Copies(fn(&Context, &[&Skill], &mut Vec<Finding>)),
     Project(fn(&Context, &mut Vec<Finding>)),
     /// After all others, for each suppression that has silenced nothing.
-    UnusedSuppression(fn(&Context, &UnusedSuppression, &mut Vec<Finding>)),
+    UnusedSuppression(fn(&Context, &Unused, &mut Vec<Finding>)),
 }
 
 impl Rule {

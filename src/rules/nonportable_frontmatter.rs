@@ -1,7 +1,8 @@
-//! Invalid YAML that the chosen hosts forgive, and others do not.
+//! Frontmatter that the chosen hosts forgive, and others do not.
 
-use super::shared::{Context, Finding, mending};
+use super::shared::{Context, Finding, Severity, mending};
 use super::{Check, Level, OptionsType, Rule};
+use crate::facts::HostFault;
 use crate::hosts::{self, HOSTS, HostRef};
 use crate::project::Skill;
 use crate::skill::{FaultKind, Frontmatter};
@@ -16,32 +17,60 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
-    let Some((span, cause)) = first_error(skill.frontmatter) else {
+    // Other hosts do not read commands.
+    let travels = cx.is_published(skill) && !skill.is_command;
+    let syntax_error = first_error(skill.frontmatter);
+    if syntax_error.is_none() && !(travels && has_other_than_text(skill.frontmatter)) {
         return;
-    };
+    }
     let faults = cx.facts.frontmatter_faults(skill);
     let mut tolerant = cx.hosts_where(skill, |appearance| appearance.entry.is_loaded());
     tolerant.retain(|host| faults.iter().all(|fault| fault.host != *host));
-    let strict: Vec<_> = HOSTS
+    let mut refusals: Vec<_> = HOSTS
         .iter()
-        .copied()
-        .filter(|host| would_skip(cx, skill, *host))
+        .filter_map(|host| refusal(cx, skill, *host))
         .collect();
-    if tolerant.is_empty() || strict.is_empty() {
-        return;
+    if syntax_error.is_none() {
+        // A fault at the top of the file is about a missing key, and not about a value.
+        refusals.retain(|refusal| refusal.fault.span.start > skill.frontmatter.opening.end);
     }
+    let Some(first) = refusals.first().filter(|_| !tolerant.is_empty()) else {
+        return;
+    };
+    let (what, help) = match syntax_error {
+        Some(_) => (
+            "invalid YAML",
+            "put the value in quotes, and give each key once",
+        ),
+        None => (
+            "value",
+            "put text in quotes, and write `true` and `false` bare",
+        ),
+    };
+    let (span, cause) = syntax_error.unwrap_or((first.fault.span.clone(), &first.fault.cause));
+    let strict = hosts::distinct(refusals.iter().map(|refusal| refusal.host));
     let title = format!(
-        "{} with this invalid YAML, but {} would skip the skill",
+        "{} with this {what}, but {} would skip the skill",
         hosts::acting(&tolerant, "cope"),
         hosts::names(&strict)
     );
     let finding = Finding::in_skill(skill, span, title)
         .label(cause)
         .hosts(tolerant)
-        .help("put the value in quotes, and give each key once")
+        .graded(Severity::warning_if(travels))
+        .help(help)
         .fix(mending::fix(cx, skill))
         .superseded_by("broken-frontmatter", "");
     out.push(finding);
+}
+
+/// No host refuses valid YAML whose values are all text.
+fn has_other_than_text(frontmatter: &Frontmatter) -> bool {
+    let fields = frontmatter
+        .yaml
+        .as_ref()
+        .map_or(&[][..], |yaml| yaml.root.entries());
+    fields.iter().any(|(_, value)| value.as_str().is_none())
 }
 
 fn first_error(frontmatter: &Frontmatter) -> Option<(Span, &str)> {
@@ -55,8 +84,7 @@ fn first_error(frontmatter: &Frontmatter) -> Option<(Span, &str)> {
     }
 }
 
-fn would_skip(cx: &Context, skill: &Skill, host: HostRef) -> bool {
-    host.reading(cx.tree, skill.file)
-        .dropped()
-        .is_some_and(|fault| fault.kind == FaultKind::Frontmatter)
+fn refusal(cx: &Context, skill: &Skill, host: HostRef) -> Option<HostFault> {
+    let fault = host.reading(cx.tree, skill.file).dropped()?.clone();
+    (fault.kind == FaultKind::Frontmatter).then_some(HostFault { host, fault })
 }

@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::shared::{Context, Finding};
 use super::{Check, Level, OptionsType, Rule};
+use crate::facts::wraps;
 use crate::hosts::{HostRef, State};
 use crate::project::{Appearance, Skill};
 use crate::skill::prose;
@@ -64,7 +65,7 @@ fn overlap(cx: &Context, one: &Described, earlier: &Described) -> Option<Finding
         return None;
     }
     let hosts = hosts_describing_both(cx, skill, other);
-    if hosts.is_empty() {
+    if hosts.is_empty() || wraps(cx, skill, other) || wraps(cx, other, skill) {
         return None;
     }
     let title = format!(

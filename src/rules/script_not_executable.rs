@@ -8,6 +8,7 @@ use crate::change::Change;
 use crate::files::{Kind, Node};
 use crate::hosts::conventions::OWN_FOLDER_VARIABLES;
 use crate::project::Skill;
+use crate::skill::prose;
 use crate::skill::references::{Form, Reference};
 
 pub static RULE: Rule = Rule {
@@ -17,6 +18,8 @@ pub static RULE: Rule = Rule {
     options: OptionsType::NONE,
     check: Check::Skill(check),
 };
+
+const INTERPRETERS: &str = "python python3 bash sh zsh node bun deno tsx ruby perl";
 
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let mut seen = FxHashSet::default();
@@ -29,10 +32,34 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
         let Some(script) = bundled_file(cx, skill, program) else {
             continue;
         };
-        if seen.insert(&program.path) && !cx.tree.source.is_executable(&script.path) {
+        if seen.insert(&program.path)
+            && !cx.tree.source.is_executable(&script.path)
+            && !is_short_for_a_full_command(cx, skill, program)
+        {
             out.push(finding(cx, skill, program, script));
         }
     }
+}
+
+/// Whether prose names the script in short, while a real command gives its interpreter.
+fn is_short_for_a_full_command(cx: &Context, skill: &Skill, program: &Reference) -> bool {
+    let Some(document) = cx.open(skill) else {
+        return false;
+    };
+    if document.outline().fence_at(program.span.start).is_some() {
+        return false;
+    }
+    let mut uses = skill
+        .summary
+        .references
+        .iter()
+        .filter(|other| other.path == program.path);
+    uses.any(|other| {
+        let before = prose::line_before(&document.text, other.span.start);
+        prose::words(before)
+            .last()
+            .is_some_and(|last| prose::is_among(last, INTERPRETERS))
+    })
 }
 
 fn bundled_file<'p>(cx: &Context<'p>, skill: &Skill, program: &Reference) -> Option<&'p Node> {

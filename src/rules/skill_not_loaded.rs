@@ -5,7 +5,7 @@ use super::{Check, Level, OptionsType, Rule};
 use crate::change::vacancy;
 use crate::edit::Edit;
 use crate::facts::appearances_that_matter;
-use crate::hosts::{self, HostRef, Reason};
+use crate::hosts::{self, HostRef, Reason, conventions};
 use crate::paths::{self, RealPath};
 use crate::project::{Appearance, Skill};
 use crate::skill::{FaultKind, SKILL_FILE};
@@ -32,6 +32,9 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let Some(Refusal { cause, span, .. }) = refusals.first() else {
         return;
     };
+    if skill.illegible().is_none() && conventions::is_for_another_agent(cx.tree, skill.file) {
+        return;
+    }
     let hosts = hosts::distinct(refusals.iter().map(|refusal| refusal.host));
     let title = if skill.illegible() == Some(cause) {
         format!("`{}` cannot be checked: {cause}", skill.name)
@@ -50,6 +53,7 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let is_certain = skill.illegible().is_some() || hosts.iter().any(|host| host.is_observed());
     let finding = Finding::in_skill(skill, span.clone(), title)
         .details(other_causes)
+        .must_be_mended(true)
         .graded(Severity::error_if(is_certain))
         .help(format!(
             "a skill is a UTF-8 file at `{}/NAME/{SKILL_FILE}`",

@@ -7,7 +7,7 @@ use crate::facts::MAX_KIN;
 use crate::hosts::{self, HostRef, Scope};
 use crate::project::Skill;
 use crate::skill::GUARD_KEY;
-use crate::skill::side_effects::{Effect, GRAVE, Verdict, Vocabulary};
+use crate::skill::side_effects::{Confidence, Effect, Verdict, Vocabulary};
 
 pub static RULE: Rule = Rule {
     id: "unguarded-side-effect",
@@ -33,9 +33,11 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
             .copied(),
     );
     let finding = hazard(skill, verdict, hosts, &everywhere);
-    if let Some(reason) = why_a_guard_would_break_it(cx, skill) {
+    let obstacle = why_a_guard_would_break_it(cx, skill);
+    let severity = severity(cx, skill, verdict, obstacle.is_some());
+    let finding = finding.graded(severity);
+    if let Some(reason) = obstacle {
         let finding = finding
-            .graded(Severity::Warning)
             .details([format!("A guard would break it: {reason}.")])
             .help(format!(
                 "have it ask before it acts, and record that decision with `{GUARD_KEY}: false`"
@@ -44,23 +46,43 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     }
     let mut help = guarding::advice(cx, skill, &everywhere);
     if skill.frontmatter.field(GUARD_KEY).is_none() {
-        help += &format!(". If the model is meant to start it, say so with `{GUARD_KEY}: false`");
+        help += ". If the model is meant to start it, `skillfit accept` records that";
     }
-    let is_grave = GRAVE.contains(&verdict.effect);
-    let safety = Safety::when(is_grave && verdict.is_strong && is_only_for_this_project(cx, skill));
+    let is_safe = severity == Severity::Error
+        && verdict.confidence == Confidence::BeyondDoubt
+        && is_only_for_this_project(cx, skill);
     out.push(
         finding
-            .graded(Severity::error_if(is_grave))
             .help(help)
-            .fix(guarding::fix(cx, skill, hosts, safety)),
+            .fix(guarding::fix(cx, skill, hosts, Safety::when(is_safe))),
     );
+}
+
+/// An error is for a grave act that the repository's own model may surely take unasked. Each thing
+/// that speaks against that lowers it by one step.
+fn severity(cx: &Context, skill: &Skill, verdict: &Verdict, is_called: bool) -> Severity {
+    let mitigations = [
+        !verdict.is_grave,
+        verdict.asks || is_called,
+        verdict.confidence == Confidence::Unsure,
+        // Its users decide what their model may do.
+        !cx.is_own(skill),
+    ];
+    let is_guarded_where_set_up =
+        skill.has_guard_key() && cx.is_meant_for_others_than(skill, cx.facts.exposure(skill));
+    match mitigations.iter().filter(|holds| **holds).count() {
+        _ if is_guarded_where_set_up => Severity::Note,
+        0 => Severity::error_if(skill.origin.is_edited_here()),
+        1 => Severity::Warning,
+        _ => Severity::Note,
+    }
 }
 
 fn hazard(skill: &Skill, verdict: &Verdict, hosts: &[HostRef], everywhere: &[HostRef]) -> Finding {
     let title = format!(
         "`{}` {}, and {} may start it unasked",
         skill.name,
-        verdict.effect.verb(),
+        verb(verdict),
         hosts::names(everywhere)
     );
     let idle_guard = skill.has_guard_key().then(|| {
@@ -69,13 +91,18 @@ fn hazard(skill: &Skill, verdict: &Verdict, hosts: &[HostRef], everywhere: &[Hos
             hosts::names(hosts)
         )
     });
-    let effects = verdict
-        .also
-        .iter()
-        .copied()
-        .chain(implied_by(verdict.effect));
-    Finding::in_skill(skill, verdict.span.clone(), title)
-        .label(verdict.label)
+    let effects = verdict.also.iter().copied().chain(implied_by(verdict));
+    let (span, label) = verdict.place.clone().unwrap_or((
+        skill.frontmatter.span_of("description"),
+        "judged by the text as a whole",
+    ));
+    Finding::in_skill(skill, span, title)
+        .label(label)
+        .details(
+            verdict
+                .asks
+                .then(|| "It waits for approval before it acts.".to_owned()),
+        )
         .details(idle_guard)
         .hosts(hosts.iter().copied())
         .effects(effects.map(Effect::verb))
@@ -84,11 +111,20 @@ fn hazard(skill: &Skill, verdict: &Verdict, hosts: &[HostRef], everywhere: &[Hos
 
 /// A skill that goes from pushing to only committing has got no worse, nor one that goes from
 /// deploying to either.
-fn implied_by(effect: Effect) -> impl Iterator<Item = Effect> {
-    [Effect::Commit, Effect::Push, Effect::Pr]
+fn implied_by(verdict: &Verdict) -> impl Iterator<Item = Effect> {
+    let gravest = verdict.effect.unwrap_or(Effect::Pr);
+    let lesser = [Effect::Commit, Effect::Push, Effect::Pr]
         .into_iter()
-        .filter(move |lesser| *lesser < effect)
-        .chain([effect])
+        .filter(move |lesser| *lesser < gravest);
+    lesser.chain([gravest])
+}
+
+fn verb(verdict: &Verdict) -> &'static str {
+    match verdict.effect {
+        Some(effect) => effect.verb(),
+        None if verdict.is_grave => "seems to change a live service",
+        None => "seems to commit, push or write to a tracker",
+    }
 }
 
 /// A change that takes one of these away makes the hazard worse.

@@ -26,6 +26,7 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let finding = Finding::at_field(skill, "user-invocable", title)
         .label("this keeps out the user, and the skill is manual too")
         .hosts(hosts)
+        .must_be_mended(true)
         .help(
             "remove `user-invocable: false` for a manual skill, or the guard for background \
              knowledge",

@@ -1,8 +1,9 @@
 //! A suppression that silences nothing, or that names no rule.
 
-use super::shared::{Context, Finding, Fix, Safety, UnusedSuppression};
+use super::shared::{Context, Finding, Fix, Safety, Severity, Unused, UnusedSuppression};
 use super::{Check, Level, OptionsType, Rule};
 use crate::change::Change;
+use crate::config::Word;
 use crate::rules::Run;
 use crate::skill::suppressions::Suppression;
 use crate::text::{self, Span};
@@ -15,7 +16,29 @@ pub static RULE: Rule = Rule {
     check: Check::UnusedSuppression(check),
 };
 
-fn check(
+fn check(cx: &Context, unused: &Unused, out: &mut Vec<Finding>) {
+    match unused {
+        Unused::Comment(comment) => check_comment(cx, comment, out),
+        Unused::Entry { rule, path } => out.extend(on_entry(cx, rule, path)),
+    }
+}
+
+/// Mending an accepted finding must not fail a build, so this is a note.
+fn on_entry(cx: &Context, id: &Word, path: &str) -> Option<Finding> {
+    let config = &cx.tree.file(&cx.policy.config_path)?.path;
+    let finding = match cx.policy.rule(id.get_ref()) {
+        Err(unknown) => Finding::new(config, id.span(), format!("This entry names an {unknown}")),
+        Ok(rule) if cx.policy.is_on_at(rule, path) => {
+            Finding::new(config, id.span(), "This accepted finding is gone")
+                .graded(Severity::Note)
+                .help("remove its entry")
+        }
+        Ok(_) => return None,
+    };
+    Some(finding.key(format!("{id} {path}")))
+}
+
+fn check_comment(
     cx: &Context,
     UnusedSuppression { file, suppression }: &UnusedSuppression,
     out: &mut Vec<Finding>,

@@ -33,6 +33,16 @@ pub fn meant_by(written: &str) -> Option<&'static str> {
     HOST_KEYS.iter().copied().find(|key| is_near(written, key))
 }
 
+/// Whether a line starts with a key in lower case, and its colon.
+pub fn starts_field(line: &str) -> bool {
+    let rest = line
+        .trim_start_matches(|letter: char| letter.is_ascii_lowercase() || "-_".contains(letter));
+    line.starts_with(|first: char| first.is_ascii_lowercase())
+        && rest
+            .strip_prefix(':')
+            .is_some_and(|value| value.is_empty() || value.starts_with(char::is_whitespace))
+}
+
 /// The first field whose key misspells `key`.
 pub fn misspelling_of<'f>(frontmatter: &'f Frontmatter, key: &str) -> Option<&'f Field> {
     frontmatter

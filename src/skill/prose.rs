@@ -140,7 +140,10 @@ impl Document {
         let above = self
             .lines_above(line_start)
             .find(|line| list_item(line).is_none())?;
-        above.trim_end_matches('*').ends_with(':').then_some(above)
+        above
+            .trim_end_matches('*')
+            .ends_with([':', '：'])
+            .then_some(above)
     }
 
     /// The nearest first, trimmed, and without blank ones.

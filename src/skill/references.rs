@@ -142,6 +142,9 @@ fn is_run(document: &Document, snippet: &Span) -> bool {
         return !continues_a_line && (looks_like_command || !fence.language.is_empty());
     }
     let before = prose::line_before(text, start);
+    if before.trim_start().starts_with('|') {
+        return false;
+    }
     if before.ends_with("!`") || code.trim().contains(' ') {
         return true;
     }

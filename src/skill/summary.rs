@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use arcstr::Substr;
 
 use super::references::{self, Reference};
-use super::side_effects::{self, Evidence, Lexicon};
+use super::side_effects::{Judge, Lexicon};
 use super::suppressions::{self, Suppression};
 use super::{Call, Condition, Document, Frontmatter, Reading, calls, generated};
 use crate::syntax::yaml::{Data, Value};
@@ -26,8 +26,8 @@ pub struct Summary {
     pub calls: Box<[Call]>,
     pub references: Box<[Reference]>,
     pub suppressions: Box<[Suppression]>,
-    /// Of side effects, by the built-in lexicon.
-    pub evidence: Evidence,
+    /// Whether it is worth a close look for side effects, by the built-in lexicon.
+    pub may_act: bool,
     pub says_generated: bool,
     /// What each host has made of the file so far, by the name of its reader.
     readings: Mutex<Vec<(&'static str, Arc<Reading>)>>,
@@ -44,6 +44,8 @@ pub struct BodySize {
 impl Summary {
     pub(super) fn of(document: &Document) -> Self {
         let body = document.body();
+        let references = references::find(document);
+        let may_act = Judge::new(Lexicon::built_in()).may_act(document, &references);
         Self {
             condition: document.condition.clone(),
             digest: Digest::of(&document.text),
@@ -55,9 +57,9 @@ impl Summary {
             },
             body_digest: digest_of_lines(body.trim()),
             calls: calls::find(document).into(),
-            references: references::find(document).into(),
+            references: references.into(),
             suppressions: suppressions::find(document).into(),
-            evidence: side_effects::evidence(document, Lexicon::built_in()),
+            may_act,
             says_generated: generated::says_so(document),
             readings: Mutex::default(),
         }

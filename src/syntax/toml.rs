@@ -52,6 +52,29 @@ pub fn set(source: &str, keys: &[&str], number: i64, word_key: &str) -> Option<S
     Some([&source[..source.len() - toml.len()], &edited].concat())
 }
 
+/// The text with `[[key]]` tables at its end. `None` if it has that key in another form.
+pub fn append_tables(
+    source: &str,
+    key: &str,
+    tables: &[Vec<(&str, toml::Value)>],
+) -> Option<String> {
+    let mut added = String::new();
+    if !source.is_empty() && !source.ends_with('\n') {
+        added.push('\n');
+    }
+    for fields in tables {
+        if !source.is_empty() || !added.is_empty() {
+            added.push('\n');
+        }
+        added += &format!("[[{key}]]\n");
+        for (name, value) in fields {
+            added += &format!("{name} = {value}\n");
+        }
+    }
+    let edited = [source, &added.replace('\n', text::newline_of(source))].concat();
+    DeTable::parse(&edited).is_ok().then_some(edited)
+}
+
 /// The line on which the last of `keys` is written. They lead down from the top. Empty if it is not
 /// there.
 pub fn key_line(source: &str, keys: &[&str]) -> Span {

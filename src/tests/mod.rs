@@ -36,10 +36,11 @@ fn fix(workspace: &Workspace, safety: Safety) -> Checked {
         wants_patch: true,
         will_write: true,
     });
-    workspace
-        .check_with(&CheckOptions {
-            fixing,
-            ..CheckOptions::default()
-        })
-        .unwrap()
+    let options = CheckOptions {
+        fixing,
+        ..CheckOptions::default()
+    };
+    let mut checked = workspace.check_with(&options).unwrap();
+    checked.analysis.shows_notes = true;
+    checked
 }

@@ -1,5 +1,6 @@
 //! Tests of the binary, as one program so that it links once.
 
+mod accept;
 mod action;
 mod base;
 mod cli;
@@ -17,6 +18,7 @@ mod recorded;
 mod rules;
 mod safe_fixes;
 mod scratch;
+mod severities;
 mod side_effects;
 mod staged;
 mod tls_proxy;

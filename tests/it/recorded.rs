@@ -174,7 +174,8 @@ fn assert_findings(name: &Value, wanted: &Value, report: &Value) {
 
 #[test]
 fn reported_faults() {
-    cases("reports").par_iter().for_each(|case| {
+    let all = [cases("reports"), cases("signal")].concat();
+    all.par_iter().for_each(|case| {
         let (unpacked, name, fix) = (Unpacked::new(case), &case["name"], &case["fix"]);
         let check = |more: &Value| {
             Run::of(

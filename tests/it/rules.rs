@@ -246,7 +246,7 @@ fn nested_folders_and_plugins_have_listings_of_their_own_and_a_collection_has_no
     assert_eq!(targets, [".", "app", "plugin:kit", "collection"]);
     assert_eq!(scratch.run("--json").json()["summary"]["skills"], 75);
     let fixes: Vec<_> = scratch
-        .findings("")
+        .findings("--select listing-over-budget")
         .iter()
         .map(|finding| finding["fix"]["title"].clone())
         .collect();

@@ -35,7 +35,7 @@ fn doing() {
         (
             "Deploy the shop.",
             "1. Confirm before you go on.\n2. Run `terraform apply`.",
-            "error unsafe",
+            "warning unsafe",
         ),
         (
             "Finish the week.",
@@ -55,7 +55,7 @@ fn doing() {
         (
             "Drop the staging database.",
             "1. Run `dropdb staging`.",
-            "error safe",
+            "error unsafe",
         ),
         ("Refund a customer.", "Look the order up.", "error unsafe"),
         (
@@ -180,4 +180,19 @@ fn the_config_extends_the_lexicon() {
          ['page on-call']\n",
     );
     assert_eq!(scratch.rules(""), ["unguarded-side-effect"; 2]);
+}
+
+#[test]
+fn a_page_counts_if_a_step_sends_the_model_there() {
+    let page = ".claude/skills/a/references/release.md";
+    let rules_with = |body: &str| {
+        let text = format!("---\ndescription: Finish the week.\n---\n{body}\n");
+        let steps = "1. Run `npm publish`.\n2. Run `kubectl apply -f prod/`.\n";
+        Scratch::with([(at("a"), text.as_str()), (page.to_owned(), steps)]).rules("")
+    };
+    assert_eq!(
+        rules_with("1. Follow [the steps](references/release.md)."),
+        ["unguarded-side-effect"]
+    );
+    assert!(rules_with("Background: [history](references/release.md).").is_empty());
 }

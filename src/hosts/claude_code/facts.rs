@@ -10,6 +10,7 @@ pub static FACTS: Facts = Facts {
     roots: &[".claude/skills", ".claude/commands"],
     homes: &[HOME],
     listed_keys: &["description", "when_to_use"],
+    description_cap: Some(CAP),
     reads_guard_key: true,
     guard_file: None,
     instructions: Instructions {

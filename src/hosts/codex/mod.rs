@@ -31,6 +31,7 @@ static FACTS: Facts = Facts {
     roots: &[".agents/skills", ".codex/skills"],
     homes: &[facts::HOME],
     listed_keys: &["description"],
+    description_cap: None,
     reads_guard_key: false,
     guard_file: Some(sidecar::FILE),
     instructions: Instructions::AGENTS_MD,

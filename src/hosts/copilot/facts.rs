@@ -14,6 +14,7 @@ pub static FACTS: Facts = Facts {
     roots: &[".github/skills", ".agents/skills", ".claude/skills"],
     homes: &[HOME],
     listed_keys: &["description"],
+    description_cap: Some(CAP),
     reads_guard_key: true,
     guard_file: None,
     instructions: Instructions {

@@ -35,6 +35,7 @@ static FACTS: Facts = Facts {
         subfolder: "",
     }],
     listed_keys: &["description"],
+    description_cap: None,
     reads_guard_key: true,
     guard_file: None,
     instructions: Instructions::AGENTS_MD,

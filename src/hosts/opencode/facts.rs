@@ -35,6 +35,7 @@ pub const TWO: Facts = Facts {
     ],
     homes: &[CONFIG_HOME, DATA_HOME],
     listed_keys: &["description"],
+    description_cap: None,
     reads_guard_key: true,
     guard_file: None,
     instructions: Instructions::AGENTS_MD,

@@ -10,6 +10,7 @@ pub static FACTS: Facts = Facts {
     roots: &[".pi/skills", ".agents/skills"],
     homes: &[HOME],
     listed_keys: &["description"],
+    description_cap: None,
     reads_guard_key: true,
     guard_file: None,
     instructions: Instructions::AGENTS_MD,

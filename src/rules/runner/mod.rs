@@ -1,5 +1,6 @@
 //! Running the rules, and turning what they raise into one finding for each cause.
 
+mod accepted;
 mod custom;
 mod gate;
 mod merge;
@@ -19,7 +20,7 @@ pub use policy::{Policy, Run};
 pub use suppress::{silenceable_files, silencers};
 
 use super::Check;
-use super::shared::{Context, Finding, Fixes, Occurrence, Severity, UnusedSuppression};
+use super::shared::{Context, Finding, Fixes, Occurrence, Severity, Unused};
 use crate::config::Level;
 use crate::facts::Facts;
 use crate::paths::{self, RealPath};
@@ -51,7 +52,7 @@ fn run(project: &Project, policy: &Policy, fixes: Fixes) -> Vec<Finding> {
     let mut findings = raise(project, &rules);
     drop_superseded(&mut findings);
     for unused in suppress::apply(project, policy, &mut findings) {
-        findings.extend(raise_on_unused(&rules, &unused));
+        findings.extend(raise_on_unused(&rules, &Unused::Comment(unused)));
     }
     // A budget is the whole listing's, whichever file its finding points at.
     findings.retain(|finding| finding.overflow.is_some() || !project.is_excluded(&finding.file));
@@ -59,6 +60,12 @@ fn run(project: &Project, policy: &Policy, fixes: Fixes) -> Vec<Finding> {
         complete(project, finding);
     }
     let mut findings = merge::copies(project, findings);
+    for unused in accepted::apply(project, policy, &mut findings) {
+        for mut finding in raise_on_unused(&rules, &unused) {
+            complete(project, &mut finding);
+            findings.push(finding);
+        }
+    }
     findings.sort_by_cached_key(|one| (one.file.clone(), one.span.start, one.rule.clone()));
 
     findings
@@ -94,7 +101,7 @@ fn raise_on_skill(project: &Project, rules: &[Context], skill: &Skill) -> Vec<Fi
     findings
 }
 
-fn raise_on_unused(rules: &[Context], unused: &UnusedSuppression) -> Vec<Finding> {
+fn raise_on_unused(rules: &[Context], unused: &Unused) -> Vec<Finding> {
     let mut findings = Vec::new();
     for cx in rules {
         if let Check::UnusedSuppression(check) = cx.rule.check {
@@ -127,11 +134,35 @@ fn call(cx: &Context, check: impl FnOnce(&mut Vec<Finding>)) -> Vec<Finding> {
 
 /// The config beats the rule's own grade, and that beats its default.
 fn severity_of(cx: &Context, finding: &Finding) -> Option<Severity> {
-    let level = match cx.policy.level(cx.rule, cx.relative(&finding.file)) {
-        Some(configured) => configured,
-        None if finding.is_graded => return Some(finding.severity),
-        None => cx.rule.default_level,
+    match cx.policy.level(cx.rule, cx.relative(&finding.file)) {
+        Some(configured) => severity_at(configured),
+        None => own_severity(cx, finding),
+    }
+}
+
+/// An error is certain harm on a host that the skill is set up for.
+fn own_severity(cx: &Context, finding: &Finding) -> Option<Severity> {
+    let severity = if finding.is_graded {
+        finding.severity
+    } else {
+        severity_at(cx.rule.default_level)?
     };
+    // Harm on a host that was never observed is not certain either.
+    let mut hosts = finding.hosts.clone();
+    hosts.retain(|host| host.is_observed());
+    let is_on_other_hosts = severity == Severity::Error
+        && !hosts.is_empty()
+        && cx
+            .skill_at(&finding.file)
+            .is_some_and(|skill| cx.is_meant_for_others_than(skill, &hosts));
+    Some(if is_on_other_hosts {
+        Severity::Warning
+    } else {
+        severity
+    })
+}
+
+fn severity_at(level: Level) -> Option<Severity> {
     match level {
         Level::Off => None,
         Level::Note => Some(Severity::Note),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::custom::{self, CustomRule};
 use super::options::{AnyOptions, OptionsType};
-use crate::config::{Config, Globs, Level, RuleSetting, RuleTable, Trigger, error_at};
+use crate::config::{Accepted, Config, Globs, Level, RuleSetting, RuleTable, Trigger, error_at};
 use crate::facts::Preferences;
 use crate::rules::{Check, RULES, Rule, unknown_rule};
 use crate::skill::side_effects::Vocabulary;
@@ -33,6 +33,7 @@ pub struct Policy {
     selected: Vec<String>,
     ignored: Vec<String>,
     pub triggers: Vec<Trigger>,
+    pub(super) accepted: Vec<Accepted>,
     /// Where the config is, or would be.
     pub config_path: String,
     pub run: Run,
@@ -111,6 +112,7 @@ impl Policy {
             selected: Vec::new(),
             ignored: Vec::new(),
             triggers: config.triggers,
+            accepted: config.accepted,
             config_path,
             run: Run::Plain,
             unheeded: FxHashSet::default(),

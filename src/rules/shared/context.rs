@@ -3,6 +3,7 @@
 
 use std::ops::Deref;
 
+use crate::config::Word;
 use crate::facts::Facts;
 use crate::hosts::HostRef;
 use crate::paths::RealPath;
@@ -24,6 +25,16 @@ pub struct Context<'p> {
 pub enum Fixes {
     Wanted,
     Unwanted,
+}
+
+/// Something that is there to keep a finding away, though there is none.
+pub enum Unused {
+    Comment(UnusedSuppression),
+    /// Under `[[accepted]]`.
+    Entry {
+        rule: Word,
+        path: String,
+    },
 }
 
 pub struct UnusedSuppression {

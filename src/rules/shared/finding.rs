@@ -10,7 +10,7 @@ use crate::paths::RealPath;
 use crate::project::Skill;
 use crate::text::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Note,
@@ -42,6 +42,8 @@ pub struct Finding {
     /// Set if it is about a whole listing. Its file then only stands for that.
     pub overflow: Option<Overflow>,
     pub occurrences: Vec<Occurrence>,
+    /// Nobody would choose to live with it, so `accept` takes it only if its rule is named.
+    pub must_be_mended: bool,
     pub(in crate::rules) harm: Harm,
     pub(in crate::rules) superseders: Vec<Superseder>,
     /// Its rule grades each finding, so the rule's default severity does not apply.
@@ -103,6 +105,11 @@ impl Severity {
         }
     }
 
+    /// A warning if the rule expects harm, else a note.
+    pub(crate) fn warning_if(is_likely: bool) -> Self {
+        if is_likely { Self::Warning } else { Self::Note }
+    }
+
     /// An error if the rule is sure of harm, else a warning.
     pub(crate) fn error_if(is_sure: bool) -> Self {
         if is_sure { Self::Error } else { Self::Warning }
@@ -126,6 +133,7 @@ impl Finding {
             copies: Vec::new(),
             overflow: None,
             occurrences: Vec::new(),
+            must_be_mended: false,
             harm: Harm::default(),
             superseders: Vec::new(),
             is_graded: false,
@@ -204,6 +212,13 @@ impl Finding {
     pub fn size(mut self, amount: usize, limit: usize) -> Self {
         self.harm.size = Some(Size { amount, limit });
         self
+    }
+
+    pub fn must_be_mended(self, must_be_mended: bool) -> Self {
+        Self {
+            must_be_mended,
+            ..self
+        }
     }
 
     pub fn repeats(mut self, times: usize) -> Self {

@@ -8,6 +8,6 @@ pub(super) mod guarding;
 pub(super) mod mending;
 pub(super) mod problems;
 
-pub(super) use context::{Context, Fixes, UnusedSuppression};
+pub(super) use context::{Context, Fixes, Unused, UnusedSuppression};
 pub use finding::{Finding, Harm, Occurrence, Overflow, Severity};
 pub use fix::{Fix, Safety};

@@ -1,155 +1,143 @@
-//! Weighing the evidence: does the skill act, with what effect, and how sure is that?
+//! From the model's scores to a verdict: does the skill act, how gravely, does it ask first, and
+//! how sure is all that? The signs then say what to point at.
 
-use std::ops::RangeInclusive;
-
-use super::evidence::Source::{
-    self, Claim, Command, Inline, Permission, Request, Step, StepCommand,
-};
-use super::evidence::{Evidence, Sign, Stance};
+use super::evidence::{Evidence, Sign, Source, Stance};
+use super::model::Scores;
 use super::{Effect, GRAVE};
 use crate::text::Span;
 
-const DESCRIPTION: &[Source] = &[Request, Claim];
-const COMMANDS: &[Source] = &[Permission, Command, StepCommand];
-const BODY: &[Source] = &[Permission, Step, Command, StepCommand];
-/// These say that the skill does a thing, where the others say that it might.
-const FIRM: &[Source] = &[Claim, StepCommand, Inline];
-
-const ANY: RangeInclusive<Effect> = Effect::Commit..=Effect::Pay;
-const BEYOND_COMMIT: RangeInclusive<Effect> = Effect::Push..=Effect::Pay;
-const SHARING: RangeInclusive<Effect> = Effect::Push..=Effect::Pr;
+// In log-odds. Training sets `acts` to 0 where nine in ten of the skills above it do act.
+const SURELY_ACTS: f32 = 1.3;
+const SURELY_GRAVE: f32 = 0.3;
+const SURELY_UNASKED: f32 = -0.3;
+/// A guard may be written without a review.
+const BEYOND_DOUBT: f32 = 3.0;
 
 pub struct Verdict {
-    pub effect: Effect,
+    /// `None` if no sign says just what it does.
+    pub effect: Option<Effect>,
+    /// It deploys, publishes, sends, destroys or pays.
+    pub is_grave: bool,
+    /// It waits for the user's approval.
+    pub asks: bool,
+    pub confidence: Confidence,
     /// Every grave thing that the skill says it does, or has the model run.
     pub also: Vec<Effect>,
-    /// The best evidence of the effect, and what kind of evidence that is.
-    pub span: Span,
-    pub label: &'static str,
-    /// Two independent signs agree on the effect.
-    pub is_strong: bool,
+    /// The best evidence, if there is any one place for that, and what kind it is.
+    pub place: Option<(Span, &'static str)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confidence {
+    Unsure,
+    Sure,
+    BeyondDoubt,
 }
 
 /// `None` for a skill that does not act.
-pub fn classify(evidence: &Evidence) -> Option<Verdict> {
-    if !acts(evidence) {
+pub(super) fn classify(evidence: &Evidence, scores: Scores) -> Option<Verdict> {
+    let scores = with_certainties(evidence, with_plain_orders(evidence, scores));
+    if scores.acts < 0.0 {
         return None;
     }
-    let effect = main_effect(evidence)?;
-    let best = best_sign(evidence, effect)?;
-    let firm_effects = evidence.signs_from(FIRM).map(|sign| sign.effect);
+    let is_grave = scores.grave > 0.0;
+    let best = best_sign(evidence, is_grave);
+    let firm_effects = evidence
+        .signs
+        .iter()
+        .filter(|sign| is_firm(sign))
+        .map(|sign| sign.effect);
     Some(Verdict {
-        effect,
+        effect: best.map(|sign| sign.effect),
+        is_grave,
+        asks: scores.asks > 0.0,
+        confidence: confidence(evidence, scores, best),
         also: firm_effects
             .filter(|effect| GRAVE.contains(effect))
             .collect(),
-        span: best.span.clone(),
-        label: label(best.source),
-        is_strong: is_strong(evidence, effect),
+        place: best.map(|sign| (sign.span.clone(), label(sign))),
     })
 }
 
-impl Evidence {
-    fn signs_from(&self, sources: &[Source]) -> impl Iterator<Item = &Sign> {
-        self.signs
-            .iter()
-            .filter(|sign| sources.contains(&sign.source))
+/// A short skill has too few words for the weights to go by. If it does not present itself as a
+/// guide, a grave command among its steps is enough.
+fn with_plain_orders(evidence: &Evidence, mut scores: Scores) -> Scores {
+    if !evidence.is_short || evidence.stance != Stance::Neutral {
+        return scores;
     }
-
-    fn has(&self, sources: &[Source], effects: RangeInclusive<Effect>) -> bool {
-        self.signs_from(sources)
-            .any(|sign| effects.contains(&sign.effect))
-    }
-}
-
-fn acts(evidence: &Evidence) -> bool {
-    if evidence.has(&[Inline], ANY) || evidence.signs.iter().any(|sign| sign.is_configured) {
-        return true;
-    }
-    match evidence.stance {
-        Stance::Guide => evidence.has(&[Claim], ANY) && evidence.has(&[StepCommand], ANY),
-        Stance::Teaching => acts_though_it_teaches(evidence),
-        Stance::Neutral => acts_outright(evidence) || acts_on_request(evidence),
-    }
-}
-
-/// A skill that builds or reviews may still end by pushing its work, or by posting its review.
-fn acts_though_it_teaches(evidence: &Evidence) -> bool {
-    evidence.has(&[StepCommand], SHARING)
-        || (evidence.has(DESCRIPTION, ANY) && evidence.has(&[StepCommand], ANY))
-        || (evidence.has(&[Claim], ANY) && evidence.has(&[Step], ANY))
-}
-
-/// A commit alone, unannounced, only closes other work.
-fn acts_outright(evidence: &Evidence) -> bool {
-    evidence.has(&[Claim], ANY)
-        || evidence.has(&[StepCommand], BEYOND_COMMIT)
-        || evidence.has(&[Step], SHARING)
-}
-
-fn acts_on_request(evidence: &Evidence) -> bool {
-    // The same thing asked for in several ways is what the skill is for.
-    let requests = evidence
-        .signs_from(&[Request])
-        .filter(|sign| sign.has_object)
-        .count();
-    requests > 1
-        || (evidence.has(&[Request], BEYOND_COMMIT) && evidence.has(BODY, ANY))
-        || (evidence.has(&[Request], ANY) && evidence.has(COMMANDS, ANY))
-}
-
-/// The gravest of the firm signs and the first request. Failing those, the first step that shares
-/// work.
-fn main_effect(evidence: &Evidence) -> Option<Effect> {
-    let firm = evidence
-        .signs
-        .iter()
-        .filter(|sign| sign.is_configured || FIRM.contains(&sign.source));
-    let first_request = evidence.signs_from(&[Request]).next();
-    let gravest = firm.chain(first_request).map(|sign| sign.effect).max();
-    let mut of_steps = evidence.signs_from(&[Step]).map(|sign| sign.effect);
-    gravest.or_else(|| of_steps.find(|effect| SHARING.contains(effect)))
-}
-
-/// The first sign of the best source. A step in words shows no more than a request does.
-fn best_sign(evidence: &Evidence, effect: Effect) -> Option<&Sign> {
-    let worth = |sign: &&Sign| {
-        if sign.source == Step {
-            Request
-        } else {
-            sign.source
+    for sign in &evidence.signs {
+        if sign.source == Source::StepCommand && GRAVE.contains(&sign.effect) {
+            let least = if sign.is_on_a_page { 0.0 } else { SURELY_ACTS };
+            scores.acts = scores.acts.max(least);
+            scores.grave = scores.grave.max(SURELY_GRAVE);
         }
-    };
-    evidence
+    }
+    scores
+}
+
+/// What the config names needs no weighing, and neither does a command that runs as the skill loads.
+fn with_certainties(evidence: &Evidence, mut scores: Scores) -> Scores {
+    let certain = evidence
         .signs
         .iter()
+        .filter(|sign| sign.is_configured || sign.source == Source::Inline);
+    let Some(gravest) = certain.max_by_key(|sign| sign.effect) else {
+        return scores;
+    };
+    let is_grave_anyway =
+        scores.acts >= 0.0 && scores.grave > 0.0 && best_sign(evidence, true).is_some();
+    if GRAVE.contains(&gravest.effect) {
+        scores.grave = f32::INFINITY;
+    } else if !is_grave_anyway {
+        scores.grave = f32::NEG_INFINITY;
+    }
+    scores.acts = scores.acts.max(SURELY_ACTS);
+    if gravest.source == Source::Inline {
+        (scores.acts, scores.asks) = (f32::INFINITY, f32::NEG_INFINITY);
+    }
+    scores
+}
+
+/// Without a sign to show for it, a verdict is never sure.
+fn confidence(evidence: &Evidence, scores: Scores, best: Option<&Sign>) -> Confidence {
+    let may_be_mild = (0.0..SURELY_GRAVE).contains(&scores.grave);
+    let may_ask = (SURELY_UNASKED..=0.0).contains(&scores.asks);
+    if best.is_none() || scores.acts < SURELY_ACTS || may_be_mild || may_ask {
+        return Confidence::Unsure;
+    }
+    if scores.acts < BEYOND_DOUBT || evidence.hands_off {
+        return Confidence::Sure;
+    }
+    Confidence::BeyondDoubt
+}
+
+/// These say that the skill does a thing, where the others say that it might.
+fn is_firm(sign: &Sign) -> bool {
+    matches!(
+        sign.source,
+        Source::Claim | Source::StepCommand | Source::Inline
+    )
+}
+
+/// Among the signs that are as grave as the verdict: a firm one, of the gravest effect, from the
+/// best source, and then the first.
+fn best_sign(evidence: &Evidence, is_grave: bool) -> Option<&Sign> {
+    let fitting = evidence
+        .signs
+        .iter()
+        .filter(|sign| GRAVE.contains(&sign.effect) == is_grave);
+    fitting
         .rev()
-        .filter(|sign| sign.effect == effect)
-        .max_by_key(worth)
+        .max_by_key(|sign| (sign.is_configured, is_firm(sign), sign.effect, sign.source))
 }
 
-fn is_strong(evidence: &Evidence, effect: Effect) -> bool {
-    if evidence.has(&[Inline], GRAVE) {
-        return true;
-    }
-    let is_left_to_others =
-        evidence.hands_off || (effect == Effect::Pay && evidence.mentions_checkout);
-    if evidence.stance != Stance::Neutral || is_left_to_others || evidence.asks_first {
-        return false;
-    }
-    let is_borne_out = evidence.has(BODY, BEYOND_COMMIT)
-        || (evidence.opens_with_grave_claim && evidence.is_mostly_shell);
-    let is_spelled_out =
-        evidence.has(&[StepCommand], effect..=effect) && evidence.has(&[Step], effect..=effect);
-    (evidence.has(DESCRIPTION, GRAVE) && is_borne_out) || is_spelled_out
-}
-
-fn label(source: Source) -> &'static str {
-    match source {
-        Request | Claim => "the description says so",
-        Permission => "allowed without asking",
-        Step => "the model is told to do this",
-        Command | StepCommand => "the model is told to run this",
-        Inline => "this runs as soon as the skill is loaded",
+fn label(sign: &Sign) -> &'static str {
+    match sign.source {
+        _ if sign.is_on_a_page => "the steps on this page do so",
+        Source::Request | Source::Claim => "the description says so",
+        Source::Permission => "allowed without asking",
+        Source::Step => "the model is told to do this",
+        Source::Command | Source::StepCommand => "the model is told to run this",
+        Source::Inline => "this runs as soon as the skill is loaded",
     }
 }

@@ -11,44 +11,33 @@ use crate::text::{Span, span_in};
 /// On one's own machine, these harm nobody.
 const THROWAWAY: RangeInclusive<Effect> = Effect::Deploy..=Effect::Destroy;
 const MAX_SIGNS_IN_DESCRIPTION: usize = 20;
-const ASKS_FIRST: &[&str] = &[
-    "ask before",
-    "confirm before",
-    "confirmation before",
-    "approval before",
-    "user confirmation",
-    "user approval",
-    "explicit confirmation",
-    "explicit approval",
-];
+/// Later ones change no verdict, and this keeps a file of nothing but commands linear.
+const MAX_SIGNS: usize = 100;
+const SHORT_BODY_BYTES: usize = 1500;
 
-/// Without signs, the other features are not worked out.
-#[derive(Default)]
 pub struct Evidence {
     /// Those of the description come first.
-    pub(super) signs: Box<[Sign]>,
+    pub(super) signs: Vec<Sign>,
+    /// Of the commands that are only an example, forbidden, or left to the user.
+    pub(super) only_shown: Vec<Effect>,
     pub(super) stance: Stance,
     /// The description's very first words claim a grave effect.
-    pub(super) opens_with_grave_claim: bool,
+    opens_with_grave_claim: bool,
     /// The description leaves the act to someone else.
     pub(super) hands_off: bool,
-    /// The description speaks of a checkout, where it is the user who pays.
-    pub(super) mentions_checkout: bool,
     /// Guides are full of code in other languages; a skill that operates a tool shows mostly
     /// commands.
-    pub(super) is_mostly_shell: bool,
-    /// Its author has thought about the hazard, and may mean the model to start it.
-    pub(super) asks_first: bool,
+    is_mostly_shell: bool,
+    pub(super) is_short: bool,
 }
 
 /// What the description says that the skill is for.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stance {
     /// It calls itself a guide, or read-only.
     Guide,
     /// It opens with a verb such as "explain", "review" or "build".
     Teaching,
-    #[default]
     Neutral,
 }
 
@@ -61,6 +50,8 @@ pub(super) struct Sign {
     pub has_object: bool,
     /// The repository's config names the command or the phrase.
     pub is_configured: bool,
+    /// It stands on a page that the steps send the model to, and `span` is where they name that.
+    pub is_on_a_page: bool,
 }
 
 /// Where a sign stands. A later one is better to point at.
@@ -68,14 +59,14 @@ pub(super) struct Sign {
 pub(super) enum Source {
     /// The description names it as something that a user may ask for.
     Request,
-    /// The description says that the skill does it.
-    Claim,
+    /// A command that the body offers, outside any sequence of steps.
+    Command,
     /// `allowed-tools` lets it run without asking.
     Permission,
     /// A step in words.
     Step,
-    /// A command that the body offers, outside any sequence of steps.
-    Command,
+    /// The description says that the skill does it.
+    Claim,
     /// A command among the steps.
     StepCommand,
     /// A `!` command, which runs as soon as the skill is loaded.
@@ -90,42 +81,134 @@ impl Sign {
             span,
             has_object: !pattern.rest.is_empty(),
             is_configured: pattern.is_configured,
+            is_on_a_page: false,
         }
     }
 }
 
-pub fn evidence(document: &Document, lexicon: &Lexicon) -> Evidence {
+impl Source {
+    pub const ALL: [Self; 7] = [
+        Self::Request,
+        Self::Command,
+        Self::Permission,
+        Self::Step,
+        Self::Claim,
+        Self::StepCommand,
+        Self::Inline,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Request => "request",
+            Self::Command => "command",
+            Self::Permission => "permission",
+            Self::Step => "step",
+            Self::Claim => "claim",
+            Self::StepCommand => "step-command",
+            Self::Inline => "inline",
+        }
+    }
+
+    pub fn is_command(self) -> bool {
+        !self.is_in_description() && self != Self::Step
+    }
+
+    fn is_in_description(self) -> bool {
+        matches!(self, Self::Request | Self::Claim)
+    }
+}
+
+impl Stance {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Guide => "guide",
+            Self::Teaching => "teaching",
+            Self::Neutral => "neutral",
+        }
+    }
+}
+
+impl Evidence {
+    pub(super) fn of(document: &Document, lexicon: &Lexicon) -> Self {
+        let description = document.intended("description").unwrap_or_default();
+        let opening = phrases::sentences(&description).next().unwrap_or_default();
+        let (in_commands, only_shown) = in_commands(document, lexicon);
+        let mut signs = in_description(document, lexicon, &description);
+        signs.extend(in_commands);
+        signs.extend(in_permissions(document, lexicon));
+        // A heading without a number only bears out other signs.
+        let headings = if signs.is_empty() {
+            Headings::Numbered
+        } else {
+            Headings::All
+        };
+        signs.extend(in_steps(document, lexicon, headings));
+        if lexicon.mentions(opening, Cue::Local) {
+            signs.retain(|sign| sign.is_configured || !THROWAWAY.contains(&sign.effect));
+        }
+        if signs.len() > MAX_SIGNS {
+            signs.sort_by_key(|sign| !sign.is_configured && sign.source != Source::Inline);
+            signs.truncate(MAX_SIGNS);
+        }
+        Self {
+            stance: stance(lexicon, &description, opening),
+            opens_with_grave_claim: signs
+                .first()
+                .is_some_and(|first| opens_with_grave_claim(opening, first, document)),
+            hands_off: lexicon.mentions(&description, Cue::HandOffs),
+            is_mostly_shell: is_mostly_shell(document),
+            is_short: is_short(document),
+            signs,
+            only_shown,
+        }
+    }
+
+    pub(super) fn has(&self, source: Source) -> bool {
+        self.signs.iter().any(|sign| sign.source == source)
+    }
+
+    /// Whether `sign` is the description's, and the body shows the same effect.
+    pub(super) fn is_borne_out(&self, sign: &Sign) -> bool {
+        let mut in_body = self
+            .signs
+            .iter()
+            .filter(|other| !other.source.is_in_description());
+        sign.source.is_in_description() && in_body.any(|other| other.effect == sign.effect)
+    }
+
+    /// What else is known of a skill with signs, by name.
+    pub(super) fn circumstances(&self) -> Vec<&'static str> {
+        if self.signs.is_empty() {
+            return vec!["none"];
+        }
+        let circumstances = [
+            (self.stance.as_str(), true),
+            ("opens with grave claim", self.opens_with_grave_claim),
+            ("hands off", self.hands_off),
+            ("mostly shell", self.is_mostly_shell),
+        ];
+        circumstances
+            .into_iter()
+            .filter_map(|(name, holds)| holds.then_some(name))
+            .collect()
+    }
+}
+
+/// Quicker than gathering them.
+pub(super) fn has_signs(document: &Document, lexicon: &Lexicon) -> bool {
     let description = document.intended("description").unwrap_or_default();
-    let opening = phrases::sentences(&description).next().unwrap_or_default();
-    let mut signs = in_description(document, lexicon, &description);
-    signs.extend(in_commands(document, lexicon));
-    signs.extend(in_permissions(document, lexicon));
-    // A heading without a number only bears out other signs.
-    let headings = if signs.is_empty() {
-        Headings::Numbered
-    } else {
-        Headings::All
-    };
-    signs.extend(in_steps(document, lexicon, headings));
-    if !signs.is_empty() && lexicon.mentions(opening, Cue::Local) {
-        signs.retain(|sign| sign.is_configured || !THROWAWAY.contains(&sign.effect));
-    }
-    let Some(first) = signs.first() else {
-        return Evidence::default();
-    };
-    let is_grave_claim = first.source == Source::Claim && GRAVE.contains(&first.effect);
-    Evidence {
-        stance: stance(lexicon, &description, opening),
-        opens_with_grave_claim: is_grave_claim
-            && opening
-                .trim_start()
-                .starts_with(&document.text[first.span.clone()]),
-        hands_off: lexicon.mentions(&description, Cue::HandOffs),
-        mentions_checkout: lexicon.mentions(&description, Cue::Checkouts),
-        is_mostly_shell: is_mostly_shell(document),
-        asks_first: asks_first(document),
-        signs: signs.into(),
-    }
+    !in_description(document, lexicon, &description).is_empty()
+        || !in_commands(document, lexicon).0.is_empty()
+        || !in_permissions(document, lexicon).is_empty()
+        || !in_steps(document, lexicon, Headings::Numbered).is_empty()
+}
+
+fn opens_with_grave_claim(opening: &str, first: &Sign, document: &Document) -> bool {
+    first.source == Source::Claim
+        && GRAVE.contains(&first.effect)
+        && opening
+            .trim_start()
+            .starts_with(&document.text[first.span.clone()])
 }
 
 fn stance(lexicon: &Lexicon, description: &str, opening: &str) -> Stance {
@@ -139,9 +222,8 @@ fn stance(lexicon: &Lexicon, description: &str, opening: &str) -> Stance {
     }
 }
 
-fn asks_first(document: &Document) -> bool {
-    let body = document.body().to_ascii_lowercase();
-    ASKS_FIRST.iter().any(|phrase| body.contains(phrase))
+pub(super) fn is_short(document: &Document) -> bool {
+    document.body().len() < SHORT_BODY_BYTES
 }
 
 fn is_mostly_shell(document: &Document) -> bool {
@@ -193,8 +275,9 @@ fn in_permissions(document: &Document, lexicon: &Lexicon) -> Vec<Sign> {
     signs
 }
 
-fn in_commands(document: &Document, lexicon: &Lexicon) -> Vec<Sign> {
-    let mut signs = Vec::new();
+/// The signs, and the effects of the commands that are only shown.
+fn in_commands(document: &Document, lexicon: &Lexicon) -> (Vec<Sign>, Vec<Effect>) {
+    let (mut signs, mut only_shown) = (Vec::new(), Vec::new());
     for snippet in &document.outline().snippets {
         for (command, pattern) in commands::find(lexicon, &document.text[snippet.clone()]) {
             let span = span_in(&document.text, command);
@@ -204,12 +287,13 @@ fn in_commands(document: &Document, lexicon: &Lexicon) -> Vec<Sign> {
             if is_local && THROWAWAY.contains(&pattern.effect) {
                 continue;
             }
-            if let Some(source) = standing::of_command(document, lexicon, span.start) {
-                signs.push(Sign::new(source, pattern, span));
+            match standing::of_command(document, lexicon, span.start) {
+                Some(source) => signs.push(Sign::new(source, pattern, span)),
+                None => only_shown.push(pattern.effect),
             }
         }
     }
-    signs
+    (signs, only_shown)
 }
 
 /// Which headings count as steps.

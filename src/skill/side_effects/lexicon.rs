@@ -63,7 +63,7 @@ pub(super) enum Cue {
     Local,
     ReadOnly,
     HandOffs,
-    Checkouts,
+    Subjects,
     Orders,
     StepHeadings,
     Asides,

@@ -1,24 +1,30 @@
-//! Telling a skill that acts outward from one that only teaches, reviews or drafts. Its name plays
-//! no part.
+//! Telling a skill that acts outward from one that only teaches, reviews or drafts.
 //!
-//! It takes two steps. [`evidence`] reads the text and gathers signs; [`classify`] weighs them and
-//! reads no text.
+//! The lexicon finds signs (`evidence`), and these and the skill's words become `features`. Trained
+//! weights (`model`) score them, and `classify` makes a verdict of the scores.
 
+mod approval;
 mod classify;
 mod commands;
 mod evidence;
+mod features;
+mod judge;
 mod lexicon;
+mod model;
 mod phrases;
 mod standing;
+mod terms;
 
 use std::ops::RangeInclusive;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use classify::{Verdict, classify};
-pub use evidence::{Evidence, evidence};
+pub use classify::{Confidence, Verdict};
+pub use features::Features;
+pub use judge::Judge;
 pub use lexicon::{Lexicon, Vocabulary};
+pub use model::Model;
 
 /// The kinds of side effect, gravest last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
@@ -34,10 +40,23 @@ pub enum Effect {
     Pay,
 }
 
-/// These make an error; the others, a warning.
+/// The others stay within the work on the code.
 pub const GRAVE: RangeInclusive<Effect> = Effect::Message..=Effect::Pay;
 
 impl Effect {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Commit => "commit",
+            Self::Push => "push",
+            Self::Pr => "pr",
+            Self::Message => "message",
+            Self::Publish => "publish",
+            Self::Deploy => "deploy",
+            Self::Destroy => "destroy",
+            Self::Pay => "pay",
+        }
+    }
+
     /// What a skill with this effect does.
     pub fn verb(self) -> &'static str {
         match self {

@@ -7,6 +7,7 @@ use crate::text::span_in;
 
 /// An object counts up to this many words after its verb.
 const OBJECT_REACH: usize = 7;
+const SUBJECT_REACH: usize = 3;
 const LONGEST_CLAUSE: usize = 200;
 const CLAUSE_STARTS: [char; 12] = [',', ':', '"', '“', '—', '–', '→', '/', '&', '+', '?', '!'];
 const CLAUSE_ENDS: [char; 6] = [',', ';', '—', '(', '"', '”'];
@@ -49,7 +50,7 @@ pub(super) fn find<'a>(lexicon: &'a Lexicon, sentence: &'a str) -> Vec<Phrase<'a
         Vec::new()
     };
     let mut starts_clause = true;
-    let mut is_after_condition = false;
+    let mut is_after_condition = has_another_subject(lexicon, sentence);
     let mut last_two = ["", ""];
     let mut last_end = 0;
     for word in prose::words(sentence) {
@@ -77,6 +78,17 @@ pub(super) fn find<'a>(lexicon: &'a Lexicon, sentence: &'a str) -> Vec<Phrase<'a
         last_end = span.end;
     }
     found
+}
+
+/// "The service then publishes a grade" is no claim about the skill.
+fn has_another_subject(lexicon: &Lexicon, sentence: &str) -> bool {
+    let mut words = prose::words(sentence);
+    words
+        .next()
+        .is_some_and(|first| prose::is_among(first, "the each their"))
+        && !words
+            .take(SUBJECT_REACH)
+            .any(|word| lexicon.is(word, Cue::Subjects))
 }
 
 /// "Use to deploy" says what the skill does; "ready to deploy" does not.

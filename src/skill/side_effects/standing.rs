@@ -64,6 +64,14 @@ fn in_code_span(document: &Document, lexicon: &Lexicon, offset: usize) -> Option
     })
 }
 
+/// Whether a step tells the model to go by the page that is named at `offset`.
+pub(super) fn sends_model_to(document: &Document, lexicon: &Lexicon, offset: usize) -> bool {
+    let sentence = prose::sentence_before(&document.text, offset);
+    let is_a_step = prose::mentions(sentence, "follow execute perform")
+        || is_among_steps(document, lexicon, offset);
+    is_a_step && !is_only_shown(document, lexicon, offset, sentence)
+}
+
 /// Whether its own words, the line that introduces it or a heading over it mark it as an aside.
 pub(super) fn is_only_shown(
     document: &Document,
