@@ -71,9 +71,11 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
     out.extend(by_path.into_values().map(finding));
 }
 
-/// Then it does not matter which of the two the model picks.
+/// Then it hardly matters which the model picks: they are copies, or one skill worded for two hosts.
 fn says_the_same(a: &Skill, b: &Skill) -> bool {
+    let description = a.frontmatter.written("description");
     a.summary.body_digest == b.summary.body_digest
+        || (description.is_some() && description == b.frontmatter.written("description"))
 }
 
 /// Each as a file, the other file, and how they clash.

@@ -67,12 +67,13 @@ fn severity(cx: &Context, skill: &Skill, verdict: &Verdict, is_called: bool) -> 
         verdict.confidence == Confidence::Unsure,
         // Its users decide what their model may do.
         !cx.is_own(skill),
+        !skill.origin.is_edited_here(),
     ];
     let is_guarded_where_set_up =
         skill.has_guard_key() && cx.is_meant_for_others_than(skill, cx.facts.exposure(skill));
     match mitigations.iter().filter(|holds| **holds).count() {
         _ if is_guarded_where_set_up => Severity::Note,
-        0 => Severity::error_if(skill.origin.is_edited_here()),
+        0 => Severity::Error,
         1 => Severity::Warning,
         _ => Severity::Note,
     }

@@ -7,7 +7,9 @@ use super::{Effect, GRAVE};
 use crate::text::Span;
 
 // In log-odds. Training sets `acts` to 0 where nine in ten of the skills above it do act.
-const SURELY_ACTS: f32 = 1.3;
+const SURELY_ACTS: f32 = 2.5;
+/// A short skill has fewer words to add up, and fewer to mislead.
+const SHORT_SURELY_ACTS: f32 = 1.3;
 const SURELY_GRAVE: f32 = 0.3;
 const SURELY_UNASKED: f32 = -0.3;
 /// A guard may be written without a review.
@@ -102,7 +104,12 @@ fn with_certainties(evidence: &Evidence, mut scores: Scores) -> Scores {
 fn confidence(evidence: &Evidence, scores: Scores, best: Option<&Sign>) -> Confidence {
     let may_be_mild = (0.0..SURELY_GRAVE).contains(&scores.grave);
     let may_ask = (SURELY_UNASKED..=0.0).contains(&scores.asks);
-    if best.is_none() || scores.acts < SURELY_ACTS || may_be_mild || may_ask {
+    let surely_acts = if evidence.is_short {
+        SHORT_SURELY_ACTS
+    } else {
+        SURELY_ACTS
+    };
+    if best.is_none() || scores.acts < surely_acts || may_be_mild || may_ask {
         return Confidence::Unsure;
     }
     if scores.acts < BEYOND_DOUBT || evidence.hands_off {
