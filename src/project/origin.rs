@@ -9,6 +9,9 @@ use crate::paths;
 use crate::skill::SKILL_FILE;
 use crate::syntax::json;
 
+/// Under `metadata`, an installer or a generator notes with one of these where a skill came from.
+const UPSTREAM_KEYS: [&str; 2] = ["github-repo", "generatedBy"];
+
 /// rulesync copies the skills that it finds here into each host's folder.
 const RULESYNC_ROOT: &str = ".rulesync/skills";
 /// Where `npx skills add` names the skills that it has installed.
@@ -71,11 +74,10 @@ impl<'t> Origins<'t> {
                 return Origin::Generated(Some(source));
             }
         }
-        // An installer may note in the skill where it came from.
         let names_its_upstream = summary
             .frontmatter
             .value("metadata")
-            .is_some_and(|metadata| metadata.get("github-repo").is_some());
+            .is_some_and(|metadata| UPSTREAM_KEYS.iter().any(|key| metadata.get(key).is_some()));
         let is_installed = names_its_upstream || self.installed.contains(&*file.path);
         if is_installed || summary.says_generated || self.generated.matches(path) {
             return Origin::Generated(None);

@@ -64,18 +64,25 @@ fn finding(skill: &Skill, document: &Document, limit: usize) -> Finding {
         count(lines, "line"),
         thousands(limit)
     );
+    let advice = if skill.is_command {
+        "make it a skill, which can keep what is needed only sometimes in `references/`"
+    } else {
+        "move what is needed only sometimes to `references/`"
+    };
     let span = text::span_in(&document.text, first_past.trim_end());
     Finding::in_skill(skill, span, title)
         .label("the first line past the limit")
         .size(lines, limit)
-        // The limit is meant for skills, and a command has no folder to move anything to.
-        .graded(Severity::error_if(
-            skill.origin.is_edited_here() && !skill.is_command,
-        ))
-        .help(
-            "the whole body is loaded on every use; move what is needed only sometimes to \
-             `references/`",
-        )
+        .graded(severity(skill, limit))
+        .help(format!("the whole body is loaded on every use; {advice}"))
+}
+
+fn severity(skill: &Skill, limit: usize) -> Severity {
+    // The limit is meant for skills, and a command has no folder to move anything to.
+    if skill.is_command {
+        return Severity::warning_if(skill.summary.body.lines >= limit.saturating_mul(2));
+    }
+    Severity::error_if(skill.origin.is_edited_here())
 }
 
 /// The error says why there is none, where that is worth saying.

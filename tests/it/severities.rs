@@ -51,6 +51,47 @@ fn harm_on_another_host_is_a_warning_only_for_a_published_skill() {
 }
 
 #[test]
+fn a_long_body_by_who_can_shorten_it() {
+    let long = |keys: &str, lines: usize| {
+        format!(
+            "---\ndescription: Explain.\n{keys}---\n{}",
+            "Answer.\n".repeat(lines)
+        )
+    };
+    let command = ".claude/commands/a.md";
+    for (path, text, expected) in [
+        (OWN, long("", 501), "error"),
+        (
+            OWN,
+            long("metadata:\n  generatedBy: '1.1'\n", 501),
+            "warning",
+        ),
+        (command, long("", 999), "note"),
+        (command, long("", 1000), "warning"),
+    ] {
+        assert_eq!(severity(&[(path, &text)], "body-too-long"), expected);
+    }
+}
+
+#[test]
+fn a_skill_worded_for_two_hosts_is_only_a_note() {
+    let text = |description: &str, body: &str| {
+        format!("---\nname: a\ndescription: {description}\n---\n{body}\n")
+    };
+    let shared = text("Explain a code.", "Call /b.");
+    for (own, expected) in [
+        (text("Explain a code.", "Call $b."), "note"),
+        (text("Time a build.", "Call $b."), "warning"),
+    ] {
+        let files = [
+            (".agents/skills/a/SKILL.md", &*shared),
+            (".codex/skills/a/SKILL.md", &*own),
+        ];
+        assert_eq!(severity(&files, "duplicate-skill"), expected);
+    }
+}
+
+#[test]
 fn naming_one_more_host_removes_no_finding() {
     let scratch = Scratch::with([("skills/ship/SKILL.md", DEPLOY), (at("a").as_str(), PUSH)]);
     let paths = |hosts: &str| -> Vec<_> {
