@@ -196,3 +196,12 @@ fn a_page_counts_if_a_step_sends_the_model_there() {
     );
     assert!(rules_with("Background: [history](references/release.md).").is_empty());
 }
+
+#[test]
+fn a_table_of_data_does_not_drown_a_plain_order() {
+    let rows: String = (0..600)
+        .map(|row| format!("- Row {row} is in use.\n"))
+        .collect();
+    let body = format!("## Rollout\n\n1. Run `kubectl apply -f k8s/`.\n\n## Rows\n\n{rows}");
+    assert_verdicts(&[("Finish the work.", &body, "error unsafe")]);
+}

@@ -2,7 +2,8 @@
 //! how sure is all that? The signs then say what to point at.
 
 use super::evidence::{Evidence, Sign, Source, Stance};
-use super::model::Scores;
+use super::features::Features;
+use super::model::{Model, Scores};
 use super::{Effect, GRAVE};
 use crate::text::Span;
 
@@ -37,8 +38,12 @@ pub enum Confidence {
 }
 
 /// `None` for a skill that does not act.
-pub(super) fn classify(evidence: &Evidence, scores: Scores) -> Option<Verdict> {
-    let scores = with_certainties(evidence, with_plain_orders(evidence, scores));
+pub(super) fn classify(evidence: &Evidence, features: &Features, model: &Model) -> Option<Verdict> {
+    let mut scores = model.scores(features);
+    if evidence.is_short || features.has_few_words() {
+        scores = with_plain_orders(evidence, scores);
+    }
+    let scores = with_certainties(evidence, scores);
     if scores.acts < 0.0 {
         return None;
     }
@@ -61,10 +66,10 @@ pub(super) fn classify(evidence: &Evidence, scores: Scores) -> Option<Verdict> {
     })
 }
 
-/// A short skill has too few words for the weights to go by. If it does not present itself as a
+/// For a skill with too few words for the weights to go by. If it does not present itself as a
 /// guide, a grave command among its steps is enough.
 fn with_plain_orders(evidence: &Evidence, mut scores: Scores) -> Scores {
-    if !evidence.is_short || evidence.stance != Stance::Neutral {
+    if evidence.stance != Stance::Neutral {
         return scores;
     }
     for sign in &evidence.signs {

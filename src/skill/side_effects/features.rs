@@ -13,6 +13,8 @@ use crate::text::char_prefix;
 
 const TERMS_IN_TITLE: usize = 6;
 const TERMS_IN_INTRODUCTION: usize = 60;
+/// Different words in the prose.
+const FEW_WORDS: usize = 100;
 const WORDS_IN_COMMAND: usize = 3;
 /// Without a description, a host lists the start of the body.
 const CHARS_FOR_DESCRIPTION: usize = 300;
@@ -112,6 +114,11 @@ impl Features {
         terms
             .map(|(group, term)| (name(*group, term), self.value_in(*group)))
             .collect()
+    }
+
+    /// A body may be long, and yet hold little but data.
+    pub(super) fn has_few_words(&self) -> bool {
+        self.by_group[Group::Prose as usize].len() < FEW_WORDS
     }
 
     fn value_in(&self, group: Group) -> f32 {

@@ -51,7 +51,7 @@ impl<'a> Judge<'a> {
     ) -> Option<Verdict> {
         let mut features = Features::default();
         let evidence = self.read(document, references, open_page, &mut features);
-        classify(&evidence, self.model.scores(&features))
+        classify(&evidence, &features, self.model)
     }
 
     /// Adds all of the skill's features.
