@@ -15,6 +15,7 @@ use crate::hosts::HostRef;
 use crate::paths;
 use crate::project::{Project, Skill};
 use crate::skill::Document;
+use crate::skill::references::{self, Reference};
 use crate::skill::side_effects::{Judge, Lexicon, Verdict, Vocabulary};
 
 /// What the config adds to the facts.
@@ -91,22 +92,29 @@ impl<'p> Facts<'p> {
             return None;
         }
         let document = self.project.open(skill)?;
-        let (judge, references) = (Judge::new(vocabulary.lexicon()), &skill.summary.references);
-        if !skill.summary.may_act && !judge.may_act(&document, references) {
-            return None;
+        if !skill.summary.may_act {
+            return self.side_effect_with(skill, &document);
         }
-        judge.verdict(&document, references, &|page| self.open_page(skill, page))
+        self.close_look(skill, &document, &skill.summary.references)
     }
 
     /// What the skill would do if `text` were its file's.
     pub fn side_effect_with(&self, skill: &Skill, text: &Document) -> Option<Verdict> {
-        let summary = text.summary();
-        let judge = Judge::new(self.lexicon(skill));
-        judge.may_act(text, &summary.references).then(|| {
-            judge.verdict(text, &summary.references, &|page| {
-                self.open_page(skill, page)
-            })
-        })?
+        let references = references::find(text);
+        if !Judge::new(self.lexicon(skill)).may_act(text, &references) {
+            return None;
+        }
+        self.close_look(skill, text, &references)
+    }
+
+    fn close_look(
+        &self,
+        skill: &Skill,
+        text: &Document,
+        references: &[Reference],
+    ) -> Option<Verdict> {
+        let open_page = |page: &str| self.open_page(skill, page);
+        Judge::new(self.lexicon(skill)).verdict(text, references, &open_page)
     }
 
     fn open_page(&self, skill: &Skill, page: &str) -> Option<Arc<Document>> {

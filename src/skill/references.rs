@@ -29,7 +29,7 @@ pub enum Form {
     Program,
 }
 
-pub(super) fn find(document: &Document) -> Vec<Reference> {
+pub fn find(document: &Document) -> Vec<Reference> {
     let (text, outline) = (&document.text, document.outline());
     let mut found: Vec<_> = outline
         .link_ends

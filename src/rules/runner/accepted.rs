@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Policy, Run};
+use crate::config::Accepted;
 use crate::project::Project;
 use crate::rules::Finding;
 use crate::rules::shared::Unused;
@@ -19,8 +20,7 @@ pub(super) fn apply(
     // By rule, path and subject: the most that a listing may overflow, and whether it was needed.
     let mut entries = FxHashMap::default();
     for entry in &policy.accepted {
-        let identity = [entry.rule.get_ref(), &entry.path, &entry.subject].map(String::clone);
-        let (most, _) = entries.entry(identity).or_insert((0, false));
+        let (most, _) = entries.entry(identity(entry)).or_insert((0, false));
         *most = entry.overflow.unwrap_or(usize::MAX).max(*most);
     }
     findings.retain(|finding| {
@@ -41,8 +41,7 @@ pub(super) fn apply(
     }
     let mut unused = Vec::new();
     for entry in &policy.accepted {
-        let identity = [entry.rule.get_ref(), &entry.path, &entry.subject].map(String::clone);
-        if let (_, false) = entries[&identity] {
+        if let (_, false) = entries[&identity(entry)] {
             unused.push(Unused::Entry {
                 rule: entry.rule.clone(),
                 path: entry.path.clone(),
@@ -50,6 +49,10 @@ pub(super) fn apply(
         }
     }
     unused
+}
+
+fn identity(entry: &Accepted) -> [String; 3] {
+    [entry.rule.get_ref(), &entry.path, &entry.subject].map(String::clone)
 }
 
 /// Any of them may stand in an entry.
