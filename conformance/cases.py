@@ -14,6 +14,10 @@ Case = dict[str, Any]
 PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
+def skill(name: str) -> str:
+    return f"---\nname: {name}\ndescription: Does {name}.\n---\nSteps.\n"
+
+
 def read_cases(files: list[str]) -> list[Case]:
     texts = [sys.stdin.read() if file == "-" else Path(file).read_text() for file in files]
     return [json.loads(line) for text in texts for line in text.split("\n") if line]
