@@ -17,13 +17,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand};
 
 use crate::engine::Workspace;
 use crate::files::{Environment, Person};
 use crate::fix::write::Interrupted;
-use crate::hosts::{self, HostRef};
+use crate::hosts::{self, HOSTS, HostRef};
 use crate::report::human::Look;
 use crate::setup::Flags;
 use crate::text::{printable, printable_lines};
@@ -100,7 +100,12 @@ struct Common {
 }
 
 fn host_parser() -> impl TypedValueParser<Value = HostRef> {
-    PossibleValuesParser::new(hosts::ids()).try_map(|id| hosts::by_id(&id))
+    PossibleValuesParser::new(
+        HOSTS
+            .iter()
+            .map(|host| PossibleValue::new(host.id).help(host.name)),
+    )
+    .try_map(|id| hosts::by_id(&id))
 }
 
 /// The choice of commands that print either for people or for programs.

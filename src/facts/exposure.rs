@@ -19,7 +19,7 @@ pub(super) fn of(project: &Project, preferences: &dyn Preferences, skill: &Skill
             && preferences.heeds(&skill.file.path, host.guard_name())
     };
     let mut hosts = project.hosts_where(skill, |appearance| appearance.entry.is_open_to_model());
-    hosts.retain(|host| !is_invited(*host));
+    hosts.retain(|host| !host.asks_consent && !is_invited(*host));
     hosts
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Such an agent may read a repository all the same, so a fix must not break what it reads.
 
-use super::HOSTS;
+use super::{HOSTS, HostRef};
 use crate::files::{Node, Tree};
 use crate::paths;
 
@@ -17,6 +17,7 @@ const PROMPTS: &[&str] = &[
     "qwen.md",
     "warp.md",
     "crush.md",
+    "soul.md",
     "copilot-instructions.md",
 ];
 
@@ -54,6 +55,7 @@ pub const HOST_FOLDERS: &[&str] = &[
     ".cursor",
     ".gemini",
     ".junie",
+    ".openclaw",
     ".opencode",
     ".pi",
     ".roo",
@@ -183,4 +185,12 @@ pub fn folder_name<'t>(tree: &'t Tree, file: &'t Node) -> &'t str {
 pub fn is_for_another_agent(tree: &Tree, file: &Node) -> bool {
     let site = paths::parent(&file.path).strip_suffix("/.agents/skills");
     site.is_some_and(|site| tree.get(&paths::join(site, ".openhands")).is_some())
+}
+
+/// Whether a path lies in a folder where one of `hosts` looks for a project's skills. A bare
+/// `skills` is no host's own: collections and plugins use it too.
+pub fn lies_in_a_root(path: &str, hosts: &[HostRef]) -> bool {
+    let path = format!("/{path}");
+    let mut roots = hosts.iter().flat_map(|host| host.roots);
+    roots.any(|root| root.starts_with('.') && path.contains(&format!("/{root}/")))
 }

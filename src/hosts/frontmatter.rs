@@ -1,6 +1,6 @@
 //! What hosts share in finding frontmatter, and in saying why they did not.
 
-use crate::skill::{Document, Fault, FaultKind};
+use crate::skill::{Document, Fault, FaultKind, Reading};
 use crate::syntax::yaml::{self, Yaml};
 use crate::text::{self, BOM, Span, span_in};
 
@@ -27,6 +27,37 @@ pub(super) fn between(
     Some(Block {
         yaml: first.len()..closing.start,
         body_start: closing.end,
+    })
+}
+
+/// The YAML between two lines of `---` and blanks, after a byte order mark or none.
+pub(super) fn between_plain_fences(text: &str) -> Option<Span> {
+    let is_fence = |line: &str| line.trim_end_matches([' ', '\t']) == "---";
+    Some(between(text, |line| is_fence(text::without_bom(line)), is_fence)?.yaml)
+}
+
+/// What `read` makes of a file whose lines end in a bare carriage return, for a host that takes
+/// those for line ends. `None` for any other file.
+pub(super) fn with_line_feeds(
+    document: &Document,
+    read: fn(&Document) -> Result<Reading, Fault>,
+) -> Option<Result<Reading, Fault>> {
+    let text = &document.text;
+    let first_line = &text[..text::next_line(text, 0)];
+    first_line
+        .trim_end()
+        .contains('\r')
+        .then(|| in_other_text(text.replace("\r\n", "\n").replace('\r', "\n"), read))
+}
+
+/// What `read` makes of a text that stands for a file's. Spans in it would not fit the file.
+pub(super) fn in_other_text(
+    text: String,
+    read: fn(&Document) -> Result<Reading, Fault>,
+) -> Result<Reading, Fault> {
+    read(&Document::from_text(text)).map_err(|fault| Fault {
+        span: 0..0,
+        ..fault
     })
 }
 

@@ -37,9 +37,18 @@ pub enum Guarding {
 pub struct Setting {
     pub file: String,
     pub keys: Vec<String>,
-    pub value: &'static str,
+    pub value: String,
+    pub hiding: Hiding,
     /// The file holds for this project alone.
     pub is_for_project: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hiding {
+    /// The value goes under a key of the skill's own, and the user can still start the skill.
+    ByOwnKey,
+    /// The value is added to a list of skills that nobody can start.
+    ByListOfDisabled,
 }
 
 /// A mistake in a guard file, with the change that mends it.

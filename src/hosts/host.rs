@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::transcript::Transcripts;
 use super::{
-    Entry, GuardFile, Guarding, Launch, Listing, Plugin, Setting, SkillFiles, Slip, guard,
+    Entry, GuardFile, Guarding, Launch, Listing, Offers, Setting, SkillFiles, Slip, guard,
 };
 use crate::files::{Environment, Node, Tree};
 use crate::paths;
@@ -41,8 +41,14 @@ pub trait Host: Sync + 'static {
     }
 
     /// The plugins that a folder offers to it.
-    fn plugins<'t>(&self, _tree: &'t Tree, _folder: &'t Node) -> Vec<Plugin<'t>> {
-        Vec::new()
+    fn plugins<'t>(&self, _tree: &'t Tree, _folder: &'t Node) -> Offers<'t> {
+        Offers::default()
+    }
+
+    /// Whether the skill in this file says that it was written for this host.
+    fn is_named_by(&self, tree: &Tree, skill_file: &Node) -> bool {
+        let guard_file = self.facts().guard_file.as_ref();
+        guard_file.is_some_and(|file| file.beside(tree, &skill_file.path).is_some())
     }
 
     /// The folders whose Markdown files instruct its model, in addition to its [`Instructions`].
@@ -72,7 +78,7 @@ pub trait Host: Sync + 'static {
         None
     }
 
-    /// A personal setting that hides an entry from the model, and leaves it for the user to start.
+    /// A setting that hides an entry from the model.
     fn setting_to_hide(&self, _entry: &Entry, _environment: &Environment) -> Option<Setting> {
         None
     }
@@ -95,8 +101,10 @@ pub struct Facts {
     pub name: &'static str,
     /// The release that was observed, or `None` for a host known only from its documentation.
     pub version: Option<&'static str>,
-    /// Files and folders that show a repository uses this host.
+    /// Files and folders that show a repository uses this host. `A + B` takes both.
     pub markers: &'static [&'static str],
+    /// Those that show only that it ships a plugin for this host, if `Host::plugins` finds one there.
+    pub plugin_markers: &'static [&'static str],
     /// The folders of a project in which it looks for skills.
     pub roots: &'static [&'static str],
     /// Its folders on a person's machine.
@@ -107,6 +115,8 @@ pub struct Facts {
     pub description_cap: Option<usize>,
     /// Whether `disable-model-invocation` in the frontmatter has any effect.
     pub reads_guard_key: bool,
+    /// Whether it asks the user before the model may start a skill, which then needs no guard.
+    pub asks_consent: bool,
     /// A file in the skill's folder that it reads for the guard instead.
     pub guard_file: Option<GuardFile>,
     pub instructions: Instructions,

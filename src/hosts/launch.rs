@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::listing::EntryFile;
 use super::walk::{Found, Walk, misnamed};
-use super::{Entry, HostRef, Listing, Problem, ProblemKind, Reason, Scope, State, conventions};
+use super::{Entry, HostRef, Listing, Plugin, Problem, ProblemKind, Scope, conventions};
 use crate::files::{Environment, Node, Tree};
 use crate::paths::{self, RealPath};
 use crate::skill::{Document, Fault, FaultKind, Reading, SKILL_FILE};
@@ -37,14 +37,6 @@ pub enum Install<'t> {
     Plugin(Plugin<'t>),
     /// Skills that lie in no host's folder.
     Collection(Vec<&'t Node>),
-}
-
-#[derive(Clone)]
-pub struct Plugin<'t> {
-    pub name: String,
-    pub folder: &'t Node,
-    /// Its entry in a marketplace, or null.
-    pub offer: Value,
 }
 
 /// How a host reads one kind of settings file.
@@ -103,6 +95,7 @@ impl<'t> Launch<'t> {
             cap: None,
             team_cap: None,
             shows_descriptions: true,
+            assumption: None,
             settings_files: std::mem::take(&mut notes.settings_files),
             problems: std::mem::take(&mut notes.problems),
             unread_plugins: std::mem::take(&mut notes.unread_plugins),
@@ -192,7 +185,21 @@ impl<'t> Launch<'t> {
         self.entries_read_by(host.id, &|document| host.read(document), found, scope)
     }
 
-    /// The same, for files that the host reads in another way. `reader` names that way.
+    /// The entry of the one file at `path`, whatever its name.
+    pub(super) fn entry_at(&self, path: &str, scope: Scope) -> Option<Entry> {
+        let file = self.tree.file(path)?;
+        self.entries(
+            vec![Found {
+                file,
+                path: path.to_owned(),
+                miss: None,
+            }],
+            scope,
+        )
+        .pop()
+    }
+
+    /// The same as `entries`, for files that the host reads in another way. `reader` names that way.
     pub(super) fn entries_read_by(
         &self,
         reader: &'static str,
@@ -261,27 +268,23 @@ fn entry(
     };
     let name = path.try_substr_from(name).unwrap_or_else(|| name.into());
 
-    let mut entry = Entry {
-        scope,
-        description: reading.description.clone(),
-        ..Entry::builtin(name, 0)
-    };
-    match miss {
-        Some(cause) => entry.refuse(cause),
-        None if reading.dropped().is_some() => entry.demote(State::NotLoaded, Reason::Fault),
-        None if reading.manual => entry.demote(State::Hidden, Reason::Guard),
-        None => {}
-    }
     let file = EntryFile {
         path: RealPath::clone(&file.path),
         summary: Arc::clone(tree.summary(file)),
-        reading,
+        reading: Arc::clone(&reading),
+        is_derived: false,
     };
-    Entry {
+    let mut entry = Entry {
         path,
+        scope,
         file: Some(file),
-        ..entry
+        ..Entry::builtin(name, 0)
+    };
+    if let Some(cause) = miss {
+        entry.refuse(cause);
     }
+    entry.take_reading(reading);
+    entry
 }
 
 /// Settings.
@@ -323,6 +326,7 @@ impl<'t> Launch<'t> {
             file: RealPath::clone(&file.path),
             span: error.span,
             message: format!("{} {}: {}", self.host.name, format.reaction, error.message),
+            details: Vec::new(),
             help: "correct it; until then none of its settings apply".into(),
         });
     }
@@ -356,9 +360,4 @@ pub(super) fn state_file(tree: &Tree, path: Option<String>) -> Value {
         return Value::Null;
     };
     json::parse(&tree.document_up_to(file, MAX_STATE_BYTES).text).unwrap_or_default()
-}
-
-/// The manifest at `path` in `folder`, if it is there and is JSON.
-pub(super) fn manifest<'t>(tree: &'t Tree, folder: &'t Node, path: &str) -> Option<Value> {
-    json::parse(&tree.document(tree.join(folder, path)?).text).ok()
 }

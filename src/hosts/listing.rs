@@ -7,9 +7,10 @@ use arcstr::{ArcStr, Substr};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::{HostRef, Problem};
+use super::{HostRef, Problem, ProblemKind};
+use crate::files::Node;
 use crate::paths::RealPath;
-use crate::skill::{Reading, Summary};
+use crate::skill::{Document, Reading, Summary};
 
 pub struct Listing {
     pub(crate) host: HostRef,
@@ -30,6 +31,8 @@ pub struct Listing {
     pub(crate) problems: Vec<Problem>,
     /// Enabled plugins whose skills could not be read.
     pub unread_plugins: Vec<String>,
+    /// What had to be taken for granted, as a sentence.
+    pub assumption: Option<String>,
 }
 
 pub struct Budget {
@@ -89,6 +92,8 @@ pub(super) struct EntryFile {
     pub path: RealPath,
     pub summary: Arc<Summary>,
     pub reading: Arc<Reading>,
+    /// The entry is only declared in this file, or made from it.
+    pub is_derived: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -171,6 +176,11 @@ impl Entry {
     /// The real file, or the link or folder that stands in its way. `None` for a built-in skill.
     pub fn file(&self) -> Option<&RealPath> {
         Some(&self.file.as_ref()?.path)
+    }
+
+    /// The same, unless it is a workflow or another entry that no rule judges.
+    pub(crate) fn skill_file(&self) -> Option<&RealPath> {
+        Some(&self.file.as_ref().filter(|file| !file.is_derived)?.path)
     }
 
     pub(crate) fn reading(&self) -> Option<&Reading> {
@@ -260,6 +270,38 @@ impl Entry {
         }
     }
 
+    /// One that no skill's file stands for, such as a command that is written in a manifest. No rule
+    /// judges it, but it takes room.
+    pub(super) fn declared_in(file: &Node, name: &str, scope: Scope, reading: Reading) -> Self {
+        let summary = Arc::clone(Document::from_text(String::new()).summary());
+        let mut entry = Self {
+            path: file.path.clone(),
+            scope,
+            is_command: true,
+            file: Some(EntryFile {
+                path: file.path.clone(),
+                summary,
+                reading: Arc::default(),
+                is_derived: true,
+            }),
+            ..Self::builtin(name, 0)
+        };
+        entry.take_reading(reading.into());
+        entry
+    }
+
+    pub(super) fn take_reading(&mut self, reading: Arc<Reading>) {
+        self.description = reading.description.clone().filter(|_| self.is_listed());
+        if reading.dropped().is_some() {
+            self.demote(State::NotLoaded, Reason::Fault);
+        } else if reading.manual {
+            self.demote(State::Hidden, Reason::Guard);
+        }
+        if let Some(file) = &mut self.file {
+            file.reading = reading;
+        }
+    }
+
     pub(super) fn summary(&self) -> Option<&Summary> {
         Some(&self.file.as_ref()?.summary)
     }
@@ -343,6 +385,24 @@ impl Listing {
 
     pub fn limit(&self) -> Option<usize> {
         self.budget.as_ref().map(|budget| budget.limit)
+    }
+
+    /// Why a whole file, plugin or path plays no part in it, each as a sentence without its stop.
+    pub fn refusals(&self) -> impl Iterator<Item = &str> {
+        let is_refusal = |problem: &&Problem| {
+            matches!(
+                problem.kind,
+                ProblemKind::Discarded { .. }
+                    | ProblemKind::BrokenPath {
+                        is_harmless: false,
+                        ..
+                    }
+            )
+        };
+        self.problems
+            .iter()
+            .filter(is_refusal)
+            .map(|problem| &*problem.message)
     }
 
     /// The entries that are not built in.

@@ -11,6 +11,7 @@ mod guard;
 mod host;
 mod launch;
 mod listing;
+mod manifest;
 mod problem;
 pub mod transcript;
 mod walk;
@@ -20,13 +21,16 @@ mod claude_code;
 mod codex;
 mod copilot;
 mod cursor;
+mod gemini;
+mod openclaw;
 mod opencode;
 mod pi;
 
-pub use guard::{GuardFile, Guarding, Setting, SkillFiles, Slip, SlipKind, guard_on};
+pub use guard::{GuardFile, Guarding, Hiding, Setting, SkillFiles, Slip, SlipKind, guard_on};
 pub use host::{Facts, Home, Host, HostRef, Instructions, UseCount, UseCounts};
-pub use launch::{Install, Launch, Plugin};
+pub use launch::{Install, Launch};
 pub use listing::{Budget, Entry, Listing, Raise, Reason, Scope, SettingEffect, State, Unit};
+pub use manifest::{Offers, Plugin};
 pub use problem::{MovableCap, Problem, ProblemKind};
 
 use crate::text;
@@ -37,6 +41,8 @@ pub static HOSTS: &[HostRef] = &[
     &codex::Codex,
     &copilot::Copilot,
     &cursor::Cursor,
+    &gemini::Gemini,
+    &openclaw::OpenClaw,
     &opencode::OpenCode::Two,
     &opencode::OpenCode::One,
     &pi::Pi,

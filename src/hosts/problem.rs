@@ -8,17 +8,22 @@ pub struct Problem {
     pub file: RealPath,
     pub span: Span,
     pub message: String,
+    pub details: Vec<String>,
     pub help: String,
 }
 
 pub enum ProblemKind {
-    /// The host throws the file away.
+    /// The host throws the file away, or the plugin that it is the manifest of.
     Discarded {
         /// The text that it would accept, if that is plain.
         mended: Option<String>,
     },
-    /// A manifest that keeps a plugin's skills from loading.
-    VoidPlugin,
+    /// A path in a manifest leads nowhere, or has a form that the host refuses.
+    BrokenPath {
+        mended: Option<String>,
+        /// Nothing is known to be lost by it.
+        is_harmless: bool,
+    },
     /// A limit for descriptions under a key that the host does not read.
     IgnoredCap(Option<MovableCap>),
     /// A setting for one skill that reaches none.

@@ -25,6 +25,8 @@ const SHELVES: &[&str] = &[
 pub(super) struct Walk {
     /// How many folders below the root a `SKILL.md` counts.
     pub depth: RangeInclusive<usize>,
+    /// How many of one folder's subfolders it goes into.
+    pub breadth: usize,
     /// Whether it goes into a folder of this name.
     pub enters: fn(&str) -> bool,
     /// Whether it looks for more skills in a skill's folder.
@@ -57,6 +59,7 @@ pub(super) fn misnamed(name: &str) -> String {
 impl Walk {
     pub const DEFAULT: Self = Self {
         depth: ANY_DEPTH,
+        breadth: usize::MAX,
         enters: is_visible,
         inside_skills: false,
         linked_files: true,
@@ -108,6 +111,7 @@ struct Walker<'t, 'w> {
 struct Way {
     in_skill: bool,
     through_link: bool,
+    past_breadth: bool,
 }
 
 impl<'t> Walker<'t, '_> {
@@ -135,7 +139,10 @@ impl<'t> Walker<'t, '_> {
             return;
         }
         self.trail.push(&folder.path);
+        let mut subfolders = 0;
         for entry in self.tree.entries(folder) {
+            subfolders += usize::from(entry.kind != Kind::File && (self.walk.enters)(entry.name()));
+            way.past_breadth |= subfolders > self.walk.breadth;
             let is_taken = counts_here && entry.name() == SKILL_FILE;
             let is_a_skills_asset = way.in_skill && entry.kind == Kind::File;
             if !is_taken && !is_a_skills_asset {
@@ -211,6 +218,14 @@ impl<'t> Walker<'t, '_> {
                 format!(
                     "it lies {depth} folders below `{}`, and the search ends at {deepest}",
                     paths::name(self.root)
+                ),
+            ),
+            Ok(real) if way.past_breadth => self.miss(
+                real,
+                path,
+                format!(
+                    "the search ends after {} folders side by side",
+                    self.walk.breadth
                 ),
             ),
             Ok(real) if entry.kind == Kind::Link && !self.walk.linked_files => self.miss(

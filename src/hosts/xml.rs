@@ -23,7 +23,10 @@ fn added_by_escape(byte: u8) -> usize {
 }
 
 /// A `<skill>` element, one field a line.
-pub(super) fn skill_element(indent: &str, fields: [(&str, &str); 3]) -> String {
+pub(super) fn skill_element<const FIELDS: usize>(
+    indent: &str,
+    fields: [(&str, &str); FIELDS],
+) -> String {
     let fields = fields.map(|(tag, text)| format!("{indent}  <{tag}>{text}</{tag}>\n"));
     format!("{indent}<skill>\n{}{indent}</skill>\n", fields.concat())
 }

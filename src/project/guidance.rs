@@ -52,6 +52,16 @@ impl<'t> Project<'t> {
             .collect()
     }
 
+    /// Those that the walk has met, and the further ones of the chosen hosts.
+    pub(super) fn find_instructions(&self) -> Vec<&'t Node> {
+        let further = self.hosts.iter().flat_map(|host| host.instructions.more);
+        let mut files = self.survey.instructions.clone();
+        files.extend(further.filter_map(|path| self.tree.file(path)));
+        files.sort_by_key(|file| &file.path);
+        files.dedup_by_key(|file| &file.path);
+        files
+    }
+
     pub(super) fn find_guidance(&self) -> Vec<&'t Node> {
         let tree = self.tree;
         let mut files: Vec<_> = self

@@ -33,7 +33,8 @@ use twins::Twins;
 
 use crate::config::Globs;
 use crate::files::{Node, Tree};
-use crate::hosts::{self, Entry, HostRef, Listing, SkillFiles};
+use crate::hosts::detect::{self, Chosen, Offered, Signs};
+use crate::hosts::{self, Entry, HOSTS, HostRef, Listing, Problem, SkillFiles};
 use crate::skill::Document;
 
 /// What to look at, from the flags and the config.
@@ -60,6 +61,7 @@ pub struct Project<'t> {
     pub guidance: Vec<&'t Node>,
     /// What this run could not see, in words.
     pub notices: Vec<String>,
+    offered: Vec<Offered<'t>>,
     by_name: skills::ByName<'t>,
     survey: Survey<'t>,
     exclude: Globs,
@@ -94,15 +96,31 @@ impl<'t> Project<'t> {
     /// The whole repository.
     pub fn load(tree: &'t Tree, request: &Request) -> Self {
         let survey = Survey::take(tree);
-        let mut hosts = request.hosts.clone();
-        if hosts.is_empty() {
-            hosts = hosts::detect::in_repository(tree, &survey.sites, &survey.skill_files);
-        }
-        let views = Views::of_repository(tree, &survey, &hosts, request);
+        let is_named = !request.hosts.is_empty();
+        let mut offered =
+            targets::offered(tree, &survey, if is_named { &request.hosts } else { HOSTS });
+        let chosen = if is_named {
+            Chosen::named(&request.hosts)
+        } else {
+            let Survey {
+                sites, skill_files, ..
+            } = &survey;
+            detect::in_repository(
+                tree,
+                &Signs {
+                    sites,
+                    skill_files,
+                    offered: &offered,
+                },
+            )
+        };
+        offered.retain(|offered| chosen.all.contains(&offered.host));
+        let views = Views::of_repository(tree, &survey, &offered, &chosen, request);
         let notices = notices::of(tree, &survey, &views);
         Self {
             notices,
-            ..Self::new(tree, hosts, views, survey, request)
+            offered,
+            ..Self::new(tree, chosen.all, views, survey, request)
         }
     }
 
@@ -130,9 +148,10 @@ impl<'t> Project<'t> {
             views: views.all,
             twins: Twins::among(tree, listed_files.chain(survey.skill_files.iter().copied())),
             skills,
-            instructions: survey.instructions.clone(),
+            instructions: Vec::new(),
             guidance: Vec::new(),
             notices: Vec::new(),
+            offered: Vec::new(),
             by_name,
             survey,
             exclude: request.exclude.clone(),
@@ -140,6 +159,7 @@ impl<'t> Project<'t> {
             callers: Callers::default(),
             links: Links::default(),
         };
+        project.instructions = project.find_instructions();
         project.guidance = project.find_guidance();
         project.callers = project.find_callers();
         project
@@ -158,6 +178,20 @@ impl<'t> Project<'t> {
                 entry: &listing.entries[place.entry as usize],
             }
         })
+    }
+
+    /// What each host has found wrong with settings, manifests and marketplaces.
+    pub fn problems(&self) -> impl Iterator<Item = (&Problem, HostRef)> {
+        let of_listings = self
+            .views
+            .iter()
+            .map(|view| (&view.listing.problems, view.listing.host));
+        let of_marketplaces = self
+            .offered
+            .iter()
+            .map(|offered| (&offered.offers.problems, offered.host));
+        let all = of_listings.chain(of_marketplaces);
+        all.flat_map(|(problems, host)| problems.iter().map(move |problem| (problem, host)))
     }
 
     /// The hosts in whose listings the skill appears as `test` says.

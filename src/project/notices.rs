@@ -31,6 +31,11 @@ pub(super) fn of(tree: &Tree, survey: &Survey, views: &Views) -> Vec<String> {
              bound: {plugins}."
         ));
     }
+    let assumptions = views
+        .all
+        .iter()
+        .filter_map(|view| view.listing.assumption.clone());
+    notices.extend(BTreeSet::from_iter(assumptions));
     if views.for_other_hosts > 0 {
         let skills = count(views.for_other_hosts, "skill");
         notices.push(format!(

@@ -141,7 +141,7 @@ fn of_entries<'t>(tree: &'t Tree, views: &Views<'t>, origins: &Origins<'t>) -> V
     let mut skills = Vec::with_capacity(files.len());
     for (view_number, view) in (0..).zip(&views.all) {
         for (entry_number, entry) in (0..).zip(&view.listing.entries) {
-            let Some((file, position)) = entry.file().and_then(|path| files.get_mut(&**path))
+            let Some((file, position)) = entry.skill_file().and_then(|path| files.get_mut(&**path))
             else {
                 continue;
             };

@@ -82,6 +82,22 @@ impl<'t> Survey<'t> {
         survey
     }
 
+    /// The sites, and each folder above a skill's, since a manifest need not lie in a dot folder.
+    pub fn possible_plugins(&self, tree: &'t Tree) -> Vec<&'t Node> {
+        let mut folders = self.sites.clone();
+        let mut seen = FxHashSet::from_iter(folders.iter().map(|site| &*site.path));
+        for skill in &self.skill_files {
+            let above = paths::ancestors(&skill.path).skip(2);
+            let new = above.take_while(|folder| folder.len() > tree.environment.root.len());
+            folders.extend(
+                new.filter(|folder| seen.insert(folder))
+                    .filter_map(|folder| tree.get(folder)),
+            );
+        }
+        folders.sort_by_key(|folder| &folder.path);
+        folders
+    }
+
     /// With no walk: only the person's own instructions, and the project's from the working folder
     /// upward.
     pub fn at_cwd(tree: &'t Tree) -> Self {

@@ -7,6 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Request;
 use super::survey::Survey;
 use crate::files::{Node, Tree};
+use crate::hosts::conventions::lies_in_a_root;
+use crate::hosts::detect::{self, Chosen, Offered};
 use crate::hosts::{HOSTS, HostRef, Install, Launch, Listing, Plugin};
 use crate::paths::{self, RealPath};
 use crate::skill::SKILL_FILE;
@@ -71,13 +73,16 @@ impl<'t> Views<'t> {
     pub fn of_repository(
         tree: &'t Tree,
         survey: &Survey<'t>,
-        hosts: &[HostRef],
+        offered: &[Offered<'t>],
+        chosen: &Chosen,
         request: &Request,
     ) -> Self {
-        let mut in_folders = at_cwd(tree, hosts);
-        in_folders.extend(in_other_folders(tree, &survey.sites, hosts));
+        let hosts = &chosen.all;
+        let mut in_folders = at_cwd(tree, &chosen.in_use);
+        in_folders.extend(in_other_folders(tree, &survey.sites, chosen));
         let mut views = Self::list(tree, in_folders, request);
-        let of_plugins = Self::list(tree, with_plugins(tree, &survey.sites, hosts), request);
+        let of_plugins = Self::list(tree, with_plugins(tree, offered), request);
+
         views.extend(of_plugins.without_idle_plugins());
         tell_namesakes_apart(tree, &mut views.all);
         let mut with_collections = Vec::new();
@@ -244,18 +249,18 @@ fn at_cwd<'t>(tree: &'t Tree, hosts: &[HostRef]) -> Vec<Start<'t>> {
 }
 
 /// Each other folder in which a host has skills of its own.
-fn in_other_folders<'t>(tree: &'t Tree, sites: &[&'t Node], hosts: &[HostRef]) -> Vec<Start<'t>> {
+fn in_other_folders<'t>(tree: &'t Tree, sites: &[&'t Node], chosen: &Chosen) -> Vec<Start<'t>> {
     let mut starts = Vec::new();
     for &site in sites
         .iter()
         .filter(|site| site.path != working_folder(tree).path)
     {
-        for &host in hosts {
-            if host
-                .roots
-                .iter()
-                .any(|root| tree.join(site, root).is_some())
-            {
+        for &host in &chosen.all {
+            let is_marked = detect::is_marked(tree, host, site);
+            let has_skills = |root: &&str| {
+                (is_marked || root.starts_with('.')) && tree.join(site, root).is_some()
+            };
+            if (is_marked || chosen.in_use.contains(&host)) && host.roots.iter().any(has_skills) {
                 starts.push(Start {
                     host,
                     cwd: site,
@@ -267,22 +272,46 @@ fn in_other_folders<'t>(tree: &'t Tree, sites: &[&'t Node], hosts: &[HostRef]) -
     starts
 }
 
-fn with_plugins<'t>(tree: &'t Tree, sites: &[&'t Node], hosts: &[HostRef]) -> Vec<Start<'t>> {
+/// What each folder that may be a plugin or a marketplace offers to each of `hosts`.
+pub(super) fn offered<'t>(
+    tree: &'t Tree,
+    survey: &Survey<'t>,
+    hosts: &[HostRef],
+) -> Vec<Offered<'t>> {
+    let in_folder = |&folder| {
+        let of_hosts = hosts.iter().map(move |&host| Offered {
+            host,
+            folder,
+            offers: host.plugins(tree, folder),
+        });
+        of_hosts.filter(|offered| {
+            !offered.offers.plugins.is_empty() || !offered.offers.problems.is_empty()
+        })
+    };
+    survey
+        .possible_plugins(tree)
+        .par_iter()
+        .flat_map_iter(in_folder)
+        .collect()
+}
+
+fn with_plugins<'t>(tree: &'t Tree, offered: &[Offered<'t>]) -> Vec<Start<'t>> {
     let mut starts = Vec::new();
     let mut seen = FxHashSet::default();
-    for site in sites {
-        for &host in hosts {
-            for plugin in host.plugins(tree, site) {
-                // A marketplace comes before the folders below it, so its offer stands for a plugin
-                // with a manifest too.
-                let is_new = seen.insert((host.id, &plugin.folder.path));
-                if is_new || !plugin.offer.is_null() {
-                    starts.push(Start {
-                        host,
-                        cwd: tree.root(),
-                        install: Some(Install::Plugin(plugin)),
-                    });
-                }
+    for &Offered {
+        host, ref offers, ..
+    } in offered
+    {
+        for plugin in &offers.plugins {
+            // A marketplace comes before the folders below it, so its offer stands for a plugin
+            // with a manifest too.
+            let is_new = seen.insert((host.id, &plugin.folder.path));
+            if is_new || plugin.is_in_a_marketplace() {
+                starts.push(Start {
+                    host,
+                    cwd: tree.root(),
+                    install: Some(Install::Plugin(plugin.clone())),
+                });
             }
         }
     }
@@ -308,14 +337,6 @@ fn tell_namesakes_apart(tree: &Tree, views: &mut [View]) {
 
 fn files_in(listing: &Listing) -> impl Iterator<Item = &RealPath> {
     listing.entries.iter().filter_map(|entry| entry.file())
-}
-
-fn lies_in_a_root(path: &str, hosts: &[HostRef]) -> bool {
-    let path = format!("/{path}");
-    hosts
-        .iter()
-        .flat_map(|host| host.roots)
-        .any(|root| path.contains(&format!("/{root}/")))
 }
 
 /// Outside a `skills` folder, the file must have the exact name, and must not be an asset of a

@@ -26,7 +26,11 @@ pub enum Detail {
 }
 
 pub fn render(ledger: &Ledger, detail: Detail) -> String {
-    let is_telling = |page: &&Page| !ledger.has_skills || page.own_rows().next().is_some();
+    let is_telling = |page: &&Page| {
+        !ledger.has_skills
+            || page.own_rows().next().is_some()
+            || page.listing.refusals().next().is_some()
+    };
     let pages: Vec<_> = ledger.pages.iter().filter(is_telling).collect();
     let mut out: String = pages
         .par_iter()
@@ -55,6 +59,7 @@ fn section(ledger: &Ledger, page: &Page, detail: Detail) -> String {
 fn heading(page: &Page) -> Vec<String> {
     let listing = &page.listing;
     let mut lines = vec![title(page), format!("  {}", gauge(listing))];
+    lines.extend(listing.refusals().map(|refusal| format!("  {refusal}.")));
     let built_ins = listing.cost_of_built_ins();
     if built_ins > 0 {
         lines.push(format!("  Built-in skills take {}.", thousands(built_ins)));

@@ -24,6 +24,7 @@ struct Listing<'a> {
     entries: Vec<Item<'a>>,
     not_loaded: Vec<Item<'a>>,
     unread_plugins: &'a [String],
+    refusals: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -85,6 +86,7 @@ fn listing<'a>(ledger: &Ledger, page: &'a Page) -> Listing<'a> {
         entries: items(true),
         not_loaded: items(false),
         unread_plugins: &listing.unread_plugins,
+        refusals: listing.refusals().collect(),
     }
 }
 

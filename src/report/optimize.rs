@@ -33,7 +33,12 @@ pub fn human(optimization: &Optimization, environment: &Environment, run: Option
         lines.extend(optimization.savings.iter().flat_map(saving_lines));
     }
     lines.extend_from_slice(&optimization.notices);
-    lines.push(what_next(run, has_edits));
+    let stay_startable = optimization
+        .plan
+        .steps
+        .iter()
+        .all(|step| step.turned_off_on.is_empty());
+    lines.push(what_next(run, has_edits, stay_startable));
     printable_lines(lines)
 }
 
@@ -45,6 +50,11 @@ fn step_lines(step: &Step, verb: &str, environment: &Environment) -> Vec<String>
             FILES_SHOWN,
         );
         lines.push(format!("{verb} {}: {files}", step.name));
+        for host in &step.turned_off_on {
+            lines.push(format!(
+                "  {host} can only turn it off, so there it cannot be started by hand either."
+            ));
+        }
         if let Some(caveat) = &step.caveat {
             lines.push(format!("  It may have gone unused because {caveat}."));
         }
@@ -70,9 +80,14 @@ fn saving_lines(saving: &Saving) -> Vec<String> {
     lines
 }
 
-fn what_next(run: Option<&str>, has_edits: bool) -> String {
+fn what_next(run: Option<&str>, has_edits: bool, stay_startable: bool) -> String {
     if let Some(id) = run {
-        return format!("Each can still be started by hand. `skillfit undo {id}` takes this back.");
+        let comfort = if stay_startable {
+            "Each can still be started by hand. "
+        } else {
+            ""
+        };
+        return format!("{comfort}`skillfit undo {id}` takes this back.");
     }
     if !has_edits {
         return "Nothing to hide. `skillfit audit` gives the reasons.".to_owned();

@@ -25,7 +25,7 @@ const LIMIT_KEY: &str = "max-chars";
 fn check(cx: &Context, out: &mut Vec<Finding>) {
     for (problem, finding) in problems::in_settings(cx) {
         let fix = match &problem.kind {
-            ProblemKind::Discarded { .. } | ProblemKind::VoidPlugin => continue,
+            ProblemKind::Discarded { .. } | ProblemKind::BrokenPath { .. } => continue,
             ProblemKind::IneffectiveOverride { skill, .. }
                 if applies_further_down(cx, skill, &finding.hosts) =>
             {
@@ -38,8 +38,7 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
             ProblemKind::IgnoredCap(cap) => cap.as_ref().and_then(|cap| move_cap(cx, problem, cap)),
             ProblemKind::Ignored => None,
         };
-        let settings = cx.tree.text(&problem.file).unwrap_or_default();
-        out.push(finding.key(&settings[problem.span.clone()]).fix(fix));
+        out.push(finding.key(problems::written(cx, problem)).fix(fix));
     }
     if cx.hosts.iter().any(|host| !host.reads_guard_key) {
         out.par_extend(

@@ -1,9 +1,8 @@
 //! A settings file or a manifest that its host throws away as a whole.
 
-use super::shared::{Context, Finding, Fix, Safety, problems};
+use super::shared::{Context, Finding, Severity, problems};
 use super::{Check, Level, OptionsType, Rule};
-use crate::change::Change;
-use crate::hosts::{Problem, ProblemKind};
+use crate::hosts::ProblemKind;
 
 pub static RULE: Rule = Rule {
     id: "invalid-settings",
@@ -15,22 +14,23 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Vec<Finding>) {
     for (problem, finding) in problems::in_settings(cx) {
-        let finding = finding.must_be_mended(true);
-        match &problem.kind {
-            ProblemKind::Discarded {
-                mended: Some(mended),
-            } => out.push(finding.fix(fix(cx, problem, mended))),
-            ProblemKind::Discarded { mended: None } | ProblemKind::VoidPlugin => out.push(finding),
-            _ => {}
-        }
+        let ProblemKind::Discarded { mended } = &problem.kind else {
+            continue;
+        };
+        let title = "make the file valid, which brings all that it holds to life";
+        let fix = problems::rewrite(cx, problem, mended.as_deref(), title);
+        // One marketplace can have a fault for each of its plugins.
+        let plugin = problem
+            .message
+            .split_once("the plugin `")
+            .and_then(|(_, rest)| rest.split('`').next());
+        let is_certain = finding.hosts.iter().any(|host| host.is_observed());
+        out.push(
+            finding
+                .graded(Severity::error_if(is_certain))
+                .must_be_mended(true)
+                .key(plugin.unwrap_or_default())
+                .fix(fix),
+        );
     }
-}
-
-fn fix(cx: &Context, problem: &Problem, mended: &str) -> Option<Fix> {
-    let change = Change::rewrite(&problem.file, cx.tree.text(&problem.file)?, mended);
-    Some(Fix::new(
-        Safety::Unsafe,
-        "make the file valid, which brings all that it holds to life",
-        vec![change],
-    ))
 }

@@ -124,22 +124,22 @@ fn finding(cx: &Context, view: &View, overflow: Overflow) -> Option<Finding> {
     let ranked = heaviest_first(cx, listing);
     let heaviest = ranked.first()?;
     let raise = budget.raise.as_ref().filter(|_| view.target.is_folder());
-    let finding = Finding::at_field(
-        cx.skill_at(heaviest.file()?)?,
-        "description",
-        title(view, overflow),
-    )
-    .label(format!(
-        "the heaviest entry: {} {}",
-        thousands(heaviest.full_cost),
-        budget.unit
-    ))
-    .details([arithmetic(listing, budget, overflow)])
-    .details(LOSSES.iter().filter_map(|loss| loss.victims(listing)))
-    .hosts([listing.host])
-    .help(ways_out(view, &ranked, raise, overflow))
-    .key(identity(view))
-    .fix(raise.and_then(|raise| fix(cx, raise)));
+    let file = heaviest.file()?;
+    let span = cx
+        .skill_at(file)
+        .map_or(0..0, |skill| skill.frontmatter.span_of("description"));
+    let finding = Finding::new(file, span, title(view, overflow))
+        .label(format!(
+            "the heaviest entry: {} {}",
+            thousands(heaviest.full_cost),
+            budget.unit
+        ))
+        .details([arithmetic(listing, budget, overflow)])
+        .details(LOSSES.iter().filter_map(|loss| loss.victims(listing)))
+        .hosts([listing.host])
+        .help(ways_out(view, &ranked, raise, overflow))
+        .key(identity(view))
+        .fix(raise.and_then(|raise| fix(cx, raise)));
     Some(Finding {
         overflow: Some(overflow),
         ..finding

@@ -9,6 +9,7 @@ mod shared;
 mod body_over_compaction_cap;
 mod body_too_long;
 mod broken_frontmatter;
+mod broken_manifest_path;
 mod broken_reference;
 mod code_in_description;
 mod copies_disagree;
@@ -61,6 +62,7 @@ pub static RULES: &[&Rule] = &[
     &unreachable_skill::RULE,
     &hidden_skill_called::RULE,
     &invalid_settings::RULE,
+    &broken_manifest_path::RULE,
     &ineffective_setting::RULE,
     &broken_reference::RULE,
     &script_not_executable::RULE,

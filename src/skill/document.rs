@@ -17,6 +17,8 @@ pub struct Document {
     /// Invalid UTF-8 stands as U+FFFD, as most hosts have it.
     pub text: String,
     pub condition: Condition,
+    /// The text of a file that a byte order mark shows to be UTF-16 or UTF-32. Few hosts read that.
+    pub wide_text: Option<String>,
     frontmatter: OnceLock<Arc<Frontmatter>>,
     outline: OnceLock<Outline>,
     summary: OnceLock<Arc<Summary>>,
@@ -60,6 +62,28 @@ fn is_utf16(bytes: &[u8]) -> bool {
     )
 }
 
+fn wide_text(bytes: &[u8]) -> Option<String> {
+    let of_utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&Vec::from_iter(
+            rest.as_chunks().0.iter().copied().map(unit),
+        ))
+    };
+    let of_utf32 = |rest: &[u8], unit: fn([u8; 4]) -> u32| {
+        rest.as_chunks()
+            .0
+            .iter()
+            .filter_map(|bytes| char::from_u32(unit(*bytes)))
+            .collect()
+    };
+    match bytes {
+        [0xFF, 0xFE, 0, 0, rest @ ..] => Some(of_utf32(rest, u32::from_le_bytes)),
+        [0, 0, 0xFE, 0xFF, rest @ ..] => Some(of_utf32(rest, u32::from_be_bytes)),
+        [0xFF, 0xFE, rest @ ..] => Some(of_utf16(rest, u16::from_le_bytes)),
+        [0xFE, 0xFF, rest @ ..] => Some(of_utf16(rest, u16::from_be_bytes)),
+        _ => None,
+    }
+}
+
 impl Document {
     pub fn new(bytes: Vec<u8>) -> Self {
         let mut condition = Condition {
@@ -67,6 +91,7 @@ impl Document {
             is_utf16: is_utf16(&bytes),
             ..Condition::default()
         };
+        let wide_text = wide_text(&bytes);
         let text = String::from_utf8(bytes).unwrap_or_else(|error| {
             condition.invalid_utf8 = Some(error.utf8_error().valid_up_to());
             String::from_utf8_lossy(error.as_bytes()).into_owned()
@@ -74,6 +99,7 @@ impl Document {
         Self {
             text,
             condition,
+            wide_text,
             ..Self::default()
         }
     }

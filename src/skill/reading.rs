@@ -12,12 +12,16 @@ pub struct Reading {
     pub description: Option<Substr>,
     /// The host found no description and took the start of the body.
     pub from_body: bool,
+    /// The host has added a text on when to use the skill.
+    pub says_when: bool,
     /// The frontmatter keeps the skill from the model.
     pub manual: bool,
     /// The frontmatter keeps the skill from the user.
     pub model_only: bool,
     /// The skill is listed only once a file that matches its `paths` is read.
     pub waits_on_paths: bool,
+    /// What the skill needs of a machine to be listed there, in the host's own terms.
+    pub gates: Option<Box<serde_json::Value>>,
     /// The YAML was invalid, and the host's own repair got it through.
     pub repaired: bool,
     pub fault: Option<Fault>,

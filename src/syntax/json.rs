@@ -1,7 +1,7 @@
 //! JSON settings: reading them as hosts do, and editing them without disturbing their layout.
 
-use jsonc_parser::common::Ranged;
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::common::{Range, Ranged};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, ast};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -21,6 +21,17 @@ const JSONC: ParseOptions = ParseOptions {
     allow_bare_decimal_point_numbers: false,
     allow_non_finite_numbers: false,
     allow_extended_string_escapes: false,
+};
+
+const JSON5: ParseOptions = ParseOptions {
+    allow_loose_object_property_names: true,
+    allow_single_quoted_strings: true,
+    allow_hexadecimal_numbers: true,
+    allow_unary_plus_numbers: true,
+    allow_bare_decimal_point_numbers: true,
+    allow_non_finite_numbers: true,
+    allow_extended_string_escapes: true,
+    ..JSONC
 };
 
 /// Strict JSON, after an optional byte order mark.
@@ -47,8 +58,26 @@ fn located(source: &str, error: &serde_json::Error) -> SyntaxError {
 }
 
 pub fn parse_with_comments(source: &str) -> Result<Value, SyntaxError> {
+    parse_loosely(source, &JSONC)
+}
+
+pub fn parse_with_comments_only(source: &str) -> Result<Value, SyntaxError> {
+    parse_loosely(
+        source,
+        &ParseOptions {
+            allow_trailing_commas: false,
+            ..JSONC
+        },
+    )
+}
+
+pub fn parse_json5(source: &str) -> Result<Value, SyntaxError> {
+    parse_loosely(source, &JSON5)
+}
+
+fn parse_loosely(source: &str, options: &ParseOptions) -> Result<Value, SyntaxError> {
     let json = without_bom(source);
-    jsonc_parser::parse_to_serde_value(json, &JSONC).map_err(|error| {
+    jsonc_parser::parse_to_serde_value(json, options).map_err(|error| {
         let at = source.floor_char_boundary(source.len() - json.len() + error.range().start);
         SyntaxError {
             message: error.kind().to_string(),
@@ -66,13 +95,20 @@ pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
         .filter_map(Value::as_str)
 }
 
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
 pub fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
 
+/// The key of a list's item is its position.
 pub fn at<'a>(value: &'a Value, keys: &[impl AsRef<str>]) -> Option<&'a Value> {
-    keys.iter()
-        .try_fold(value, |value, key| value.get(key.as_ref()))
+    keys.iter().try_fold(value, |value, key| match value {
+        Value::Array(items) => items.get(key.as_ref().parse::<usize>().ok()?),
+        _ => value.get(key.as_ref()),
+    })
 }
 
 /// Lays `high` over `low`, object by object.
@@ -86,56 +122,75 @@ pub fn merge(low: &mut Value, high: Value) {
     }
 }
 
-/// Where the keys of a JSON text are written.
-pub struct KeySpans<'a> {
-    source: &'a str,
-    top: Members,
-}
-
-/// By key: where it is written, and the members of its value.
+/// Where the keys and values of a JSON text are written.
 #[derive(Default)]
-struct Members(FxHashMap<String, (Span, Members)>);
-
-impl<'a> KeySpans<'a> {
-    pub fn of(source: &'a str) -> Self {
-        let parsed = jsonc_parser::parse_to_ast(without_bom(source), &Default::default(), &JSONC);
-        let root = parsed.ok().and_then(|parsed| parsed.value);
-        Self {
-            source,
-            top: root.as_ref().map(Members::of).unwrap_or_default(),
-        }
-    }
-
-    /// The last of `keys`, which lead down from the top. Empty if it is not there.
-    pub fn get(&self, keys: &[&str]) -> Span {
-        let bom = self.source.len() - without_bom(self.source).len();
-        let (mut members, mut span) = (&self.top, 0..0);
-        for key in keys {
-            let Some((written, inner)) = members.0.get(*key) else {
-                return 0..0;
-            };
-            span = bom + written.start..bom + written.end;
-            members = inner;
-        }
-        span
-    }
+pub struct Spans {
+    /// Of an item in a list, this is its first line.
+    key: Span,
+    value: Span,
+    members: FxHashMap<String, Spans>,
+    /// An earlier member of the same object has this key too.
+    is_repeat: bool,
 }
 
-impl Members {
+impl Spans {
+    pub fn of(source: &str) -> Self {
+        let json = without_bom(source);
+        let parsed = jsonc_parser::parse_to_ast(json, &Default::default(), &JSON5);
+        let root = parsed.ok().and_then(|parsed| parsed.value);
+        root.map_or_else(Self::default, |root| Self::of_node(&root, 0..0, source))
+    }
+
     /// Of two equal keys the later one stays, as it does for hosts.
-    fn of(value: &ast::Value) -> Self {
-        let mut members = Self::default();
-        let ast::Value::Object(object) = value else {
-            return members;
-        };
-        for member in &object.properties {
-            let written = member.name.start()..member.name.end();
-            members.0.insert(
-                member.name.as_str().to_owned(),
-                (written, Self::of(&member.value)),
-            );
+    fn of_node(node: &ast::Value, key: Span, source: &str) -> Self {
+        let bom = source.len() - without_bom(source).len();
+        let span = |range: Range| bom + range.start..bom + range.end;
+        let mut members = FxHashMap::default();
+        for member in node
+            .as_object()
+            .into_iter()
+            .flat_map(|object| &object.properties)
+        {
+            let name = member.name.as_str().to_owned();
+            let mut spans = Self::of_node(&member.value, span(member.name.range()), source);
+            spans.is_repeat = members.contains_key(&name);
+            members.insert(name, spans);
         }
-        members
+        let items = node.as_array().into_iter().flat_map(|list| &list.elements);
+        for (at, item) in items.enumerate() {
+            let whole = span(item.range());
+            let first_line = source[whole.clone()].lines().next().unwrap_or_default();
+            let spans = Self::of_node(item, text::span_in(source, first_line), source);
+            members.insert(at.to_string(), spans);
+        }
+        Self {
+            key,
+            value: span(node.range()),
+            members,
+            is_repeat: false,
+        }
+    }
+
+    /// The last of `keys` that is there. They lead down from the top.
+    fn nearest(&self, keys: &[impl AsRef<str>]) -> &Self {
+        let Some((first, rest)) = keys.split_first() else {
+            return self;
+        };
+        self.members
+            .get(first.as_ref())
+            .map_or(self, |inner| inner.nearest(rest))
+    }
+
+    pub fn of_key(&self, keys: &[impl AsRef<str>]) -> Span {
+        self.nearest(keys).key.clone()
+    }
+
+    pub fn of_value(&self, keys: &[impl AsRef<str>]) -> Span {
+        self.nearest(keys).value.clone()
+    }
+
+    pub fn is_repeated(&self, top_key: &str) -> bool {
+        self.nearest(&[top_key]).is_repeat
     }
 }
 
@@ -143,9 +198,42 @@ pub fn remove(source: &str, keys: &[impl AsRef<str>]) -> Option<String> {
     set(source, keys, None)
 }
 
-/// The text with the value at `keys` set, or removed for `None`. Objects on the way are made as
-/// needed.
+/// The text with the value at `keys` set, or removed for `None`.
 pub fn set(source: &str, keys: &[impl AsRef<str>], value: Option<&Value>) -> Option<String> {
+    edit(source, keys, |object, key| {
+        match (object.get(key), value) {
+            (Some(property), Some(value)) => property.set_value(input(value)),
+            (Some(property), None) => property.remove(),
+            (None, Some(value)) => drop(object.append(key, input(value))),
+            (None, None) => {}
+        }
+        Some(())
+    })
+}
+
+pub fn add_item(source: &str, keys: &[impl AsRef<str>], item: &Value) -> Option<String> {
+    edit(source, keys, |object, key| {
+        object.array_value_or_create(key)?.append(input(item));
+        Some(())
+    })
+}
+
+pub fn remove_item(source: &str, keys: &[impl AsRef<str>], item: &Value) -> Option<String> {
+    edit(source, keys, |object, key| {
+        let mut items = object.array_value(key)?.elements().into_iter();
+        items
+            .rfind(|written| written.to_serde_value().as_ref() == Some(item))?
+            .remove();
+        Some(())
+    })
+}
+
+/// `change` gets the last key and the object that holds it. Objects on the way are made as needed.
+fn edit(
+    source: &str,
+    keys: &[impl AsRef<str>],
+    change: impl FnOnce(CstObject, &str) -> Option<()>,
+) -> Option<String> {
     let (last, parents) = keys.split_last()?;
     let json = without_bom(source);
     let root = CstRootNode::parse(json, &JSONC).ok()?;
@@ -154,12 +242,7 @@ pub fn set(source: &str, keys: &[impl AsRef<str>], value: Option<&Value>) -> Opt
         .try_fold(root.object_value_or_create()?, |object, key| {
             object.object_value_or_create(key.as_ref())
         })?;
-    match (object.get(last.as_ref()), value) {
-        (Some(property), Some(value)) => property.set_value(input(value)),
-        (Some(property), None) => property.remove(),
-        (None, Some(value)) => drop(object.append(last.as_ref(), input(value))),
-        (None, None) => {}
-    }
+    change(object, last.as_ref())?;
     Some(format!("{}{root}", &source[..source.len() - json.len()]))
 }
 

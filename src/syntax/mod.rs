@@ -1,6 +1,7 @@
 //! The data formats that hosts read. Each parser crate stays behind its module.
 
 pub mod json;
+pub mod schema;
 pub mod toml;
 pub mod yaml;
 

@@ -9,7 +9,7 @@ use super::evidence::Evidence;
 use super::profile::Profile;
 use crate::change::{self, Change, Round};
 use crate::files::{Drafts, Tree, git_root};
-use crate::hosts::{self, HOSTS, HostRef, Listing, Problem, ProblemKind};
+use crate::hosts::{self, HOSTS, Hiding, HostRef, Listing, Problem, ProblemKind};
 use crate::paths;
 use crate::project::{Appearance, Origin, Project, Skill};
 use crate::syntax::json;
@@ -20,6 +20,9 @@ use crate::syntax::json;
 pub struct Setting {
     pub keys: Vec<String>,
     pub value: Value,
+    /// The value was added to the list at these keys.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_item: bool,
 }
 
 #[derive(Default)]
@@ -35,6 +38,8 @@ pub struct Plan {
 pub struct Step {
     pub name: String,
     pub files: Vec<String>,
+    /// The hosts on which it can then not be started by hand either.
+    pub turned_off_on: Vec<&'static str>,
     /// Why it stays listed on some host.
     pub obstacles: Vec<String>,
     /// What may explain that it went unused.
@@ -110,6 +115,7 @@ impl Planner<'_> {
         let mut step = Step {
             name: profile.name.to_owned(),
             files: Vec::new(),
+            turned_off_on: Vec::new(),
             obstacles: Vec::new(),
             caveat: profile.handicap.clone(),
         };
@@ -118,6 +124,7 @@ impl Planner<'_> {
         }
         step.files.dedup();
         step.obstacles.dedup();
+        step.turned_off_on.dedup();
         step
     }
 
@@ -149,10 +156,20 @@ impl Planner<'_> {
         let mut to_guard = Vec::new();
         for appearance in appearances {
             let host = appearance.host;
+            let list = self.list_of_disabled(appearance);
             if prefers_key && host.reads_guard_key {
                 to_guard.push(host);
+            } else if let Some(why) = list
+                .as_ref()
+                .and_then(|list| self.why_not_turned_off(profile, list))
+            {
+                step.obstacles.push(format!(
+                    "on {}, it can only be turned off altogether, and {why}",
+                    host.name
+                ));
             } else if let Some(file) = self.hide_by_setting(appearance) {
                 step.files.push(file);
+                step.turned_off_on.extend(list.map(|_| host.name));
             } else if is_key_too_wide && host.reads_guard_key {
                 let harm = "the guard would also hide it from a host that may use it";
                 step.obstacles.push(format!("on {}, {harm}", host.name));
@@ -174,6 +191,27 @@ impl Planner<'_> {
                 .obstacles
                 .push(format!("on {}, {why}", hosts::names(&to_guard))),
         }
+    }
+
+    /// The file of a setting that would keep the skill from the user too.
+    fn list_of_disabled(&self, found: Appearance) -> Option<String> {
+        let setting = found
+            .host
+            .setting_to_hide(found.entry, &self.project.tree.environment)?;
+        (setting.hiding == Hiding::ByListOfDisabled).then_some(setting.file)
+    }
+
+    fn why_not_turned_off(&self, profile: &Profile, list: &str) -> Option<&'static str> {
+        if profile.name_is_used_elsewhere || profile.has_namesake {
+            return Some("another skill has its name");
+        }
+        self.is_left_to_the_team(list)
+            .then_some("git tracks the settings; name the skill with --only to edit them")
+    }
+
+    fn is_left_to_the_team(&self, path: &str) -> bool {
+        self.tracked == Tracked::LeaveAlone
+            && git_root(path).is_some_and(|root| self.project.tree.source.is_tracked(root, path))
     }
 
     /// It is if some host needs the key anyway. And a setting goes by name, so it would hide a
@@ -221,9 +259,7 @@ impl Planner<'_> {
         if !profile.is_personal && paths::is_absolute(skill.path) {
             return Some("its file lies outside the project");
         }
-        if self.tracked == Tracked::LeaveAlone
-            && git_root(path).is_some_and(|root| source.is_tracked(root, path))
-        {
+        if self.is_left_to_the_team(path) {
             return Some("git tracks its file; name it with --only to edit that");
         }
         None
@@ -275,12 +311,18 @@ impl Planner<'_> {
                 .unwrap_or("{\n}\n"),
         };
         let value = Value::from(setting.value);
-        let edited = json::set(so_far, &setting.keys, Some(&value))?;
+        let is_item = setting.hiding == Hiding::ByListOfDisabled;
+        let edited = if is_item {
+            json::add_item(so_far, &setting.keys, &value)?
+        } else {
+            json::set(so_far, &setting.keys, Some(&value))?
+        };
         let (text, settings) = self.edited_settings.entry(file.clone()).or_default();
         *text = edited;
         settings.push(Setting {
             keys: setting.keys,
             value,
+            is_item,
         });
         Some(file)
     }
@@ -295,7 +337,7 @@ impl Planner<'_> {
         if listing.problems.iter().any(discards_file) {
             return false;
         }
-        if setting.is_for_project {
+        if setting.is_for_project || setting.hiding == Hiding::ByListOfDisabled {
             return true;
         }
         !listing

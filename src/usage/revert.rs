@@ -1,5 +1,6 @@
 //! Taking one edit back out of a file that has changed since.
 
+use serde_json::{Value, json};
 use similar::{Algorithm, DiffTag};
 
 use super::hide::Setting;
@@ -28,34 +29,34 @@ fn values(before: &str, current: &str, settings: &[Setting]) -> Option<Outcome> 
         json::parse_with_comments(before).unwrap_or_default(),
         json::parse_with_comments(current).ok()?,
     );
-    let touched: Vec<_> = settings
-        .iter()
-        .filter(|setting| json::at(&now, &setting.keys) != json::at(&old, &setting.keys))
-        .collect();
-    if touched
-        .iter()
-        .any(|setting| json::at(&now, &setting.keys) != Some(&setting.value))
+    let (mut text, mut first) = (current.to_owned(), None);
+    for setting @ Setting {
+        keys,
+        value,
+        is_item,
+    } in settings
     {
-        return None;
+        let (was, is) = (json::at(&old, keys), json::at(&now, keys));
+        text = match is {
+            Some(Value::Array(items)) if *is_item && items.contains(value) => {
+                json::remove_item(&text, keys, value)?
+            }
+            _ if *is_item || is == was => continue,
+            _ if is == Some(value) => json::set(&text, keys, was)?,
+            _ => return None,
+        };
+        first.get_or_insert(setting);
     }
-    let Some(first) = touched.first() else {
+    let Some(Setting { keys, .. }) = first else {
         return Some(Outcome::Absent);
     };
-    let mut text = touched
-        .iter()
-        .try_fold(current.to_owned(), |text, setting| {
-            json::set(&text, &setting.keys, json::at(&old, &setting.keys))
-        })?;
-    // An object that was made only to hold these values goes with them.
-    for keys in (1..first.keys.len())
-        .rev()
-        .map(|length| &first.keys[..length])
-        .filter(|keys| json::at(&old, keys).is_none())
-    {
-        if json::at(&json::parse_with_comments(&text).ok()?, keys)
-            .is_some_and(|object| json::members(object).next().is_none())
+    // An object or a list that was made only to hold these values goes with them.
+    let holders = (1..=keys.len()).rev().map(|length| &keys[..length]);
+    for keys in holders.filter(|keys| json::at(&old, keys).is_none()) {
+        let left = json::parse_with_comments(&text).ok()?;
+        if json::at(&left, keys).is_some_and(|holder| *holder == json!({}) || *holder == json!([]))
         {
-            text = json::set(&text, keys, None)?;
+            text = json::remove(&text, keys)?;
         }
     }
     Some(Outcome::Reverted(text))
@@ -135,6 +136,7 @@ mod tests {
         let setting = Setting {
             keys: vec!["overrides".into(), "a".into()],
             value: "off".into(),
+            is_item: false,
         };
         only_ours(before, OVERRIDDEN, current, &[setting])
     }
@@ -188,6 +190,25 @@ mod tests {
             value_of(shared),
             serde_json::json!({"overrides": {"b": "on"}})
         );
+    }
+
+    #[test]
+    fn our_item_goes_and_later_items_stay() {
+        let ours = [Setting {
+            keys: vec!["skills".into(), "off".into()],
+            value: "a".into(),
+            is_item: true,
+        }];
+        let undo = |current: &str| only_ours("{}", "", current, &ours);
+        assert_eq!(
+            value_of(undo(r#"{"skills": {"off": ["a", "b"]}}"#)),
+            json!({"skills": {"off": ["b"]}})
+        );
+        assert_eq!(
+            value_of(undo(r#"{"skills": {"off": ["a"]}, "mine": 1}"#)),
+            json!({"mine": 1})
+        );
+        assert_eq!(undo(r#"{"skills": {"off": ["b"]}}"#), Outcome::Absent);
     }
 
     #[test]

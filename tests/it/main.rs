@@ -8,6 +8,7 @@ mod docs;
 mod fixes;
 mod formats;
 mod git_server;
+mod hosts;
 mod installer;
 mod limits;
 mod moves;

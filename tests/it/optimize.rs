@@ -612,3 +612,55 @@ fn a_skill_that_a_trigger_names_is_kept_and_one_without_a_description_says_so() 
     );
     assert_eq!(verdicts(&scratch, "")["idle"], "keep");
 }
+
+#[test]
+fn gemini_turns_off_only_what_nobody_uses() {
+    const GEMINI: &str = "../home/.gemini/settings.json";
+    let scratch = Scratch::with([(
+        GEMINI,
+        "{\n  // Mine.\n  \"skills\": {\"disabled\": [\"old\"]}\n}\n",
+    )]);
+    for name in ["idle", "typed"] {
+        let path = format!("../home/.gemini/skills/{name}/SKILL.md");
+        install(
+            &scratch,
+            &path,
+            &skill(&format!("The {name} skill.\nname: {name}")),
+            200,
+        );
+    }
+    for day in 0..60 {
+        let time = jiff::Timestamp::try_from(ago(day)).unwrap();
+        let call = json!({"id": format!("activate_skill-{day}"), "name": "activate_skill", "args": {"name": "typed"}, "status": "success", "timestamp": time});
+        let reply = json!({"type": "gemini", "timestamp": time, "toolCalls": [call]});
+        let path = format!("../home/.gemini/tmp/p/chats/session-{day}.jsonl");
+        scratch.write(
+            path,
+            format!("{}\n{reply}\n", json!({"sessionId": day.to_string()})),
+        );
+    }
+    let before = scratch.read(GEMINI);
+    let run = scratch.run("optimize --apply");
+    assert!(
+        run.out.contains("Gemini CLI can only turn it off"),
+        "{}{}",
+        run.out,
+        run.err
+    );
+    assert_eq!(
+        scratch.read(GEMINI),
+        before.replace("\"old\"", "\"old\", \"idle\"")
+    );
+
+    scratch.write(
+        GEMINI,
+        scratch
+            .read(GEMINI)
+            .replace("\"old\"", "\"old\", \"later\""),
+    );
+    scratch.run("undo");
+    assert_eq!(
+        scratch.read(GEMINI),
+        before.replace("\"old\"", "\"old\", \"later\"")
+    );
+}

@@ -99,9 +99,25 @@ fn predicts(file: &str) {
     let cases = cases(file);
     assert!(!cases.is_empty());
     cases.par_iter().for_each(|case| {
-        let arguments = format!("budget --user --json --host {}", text(&case["host"]));
+        // A plugin that the host installed is predicted from the repository alone, as in CI.
+        let installed = text(&case["install"]).split_once('@');
+        let (flag, target) = match installed {
+            Some((plugin, _)) => ("", Some(format!("plugin:{plugin}"))),
+            None => ("--user", None),
+        };
+        let arguments = format!("budget {flag} --json --host {}", text(&case["host"]));
         let budget = Run::of(&mut Unpacked::new(case).skillfit(&arguments)).json();
-        assert_listing(case, &budget["listings"][0]);
+        let is_it = |listing: &&Value| {
+            target
+                .as_ref()
+                .is_none_or(|target| listing["target"] == **target)
+        };
+        assert_listing(
+            case,
+            items(&budget["listings"])
+                .find(is_it)
+                .unwrap_or(&Value::Null),
+        );
     });
 }
 
@@ -123,7 +139,9 @@ fn assert_listing(case: &Value, listing: &Value) {
         }
     }
     assert_eq!(Value::from(own), case["expect"], "{name}");
-    assert_eq!(Value::from(built_ins), case["built_ins"], "{name}");
+    if case.get("install").is_none() {
+        assert_eq!(Value::from(built_ins), case["built_ins"], "{name}");
+    }
     if let Some(recorded) = case["size"].as_u64() {
         assert_eq!(size, recorded, "{name}");
     }
@@ -143,9 +161,13 @@ listings!(
     claude_code_loading,
     codex,
     copilot,
+    gemini,
+    manifests,
+    openclaw,
     opencode,
     opencode_v1,
     pi,
+    plugins,
     edges
 );
 

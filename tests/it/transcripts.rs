@@ -260,3 +260,54 @@ fn opencodes_database_is_where_its_variable_says() {
         );
     }
 }
+
+#[test]
+fn gemini_counts_a_call_once_however_often_it_is_written() {
+    let scratch = project(".agents", "deploy changelog lint-docs missing");
+    let text = recording(&scratch, "gemini.jsonl");
+    let finished = text
+        .lines()
+        .find(|line| line.contains(r#""status":"success""#))
+        .unwrap();
+    scratch.write(
+        "../home/.gemini/tmp/p/chats/session-1.jsonl",
+        format!("{text}{finished}\n"),
+    );
+    scratch.write(
+        "../home/.gemini/tmp/p/.project_root",
+        scratch.project.to_str().unwrap(),
+    );
+    let audit = scratch.run("audit --json").json();
+    assert_eq!(
+        uses(&audit),
+        "changelog 100, deploy 010, lint-docs 001, missing 000"
+    );
+    assert_eq!(audit["history"][0]["passed_over"]["unknown_records"], 0);
+}
+
+#[test]
+fn openclaw_with_compressed_events() {
+    let scratch = project(".", "deploy missing idle");
+    scratch.write(
+        "../home/.agents/skills/mine/SKILL.md",
+        skill("The mine skill."),
+    );
+    let path = scratch.make_room("../home/.openclaw/agents/main/agent/openclaw-agent.sqlite");
+    let database = rusqlite::Connection::open(path).unwrap();
+    database
+        .execute_batch("CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd)")
+        .unwrap();
+    for (seq, event) in (0..).zip(recording(&scratch, "openclaw.jsonl").lines()) {
+        let compressed = event
+            .contains("~/")
+            .then(|| zstd::encode_all(event.as_bytes(), 0).unwrap());
+        let row = (seq, compressed.is_none().then_some(event), compressed);
+        database
+            .execute("INSERT INTO transcript_events VALUES ('one', ?, ?, ?)", row)
+            .unwrap();
+    }
+    assert_eq!(
+        uses(&scratch.run("audit --json").json()),
+        "deploy 101, idle 000, mine 001, missing 000"
+    );
+}

@@ -42,7 +42,8 @@ fn alias_of(entry: &Entry) -> Option<String> {
     if entry.scope != Scope::Plugin {
         return (!entry.is_command).then(|| declared.to_owned());
     }
-    let (plugin, _) = entry.name.split_once(':')?;
+    // A command in a subfolder keeps that part of its name too.
+    let (plugin, _) = entry.name.rsplit_once(':')?;
     let bare = declared
         .strip_prefix(&format!("{plugin}:"))
         .unwrap_or(declared);

@@ -144,10 +144,11 @@ fn whole_description(entry: &Entry) -> Substr {
     if !has_no_words {
         return text;
     }
-    let kind = if entry.is_command {
-        "Custom command"
-    } else {
-        "Skill"
+    let kind = match (entry.scope, entry.is_command) {
+        (Scope::Plugin, true) => "Plugin command",
+        (Scope::Plugin, false) => "Plugin skill",
+        (_, true) => "Custom command",
+        (_, false) => "Skill",
     };
     format!("{kind}{text}").into()
 }

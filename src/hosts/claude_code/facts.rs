@@ -6,12 +6,14 @@ pub static FACTS: Facts = Facts {
     id: "claude-code",
     name: "Claude Code",
     version: Some("2.1.358"),
-    markers: &[".claude", ".claude-plugin"],
+    markers: &[".claude"],
+    plugin_markers: &[".claude-plugin"],
     roots: &[".claude/skills", ".claude/commands"],
     homes: &[HOME],
     listed_keys: &["description", "when_to_use"],
     description_cap: Some(CAP),
     reads_guard_key: true,
+    asks_consent: false,
     guard_file: None,
     instructions: Instructions {
         file: "CLAUDE.md",
@@ -38,6 +40,7 @@ pub const CAP: usize = 1536;
 pub const FRACTION: f64 = 0.01;
 pub const MAX_SKILL_BYTES: u64 = 1_000_000;
 pub const MAX_COMMAND_BYTES: u64 = 1 << 20;
+pub const MAX_WORKFLOW_BYTES: u64 = 1 << 19;
 pub const MAX_FRONTMATTER: usize = 65_536;
 pub const MAX_ALIAS: usize = 256;
 /// For a description that is taken from the body.
@@ -75,8 +78,24 @@ pub const OLDER_MODELS: &[&str] = &[
     "claude-opus-4-6",
 ];
 
-pub const RESERVED_NAMES: &[&str] = &["synced", "anthropic-skills"];
+pub const SYNC_FOLDER: &str = "synced";
+pub const RESERVED_PREFIX: &str = "anthropic-skills";
 pub const RESERVED_IN_PROJECTS: &[&str] = &["claude-api", "workflow-authoring"];
+
+/// What the host calls plugins that come from no marketplace.
+pub const OWN_SOURCES: &[&str] = &[
+    "inline",
+    "builtin",
+    "skills-dir",
+    "synced",
+    "claude-plugin-test",
+];
+pub const OFFICIAL_MARKETPLACES: &str = "\
+    agent-skills anthropic-agent-skills anthropic-marketplace anthropic-plugin-directory \
+    anthropic-plugins claude-code-marketplace claude-code-plugins claude-community \
+    claude-for-financial-services claude-for-legal claude-plugin-directory \
+    claude-plugins-community claude-plugins-official claude-tag-plugins \
+    financial-services-plugins first-party-plugins healthcare knowledge-work-plugins life-sciences";
 
 /// Built-in commands. A skill cannot take one of their names as its alias.
 pub const COMMANDS: &str = "\
@@ -96,6 +115,9 @@ pub const BUNDLED_COMMANDS: &[&str] = &[
     "run-skill-generator",
     "verify",
 ];
+
+/// The built-in skill that goes when workflows are turned off.
+pub const WORKFLOW_GUIDE: &str = "workflow-authoring";
 
 pub struct BuiltIn {
     pub name: &'static str,
@@ -138,10 +160,7 @@ pub const BUILT_INS: &[BuiltIn] = &[
         switch: Some("CLAUDE_CODE_DISABLE_CLAUDE_API_SKILL"),
         ..protected("claude-api", 1172)
     },
-    BuiltIn {
-        switch: Some("CLAUDE_CODE_DISABLE_WORKFLOWS"),
-        ..protected("workflow-authoring", 230)
-    },
+    protected(WORKFLOW_GUIDE, 230),
     protected("run", 361),
     BuiltIn {
         plugin: Some("cc-plugin-plugin-authoring@builtin"),
@@ -161,4 +180,10 @@ pub const BUILT_INS: &[BuiltIn] = &[
 pub fn is_built_in(name: &str) -> bool {
     BUILT_INS.iter().any(|builtin| builtin.name == name)
         || COMMANDS.split_whitespace().any(|command| command == name)
+}
+
+pub fn keeps_name_from_workflows(name: &str) -> bool {
+    let gives_way = BUNDLED_COMMANDS.contains(&name) || name == "doctor";
+    RESERVED_IN_PROJECTS.contains(&name)
+        || (!gives_way && COMMANDS.split_whitespace().any(|command| command == name))
 }

@@ -1,14 +1,14 @@
 //! Where Claude Code looks for skills and commands, and which it refuses there.
 
 use super::settings::Settings;
-use super::{columns, facts, folders, plugins};
+use super::{columns, facts, folders, plugins, workflows};
 use crate::files::Tree;
 use crate::hosts::listing::drop_repeated_files;
 use crate::hosts::{Entry, Launch, Scope, collate};
 use crate::paths;
 use crate::text::js_trim;
 
-/// Skills, then commands, then what plugins bring.
+/// Skills, commands, workflows, then what plugins bring.
 pub(super) fn all(launch: &Launch, settings: &Settings) -> Vec<Entry> {
     let mut entries = Vec::new();
     let skill_roots = roots(launch, "skills");
@@ -24,10 +24,26 @@ pub(super) fn all(launch: &Launch, settings: &Settings) -> Vec<Entry> {
     entries.extend(commands);
     entries.iter_mut().for_each(admit);
     drop_repeated_files(&mut entries);
-    entries.extend(plugins::load(
-        launch,
-        &plugins::enabled(launch, settings, &skill_roots),
-    ));
+    let mut brought = plugins::load(launch, &plugins::enabled(launch, settings, &skill_roots));
+    if settings.has_workflows() {
+        entries.append(&mut brought.workflows);
+        entries.extend(saved_workflows(launch));
+    }
+    entries.extend(brought.commands.into_iter().chain(brought.skills));
+    entries
+}
+
+/// By name. The nearest project's beats the person's, and a built-in command beats both.
+fn saved_workflows(launch: &Launch) -> Vec<Entry> {
+    let mut roots = roots(launch, "workflows");
+    roots.sort_by_key(|(_, scope)| *scope == Scope::User);
+    let mut entries = Vec::new();
+    for (root, scope) in roots {
+        entries.extend(workflows::at(launch, &root, scope).into_iter().rev());
+    }
+    entries.retain(|entry| !facts::keeps_name_from_workflows(&entry.name));
+    collate(&mut entries, |entry| &entry.name);
+    entries.dedup_by(|later, first| later.name == first.name);
     entries
 }
 
@@ -96,8 +112,12 @@ fn admit(entry: &mut Entry) {
 }
 
 fn reserved_name(entry: &Entry) -> Option<&str> {
-    if facts::RESERVED_NAMES.contains(&entry.name.as_str()) {
-        return Some(&entry.name);
+    let is_among =
+        |name: &str, names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+    let first_part = entry.name.split(':').next().unwrap_or_default();
+    let is_sync_folder = !entry.is_command && is_among(&entry.name, &[facts::SYNC_FOLDER]);
+    if is_sync_folder || is_among(first_part, &[facts::RESERVED_PREFIX]) {
+        return Some(first_part);
     }
     if entry.scope != Scope::Project {
         return None;
@@ -106,5 +126,5 @@ fn reserved_name(entry: &Entry) -> Option<&str> {
     [entry.name.as_str()]
         .into_iter()
         .chain(declared)
-        .find(|name| facts::RESERVED_IN_PROJECTS.contains(name))
+        .find(|name| is_among(name, facts::RESERVED_IN_PROJECTS))
 }

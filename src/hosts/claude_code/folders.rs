@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::facts;
-use crate::files::{MAX_FOLDER_DEPTH, Node, Tree};
+use crate::files::{Kind, MAX_FOLDER_DEPTH, Node, Tree};
 use crate::hosts::walk::{Found, Walk};
 use crate::hosts::{Entry, Launch, Scope, collate};
 use crate::paths;
@@ -23,22 +23,18 @@ pub(super) fn skills(launch: &Launch, root: &str, scope: Scope) -> Vec<Entry> {
     entries
 }
 
-/// Every Markdown file below `root`, which may also be one such file itself.
+/// Every Markdown file below `root`.
 pub(super) fn commands(launch: &Launch, root: &str, scope: Scope) -> Vec<Entry> {
     let mut search = CommandSearch {
         tree: launch.tree,
+        is_in_plugin: scope == Scope::Plugin,
         seen: FxHashSet::default(),
         found: Vec::new(),
     };
-    match launch.tree.get(root) {
-        Some(folder) if folder.is_folder() => search.folder(folder, root),
-        Some(file) => search.found.push(Found {
-            file,
-            path: root.to_owned(),
-            miss: None,
-        }),
-        None => {}
+    if let Some(folder) = launch.tree.get(root) {
+        search.folder(folder, root);
     }
+
     let mut entries = launch.entries(search.found, scope);
     for entry in &mut entries {
         entry.rename(command_name(&entry.path, root));
@@ -63,6 +59,8 @@ fn command_name(path: &str, root: &str) -> String {
 
 struct CommandSearch<'t> {
     tree: &'t Tree,
+    /// There it follows no links, and takes `.md` in any letter case.
+    is_in_plugin: bool,
     seen: FxHashSet<&'t str>,
     found: Vec<Found<'t>>,
 }
@@ -74,7 +72,7 @@ impl<'t> CommandSearch<'t> {
         }
         let entries = self.tree.entries(folder);
         // Beside a `SKILL.md`, other pages are that skill's references.
-        let holds_skill = entries.iter().any(is_skill_file);
+        let holds_skill = entries.iter().any(|entry| self.is_skill_file(entry));
         for entry in entries
             .iter()
             .filter(|entry| entry.name() != "node_modules")
@@ -83,21 +81,31 @@ impl<'t> CommandSearch<'t> {
                 continue;
             };
             let path = paths::join(path, entry.name());
+            let is_skipped_link = self.is_in_plugin && entry.kind == Kind::Link;
             if real.is_folder() {
-                self.folder(real, &path);
-            } else if path.ends_with(".md") && is_skill_file(entry) == holds_skill {
+                if !(is_skipped_link || self.is_in_plugin && holds_skill) {
+                    self.folder(real, &path);
+                }
+            } else if self.is_markdown(entry) && self.is_skill_file(entry) == holds_skill {
+                let miss = is_skipped_link
+                    .then_some("it is a link, and a plugin's commands must be real files".into());
                 self.found.push(Found {
                     file: real,
                     path,
-                    miss: None,
+                    miss,
                 });
             }
         }
     }
-}
 
-fn is_skill_file(entry: &Node) -> bool {
-    entry.name().eq_ignore_ascii_case(SKILL_FILE) && entry.name().ends_with(".md")
+    fn is_markdown(&self, entry: &Node) -> bool {
+        entry.name().ends_with(".md")
+            || (self.is_in_plugin && entry.name().to_lowercase().ends_with(".md"))
+    }
+
+    fn is_skill_file(&self, entry: &Node) -> bool {
+        entry.name().eq_ignore_ascii_case(SKILL_FILE) && self.is_markdown(entry)
+    }
 }
 
 pub(super) fn refuse_if_large(entry: &mut Entry) {

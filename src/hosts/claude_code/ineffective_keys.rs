@@ -9,7 +9,7 @@ use super::facts;
 use super::settings::{Layer, Settings};
 use crate::hosts::{Entry, Launch, MovableCap, Problem, ProblemKind, Scope};
 use crate::paths::RealPath;
-use crate::syntax::json::{self, KeySpans};
+use crate::syntax::json::{self, Spans};
 use crate::text::excerpt;
 
 const OVERRIDES_KEY: &str = "skillOverrides";
@@ -39,7 +39,7 @@ impl<'a> TakenKeys<'a> {
 /// Notes each top-level key that looks like one about skills, but that the host does not read.
 pub(super) fn note_misspellings(launch: &Launch, settings: &Settings) {
     for layer in &settings.layers {
-        let spans = LazyCell::new(|| KeySpans::of(&launch.tree.document(layer.file).text));
+        let spans = LazyCell::new(|| Spans::of(&launch.tree.document(layer.file).text));
         let mut taken = TakenKeys::of(&layer.values);
         for (key, _) in json::members(&layer.values) {
             let (kind, help) = if key == facts::IGNORED_CAP_KEY {
@@ -59,8 +59,9 @@ pub(super) fn note_misspellings(launch: &Launch, settings: &Settings) {
             launch.note(Problem {
                 kind,
                 file: RealPath::clone(&layer.file.path),
-                span: spans.get(&[key]),
+                span: spans.of_key(&[key]),
                 message: format!("Claude Code ignores `{key}`"),
+                details: Vec::new(),
                 help,
             });
         }
@@ -113,7 +114,7 @@ pub(super) fn note_overrides(launch: &Launch, settings: &Settings, entries: &[En
         .map(|entry| (entry.name.as_str(), entry.scope))
         .collect();
     for layer in settings.project_layers() {
-        let spans = KeySpans::of(&launch.tree.document(layer.file).text);
+        let spans = Spans::of(&launch.tree.document(layer.file).text);
         let overrides = &layer.values[OVERRIDES_KEY];
         let mut taken = TakenKeys::of(overrides);
         for (key, _) in json::members(overrides) {
@@ -132,11 +133,12 @@ pub(super) fn note_overrides(launch: &Launch, settings: &Settings, entries: &[En
                     rename_to,
                 },
                 file: RealPath::clone(&layer.file.path),
-                span: spans.get(&[OVERRIDES_KEY, key]),
+                span: spans.of_key(&[OVERRIDES_KEY, key]),
                 message: format!(
                     "The `{OVERRIDES_KEY}` entry `{}` does nothing: {cause}",
                     excerpt(key, LONGEST_KEY_SHOWN)
                 ),
+                details: Vec::new(),
                 help,
             });
         }

@@ -6,6 +6,7 @@ mod columns;
 mod facts;
 mod find;
 mod folders;
+mod hooks;
 mod ineffective_keys;
 mod model;
 mod plugins;
@@ -13,6 +14,7 @@ mod read;
 mod settings;
 mod transcript;
 mod validation;
+mod workflows;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -22,8 +24,8 @@ use super::launch::state_file;
 use super::listing::shadow;
 use super::transcript::Transcripts;
 use super::{
-    Entry, Facts, Host, Install, Launch, Listing, Plugin, Reason, Scope, Setting, State, UseCount,
-    UseCounts,
+    Entry, Facts, Hiding, Host, Install, Launch, Listing, Offers, Reason, Scope, Setting,
+    SettingEffect, State, UseCount, UseCounts,
 };
 use crate::files::{Environment, Node, Tree};
 use crate::paths;
@@ -46,7 +48,9 @@ impl Host for ClaudeCode {
         let settings = Settings::load(launch);
         ineffective_keys::note_misspellings(launch, &settings);
         let mut entries = match &launch.install {
-            Some(Install::Plugin(plugin)) => plugins::load(launch, std::slice::from_ref(plugin)),
+            Some(Install::Plugin(plugin)) => {
+                plugins::load(launch, std::slice::from_ref(plugin)).in_order()
+            }
             _ => launch
                 .collection()
                 .unwrap_or_else(|| find::all(launch, &settings)),
@@ -58,8 +62,15 @@ impl Host for ClaudeCode {
         entries.iter_mut().for_each(hold_until_paths_match);
         aliases::show(&mut entries, settings.bundles_skills());
         ineffective_keys::note_overrides(launch, &settings, &entries);
+        let is_denied = settings.denies_skills();
         for entry in &mut entries {
             settings.apply_override(entry);
+            if is_denied {
+                entry.apply_setting(
+                    SettingEffect::UserOnly,
+                    "`permissions.deny` has the Skill tool",
+                );
+            }
         }
         shadow(&mut entries, Entry::is_listed);
         let model = model::choose(launch.model.as_deref(), &settings);
@@ -92,8 +103,8 @@ impl Host for ClaudeCode {
         name.contains("claude") || aliases.any(|alias| name.starts_with(alias))
     }
 
-    fn plugins<'t>(&self, tree: &'t Tree, folder: &'t Node) -> Vec<Plugin<'t>> {
-        plugins::offered(tree, folder)
+    fn plugins<'t>(&self, tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
+        plugins::offers(tree, folder)
     }
 
     fn guidance_folders(&self, environment: &Environment) -> Vec<String> {
@@ -116,7 +127,8 @@ impl Host for ClaudeCode {
         Some(Setting {
             file,
             keys: vec!["skillOverrides".into(), entry.name.to_string()],
-            value: "user-invocable-only",
+            value: "user-invocable-only".into(),
+            hiding: Hiding::ByOwnKey,
             is_for_project: entry.scope == Scope::Project,
         })
     }

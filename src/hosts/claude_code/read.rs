@@ -13,9 +13,14 @@ const NEEDS_QUOTES: [char; 13] = [
 ];
 
 pub(super) fn read(document: &Document) -> Reading {
+    described_as(document, None)
+}
+
+/// A plugin's manifest may give a command's description in place of its own.
+pub(super) fn described_as(document: &Document, given: Option<&str>) -> Reading {
     let text = &document.text;
     let Some(span) = block(text) else {
-        return without_frontmatter(document);
+        return without_frontmatter(document, given);
     };
     let (source, body) = (&text[span.clone()], &text[span.end + "---".len()..]);
     if source.len() > facts::MAX_FRONTMATTER && utf16_len(source) > facts::MAX_FRONTMATTER {
@@ -27,7 +32,7 @@ pub(super) fn read(document: &Document) -> Reading {
     }
     let (reading, fault) = match document.yaml(span.clone()).as_ref() {
         Ok(yaml) => (
-            take_fields(&yaml.root, body),
+            take_fields(&yaml.root, body, given),
             not_a_mapping(&yaml.root, text, &span),
         ),
         Err(error) if error.past_limit => return frontmatter::fault_of(error).into(),
@@ -35,12 +40,12 @@ pub(super) fn read(document: &Document) -> Reading {
             Some(yaml) => (
                 Reading {
                     repaired: true,
-                    ..take_fields(&yaml.root, body)
+                    ..take_fields(&yaml.root, body, given)
                 },
                 None,
             ),
             None => (
-                take_fields(&Value::NULL, body),
+                take_fields(&Value::NULL, body, given),
                 Some(frontmatter::fault_of(error)),
             ),
         },
@@ -51,13 +56,13 @@ pub(super) fn read(document: &Document) -> Reading {
     }
 }
 
-fn without_frontmatter(document: &Document) -> Reading {
+fn without_frontmatter(document: &Document, given: Option<&str>) -> Reading {
     let unseen = frontmatter::unseen(document);
     let was_meant_to_have_one = unseen.kind == FaultKind::Frontmatter;
     let fault = was_meant_to_have_one.then(|| unseen.survived());
     Reading {
         fault,
-        ..take_fields(&Value::NULL, text::without_bom(&document.text))
+        ..take_fields(&Value::NULL, text::without_bom(&document.text), given)
     }
 }
 
@@ -193,32 +198,33 @@ fn may_be_meant_as_yaml(value: &str) -> bool {
         || value.starts_with(['"', '\'', '&', '!', '|', '>'])
 }
 
-fn take_fields(fields: &Value, body: &str) -> Reading {
+fn take_fields(fields: &Value, body: &str, given: Option<&str>) -> Reading {
     let set = |key| fields.get_merged(key).filter(|value| !value.is_null());
     let is_true = |value: &Value| value.as_loose_bool() == Some(true);
     let written = set("description")
         .filter(|value| !value.is_collection())
         .map(Value::to_js_string);
-    let written = written
-        .as_deref()
+    let written = given
+        .or(written.as_deref())
         .map(js_trim)
         .filter(|description| !description.is_empty());
     let mut description = columns::clean(&without_escape_sequences(
         &written.map_or_else(|| first_line(body), Cow::Borrowed),
     ));
-    if let Some(when) = set("when_to_use")
+    let when = set("when_to_use")
         .map(Value::to_js_string)
-        .filter(|when| !when.is_empty())
-    {
+        .filter(|when| !when.is_empty());
+    if let Some(when) = &when {
         description = format!(
             "{description} - {}",
-            columns::clean(&without_escape_sequences(&when))
+            columns::clean(&without_escape_sequences(when))
         );
     }
     Reading {
         name: set("name").map(|name| name.to_js_string().into()),
         description: Some(description.into()),
         from_body: written.is_none(),
+        says_when: when.is_some(),
         manual: set(GUARD_KEY).is_some_and(is_true),
         model_only: fields
             .get_merged("user-invocable")

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
+use wildmatch::WildMatch;
 
 use super::facts::{self, BuiltIn};
 use super::validation;
@@ -112,8 +113,24 @@ impl<'t> Settings<'t> {
         parse_number(self.variable(variable)?.trim()).filter(|number| *number != 0.0)
     }
 
+    pub fn has_workflows(&self) -> bool {
+        self.merged["disableWorkflows"] != true
+            && self.merged["enableWorkflows"] != false
+            && !self.is_on("CLAUDE_CODE_DISABLE_WORKFLOWS")
+    }
+
+    /// Without its `Skill` tool the model gets no listing. The rules of all layers add up.
+    pub fn denies_skills(&self) -> bool {
+        let mut rules = self
+            .layers
+            .iter()
+            .flat_map(|layer| json::strings(&layer.values["permissions"]["deny"]));
+        rules.any(|rule| WildMatch::new(rule.strip_suffix("(*)").unwrap_or(rule)).matches("Skill"))
+    }
+
     pub fn enables(&self, builtin: &BuiltIn) -> bool {
-        if builtin.switch.is_some_and(|switch| self.is_on(switch)) {
+        let is_switched_off = builtin.switch.is_some_and(|switch| self.is_on(switch));
+        if is_switched_off || (builtin.name == facts::WORKFLOW_GUIDE && !self.has_workflows()) {
             return false;
         }
         match builtin.plugin {

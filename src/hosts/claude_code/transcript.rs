@@ -11,6 +11,7 @@ use crate::syntax::json;
 pub(super) static FORMAT: Format = Format {
     folders: |environment| Vec::from_iter(HOME.join(environment, "projects")),
     is_transcript: |_| true,
+    cwd_of: None,
     needles: &[
         "SKILL.md",
         "\"Skill\"",

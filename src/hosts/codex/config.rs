@@ -134,6 +134,7 @@ fn note_ignored_rules(launch: &Launch, file: &Node) {
         file: RealPath::clone(&file.path),
         span: toml::key_line(&launch.tree.document(file).text, &["skills", "config"]),
         message: "Codex ignores `skills.config` in a project's config.toml".into(),
+        details: Vec::new(),
         help: "it counts only in ~/.codex/config.toml; to hide a skill for everyone, set \
             `policy.allow_implicit_invocation: false` in its agents/openai.yaml"
             .into(),

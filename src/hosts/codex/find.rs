@@ -6,12 +6,13 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::config::Config;
-use super::plugins::{self, Prefixes};
+use super::plugins::{self, PluginRoot, Prefixes, RootKind};
 use super::{facts, sidecar};
-use crate::files::{Node, Tree};
+
 use crate::hosts::walk::Walk;
-use crate::hosts::{Entry, Install, Launch, Scope, SettingEffect};
+use crate::hosts::{Entry, Install, Launch, Plugin, Scope, SettingEffect};
 use crate::paths::{self, RealPath};
+use crate::skill::SKILL_FILE;
 use crate::syntax::json;
 use crate::text::collapse_spaces;
 
@@ -38,6 +39,7 @@ struct Root {
     scope: Scope,
     /// Its plugin's name.
     prefix: Option<String>,
+    kind: RootKind,
 }
 
 impl Root {
@@ -46,6 +48,7 @@ impl Root {
             path: paths::join(folder, path),
             scope,
             prefix: None,
+            kind: RootKind::Searched,
         }
     }
 }
@@ -108,14 +111,33 @@ impl Search<'_, '_> {
             }
             return;
         }
-        let mut entries = launch
-            .collection()
-            .unwrap_or_else(|| launch.search(&WALK, real_root, root.scope));
-        // Codex searches breadth first.
-        entries.sort_by_cached_key(|entry| entry.path.matches('/').count());
-        for entry in entries {
+        if let RootKind::Migrated(commands) = &root.kind {
+            return self.add_migrated(commands, root, |entry| skill(entry, 0));
+        }
+        for entry in found_in(launch, root, real_root) {
             if let Some(entry) = self.admit(entry, root) {
                 self.skills.push(skill(entry, 0));
+            }
+        }
+    }
+
+    /// A skill that has the name already keeps it.
+    fn add_migrated(&mut self, commands: &[Entry], root: &Root, skill: impl Fn(Entry) -> Skill) {
+        let taken: FxHashSet<_> = self
+            .skills
+            .iter()
+            .map(|skill| skill.entry.name.clone())
+            .collect();
+        for mut entry in commands.iter().cloned() {
+            let path = format!("{}/{}/{SKILL_FILE}", root.path, entry.name);
+            entry.location = self.launch.environment().as_host_sees(&path);
+            entry.rename(format!(
+                "{}:{}",
+                root.prefix.as_deref().unwrap_or_default(),
+                entry.name
+            ));
+            if !taken.contains(&entry.name) {
+                self.skills.push(skill(entry));
             }
         }
     }
@@ -141,6 +163,32 @@ impl Search<'_, '_> {
         sidecar::apply(launch, &mut entry);
         Some(entry)
     }
+}
+
+fn found_in(launch: &Launch, root: &Root, real_root: &str) -> Vec<Entry> {
+    let walk = match root.kind {
+        RootKind::Portable(_) => Walk {
+            depth: 1..=1,
+            ..WALK
+        },
+        _ => WALK,
+    };
+    let mut entries = launch
+        .collection()
+        .unwrap_or_else(|| launch.search(&walk, real_root, root.scope));
+    // Codex searches breadth first.
+    entries.sort_by_cached_key(|entry| entry.path.matches('/').count());
+    for entry in entries.iter_mut().filter(|_| root.scope == Scope::Plugin) {
+        let file = entry.file().cloned().unwrap_or_default();
+        if launch.install.is_some() && (root.path != real_root || file != entry.path) {
+            entry.refuse("it is reached through a link, and installing a plugin copies no links");
+        } else if let RootKind::Portable(plugin) = &root.kind
+            && paths::within(&file, plugin).is_none()
+        {
+            entry.refuse("it is reached through a link that leaves the plugin");
+        }
+    }
+    entries
 }
 
 fn give_name(entry: &mut Entry, folder_name: &str, prefix: Option<String>) {
@@ -176,7 +224,7 @@ fn roots(launch: &Launch, config: &Config) -> Vec<Root> {
     let built_in = has_built_ins.then(|| Root::new(&home, "skills/.system", Scope::Builtin));
     if let Some(install) = &launch.install {
         let installed = match install {
-            Install::Plugin(plugin) => plugin_roots(launch.tree, plugin.folder),
+            Install::Plugin(plugin) => plugin_roots(launch, plugin),
             Install::Collection(_) => vec![Root::new(
                 &launch.cwd.path,
                 ".agents/skills",
@@ -220,24 +268,25 @@ fn roots_of_enabled_plugins(launch: &Launch, config: &Config) -> Vec<Root> {
             launch.note_unread_plugin(key);
             continue;
         };
-        if let Some(folder) = plugins::installed_version(launch.tree, home, key) {
-            roots.extend(plugin_roots(launch.tree, folder));
+        if let Some(plugin) = plugins::installed(launch.tree, home, key) {
+            roots.extend(plugin_roots(launch, &plugin));
         }
     }
     roots.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')));
     roots
 }
 
-fn plugin_roots(tree: &Tree, folder: &Node) -> Vec<Root> {
-    let Some(manifest) = plugins::manifest(tree, folder) else {
-        return Vec::new();
-    };
-    let root = |path| Root {
+fn plugin_roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<Root> {
+    let root = |PluginRoot { path, prefix, kind }| Root {
         path,
         scope: Scope::Plugin,
-        prefix: Some(manifest.name.clone()),
+        prefix: Some(prefix),
+        kind,
     };
-    manifest.roots.into_iter().map(root).collect()
+    plugins::roots(launch, plugin)
+        .into_iter()
+        .map(root)
+        .collect()
 }
 
 fn apply_settings(launch: &Launch, config: &Config, entry: &mut Entry) {

@@ -5,6 +5,9 @@ mod config;
 mod facts;
 mod find;
 mod limit;
+mod manifest;
+mod marketplace;
+mod migration;
 mod plugins;
 mod read;
 mod sidecar;
@@ -14,7 +17,7 @@ use config::Config;
 
 use super::transcript::Transcripts;
 use super::{
-    Entry, Facts, Guarding, Host, Instructions, Launch, Listing, Plugin, SkillFiles, Slip,
+    Entry, Facts, Guarding, Host, Instructions, Launch, Listing, Offers, SkillFiles, Slip,
 };
 use crate::change::Change;
 use crate::files::{Node, Tree};
@@ -27,12 +30,18 @@ static FACTS: Facts = Facts {
     id: "codex",
     name: "Codex",
     version: Some(facts::VERSION),
-    markers: &[".codex", ".codex-plugin"],
+    markers: &[".codex"],
+    plugin_markers: &[
+        ".codex-plugin",
+        marketplace::MARKETPLACE,
+        super::manifest::PORTABLE_MANIFEST,
+    ],
     roots: &[".agents/skills", ".codex/skills"],
     homes: &[facts::HOME],
     listed_keys: &["description"],
     description_cap: None,
     reads_guard_key: false,
+    asks_consent: false,
     guard_file: Some(sidecar::FILE),
     instructions: Instructions::AGENTS_MD,
     compaction_tokens: None,
@@ -84,8 +93,8 @@ impl Host for Codex {
         name.contains("gpt-") || name.starts_with("codex")
     }
 
-    fn plugins<'t>(&self, tree: &'t Tree, folder: &'t Node) -> Vec<Plugin<'t>> {
-        Vec::from_iter(plugins::offered(tree, folder))
+    fn plugins<'t>(&self, tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
+        marketplace::offers(tree, folder)
     }
 
     fn guard(&self, skill: SkillFiles) -> Guarding {

@@ -1,77 +1,134 @@
-//! Plugins as Codex reads them: their manifests, their installed versions, and the names that they
-//! lend to skills.
+//! Plugins in Codex's listing: the roots that they add, their installed versions, and the names
+//! that they lend to skills.
 
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
+use super::manifest::{self, Form, Manifest};
+use super::{marketplace, migration};
 use crate::files::{Node, Tree};
-use crate::hosts::{Plugin, launch};
+use crate::hosts::manifest::{Field, Refusal};
+use crate::hosts::walk::Walk;
+use crate::hosts::{Entry, Launch, Plugin, Scope};
 use crate::paths;
-use crate::syntax::json;
 
-const OWN_MANIFEST: &str = ".codex-plugin/plugin.json";
-/// Only the first that exists is tried.
-const MANIFESTS: [&str; 3] = [
-    OWN_MANIFEST,
-    ".claude-plugin/plugin.json",
-    ".cursor-plugin/plugin.json",
-];
-
-pub(super) struct Manifest {
-    pub name: String,
-    /// The folders that hold its skills.
-    pub roots: Vec<String>,
+/// One folder of a plugin's skills.
+pub(super) struct PluginRoot {
+    pub path: String,
+    pub prefix: String,
+    pub kind: RootKind,
 }
 
-/// Codex can read another host's plugin, but only its own manifest shows that it is meant to.
-pub(super) fn offered<'t>(tree: &'t Tree, folder: &'t Node) -> Option<Plugin<'t>> {
-    tree.join(folder, OWN_MANIFEST)?;
-    Some(Plugin {
-        name: manifest(tree, folder)?.name,
-        folder,
-        offer: Value::Null,
-    })
+pub(super) enum RootKind {
+    Searched,
+    /// Only the folders right below it count, and no link may leave this plugin's folder.
+    Portable(String),
+    /// What an install would make of the plugin's commands.
+    Migrated(Vec<Entry>),
 }
 
-pub(super) fn manifest(tree: &Tree, folder: &Node) -> Option<Manifest> {
-    let path = MANIFESTS
-        .into_iter()
-        .find(|path| tree.join(folder, path).is_some())?;
-    let manifest = launch::manifest(tree, folder, path).filter(Value::is_object)?;
-    let declared_name = manifest["name"]
-        .as_str()
-        .filter(|name| !name.trim().is_empty());
-    let mut roots: Vec<_> = json::strings(&manifest["skills"])
-        .filter(|path| path.starts_with("./") && !path.contains(".."))
+/// None if the host refuses the plugin, which is then noted.
+pub(super) fn roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<PluginRoot> {
+    let refusal = match accepted(launch, plugin) {
+        Ok(Some(manifest)) if !plugin.is_out_of_reach => {
+            return roots_by(launch, plugin, &manifest);
+        }
+        Ok(_) => return Vec::new(),
+        Err(refusal) => refusal,
+    };
+    let usual = paths::join(&plugin.folder.path, "skills");
+    let lost = launch.search(&Walk::DEFAULT, &usual, Scope::Plugin);
+    plugin.note_refusal(launch, refusal, &lost);
+    Vec::new()
+}
+
+fn accepted<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Result<Option<Manifest<'t>>, Refusal> {
+    let manifest = Manifest::read(launch.tree, plugin)?;
+    if let Some(manifest) = &manifest {
+        manifest.accept(launch.tree)?;
+    }
+    if launch.install.is_some() {
+        marketplace::accept_install(plugin, manifest.as_ref())?;
+    }
+    Ok(manifest)
+}
+
+fn roots_by<'t>(launch: &Launch<'t>, plugin: &Plugin, manifest: &Manifest<'t>) -> Vec<PluginRoot> {
+    let folder = &*manifest.folder.path;
+    // An install puts it in a folder that is named for its version.
+    let installed_as = match launch.install {
+        Some(_) => manifest.fields["version"].as_str().unwrap_or("local"),
+        None => paths::name(folder),
+    };
+    let prefix = manifest.declared_name().unwrap_or(installed_as);
+    let root = |path: &str, kind| PluginRoot {
+        path: paths::normalize(&paths::join(folder, path)),
+        prefix: prefix.to_owned(),
+        kind,
+    };
+    if manifest.form == Form::Portable {
+        return vec![root("skills", RootKind::Portable(folder.to_owned()))];
+    }
+    let declared = manifest.paths("skills").unwrap_or_default();
+    note_broken_paths(launch, plugin, manifest, &declared);
+    let mut roots: Vec<_> = declared
+        .iter()
+        .map(|path| root(path.text(), RootKind::Searched))
         .collect();
     if roots.is_empty() {
-        roots.push("skills");
+        roots.push(root("skills", RootKind::Searched));
     }
-    Some(Manifest {
-        name: declared_name
-            .unwrap_or(tree.environment.name_of_folder(&folder.path))
-            .to_owned(),
-        roots: roots
-            .into_iter()
-            .map(|root| paths::normalize(&paths::join(&folder.path, root)))
-            .collect(),
-    })
+    roots.push(match launch.install {
+        Some(_) => root(
+            migration::FOLDER,
+            RootKind::Migrated(migration::commands(launch, manifest)),
+        ),
+        None => root(migration::FOLDER, RootKind::Searched),
+    });
+    roots
+}
+
+fn note_broken_paths<'t>(
+    launch: &Launch<'t>,
+    plugin: &Plugin,
+    manifest: &Manifest<'t>,
+    followed: &[Field<'t>],
+) {
+    let (tree, folder) = (launch.tree, manifest.folder);
+    let is_usual = |path: &Field| followed.is_empty() && paths::normalize(path.text()) == "skills";
+    for path in manifest
+        .fields
+        .field("skills")
+        .items()
+        .iter()
+        .filter(|path| path.is_string())
+    {
+        let refusal = match path.reach_folder(tree, folder) {
+            Err(Some(refusal)) => refusal,
+            _ if manifest::is_followed(path.text()) || is_usual(path) => continue,
+            _ => path.broken_path(
+                "must start with `./` and name a folder inside the plugin",
+                None,
+            ),
+        };
+        plugin.note_broken_path(launch, "skills", path, refusal);
+    }
 }
 
 /// `local`, else the highest version in the cache.
-pub(super) fn installed_version<'t>(tree: &'t Tree, home: &str, key: &str) -> Option<&'t Node> {
+pub(super) fn installed<'t>(tree: &'t Tree, home: &str, key: &str) -> Option<Plugin<'t>> {
     let (name, market) = key.rsplit_once('@')?;
     let versions = tree
         .entries(tree.get(&format!("{home}/plugins/cache/{market}/{name}"))?)
         .iter()
         .filter(|version| version.is_folder());
-    versions.max_by_key(|version| {
+    let rank = |version: &&'t Node| {
         (
             version.name() == "local",
             semver::Version::parse(version.name()).ok(),
             version.name(),
         )
-    })
+    };
+    Some(Plugin::new(name, versions.max_by_key(rank)?))
 }
 
 /// By folder, the plugin name that the nearest manifest gives to everything below it.
@@ -86,10 +143,8 @@ impl Prefixes {
         if folder.is_empty() {
             return None;
         }
-        let prefix = match manifest(tree, tree.get(folder)?) {
-            Some(manifest) => Some(manifest.name),
-            None => self.of_folder(tree, paths::parent(folder)),
-        };
+        let own = manifest::prefix(tree, tree.get(folder)?);
+        let prefix = own.or_else(|| self.of_folder(tree, paths::parent(folder)));
         self.0.insert(folder.to_owned(), prefix.clone());
         prefix
     }

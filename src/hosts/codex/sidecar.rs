@@ -167,6 +167,7 @@ pub(super) fn apply(launch: &Launch, entry: &mut Entry) {
                 file: RealPath::clone(&file.path),
                 span: error.span,
                 message: format!("Codex discards this file{guard_note}: {}", error.message),
+                details: Vec::new(),
                 help: format!("correct it; `{GUARD_KEY}` takes only a bare true or false"),
             });
         }

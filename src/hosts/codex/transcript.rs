@@ -18,6 +18,7 @@ pub(super) static FORMAT: Format = Format {
             .collect()
     },
     is_transcript: |_| true,
+    cwd_of: None,
     needles: &["SKILL.md", "\"session_meta\""],
 
     failure: None,

@@ -4,18 +4,20 @@ use crate::hosts::{Facts, Home, Instructions};
 
 pub static FACTS: Facts = Facts {
     id: "copilot",
-    name: "Copilot",
+    name: "Copilot CLI",
     version: Some("1.0.102"),
     markers: &[
         ".github/skills",
         ".github/copilot-instructions.md",
         "copilot-instructions.md",
     ],
+    plugin_markers: &[],
     roots: &[".github/skills", ".agents/skills", ".claude/skills"],
     homes: &[HOME],
     listed_keys: &["description"],
     description_cap: Some(CAP),
     reads_guard_key: true,
+    asks_consent: false,
     guard_file: None,
     instructions: Instructions {
         more: &["copilot-instructions.md", ".github/copilot-instructions.md"],

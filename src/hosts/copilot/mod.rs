@@ -16,7 +16,7 @@ use super::{
 };
 use crate::paths::{self, RealPath};
 use crate::skill::{Document, Reading};
-use crate::syntax::json::{self, KeySpans};
+use crate::syntax::json::{self, Spans};
 
 const SETTINGS: SettingsFormat = SettingsFormat {
     parse: json::parse_with_comments,
@@ -95,8 +95,9 @@ fn note_repository_settings(launch: &Launch) {
         launch.note(Problem {
             kind: ProblemKind::Ignored,
             file: RealPath::clone(&file.path),
-            span: KeySpans::of(&launch.tree.document(file).text).get(&[key]),
+            span: Spans::of(&launch.tree.document(file).text).of_key(&[key]),
             message: format!("Copilot ignores `{key}` in a repository's settings"),
+            details: Vec::new(),
             help: "it counts only in ~/.copilot/settings.json".into(),
         });
     }

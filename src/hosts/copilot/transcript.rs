@@ -9,6 +9,7 @@ use crate::hosts::transcript::{Format, How, Session};
 pub(super) static FORMAT: Format = Format {
     folders: |environment| Vec::from_iter(HOME.join(environment, "session-state")),
     is_transcript: |path| path.ends_with("events.jsonl"),
+    cwd_of: None,
     needles: &["SKILL.md", "skill.invoked", "<available_skills>"],
 
     failure: Some(("\"success\":", "false")),

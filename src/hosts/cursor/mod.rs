@@ -1,16 +1,15 @@
 //! Cursor, from its documentation alone: it cannot be run against a stub, so its listing is never
 //! exact.
 
+mod plugins;
 mod transcript;
-
-use serde_json::Value;
 
 use super::listing::{drop_repeated_files, shadow};
 use super::transcript::Transcripts;
 use super::walk::Walk;
 use super::{
-    Entry, Facts, Home, Host, Install, Instructions, Launch, Listing, Plugin, Reason, Scope, State,
-    frontmatter, launch,
+    Entry, Facts, Home, Host, Install, Instructions, Launch, Listing, Offers, Reason, Scope, State,
+    frontmatter,
 };
 use crate::files::{Node, Tree};
 use crate::paths;
@@ -22,7 +21,8 @@ static FACTS: Facts = Facts {
     id: "cursor",
     name: "Cursor",
     version: None,
-    markers: &[".cursor", ".cursor-plugin"],
+    markers: &[".cursor"],
+    plugin_markers: &[".cursor-plugin"],
     roots: &[
         ".cursor/skills",
         ".agents/skills",
@@ -37,6 +37,7 @@ static FACTS: Facts = Facts {
     listed_keys: &["description"],
     description_cap: None,
     reads_guard_key: true,
+    asks_consent: false,
     guard_file: None,
     instructions: Instructions::AGENTS_MD,
     compaction_tokens: None,
@@ -61,9 +62,7 @@ impl Host for Cursor {
 
     fn list(&self, launch: &Launch) -> Listing {
         let mut entries = match &launch.install {
-            Some(Install::Plugin(plugin)) => {
-                search(launch, &plugin.folder.path, &["skills"], Scope::Plugin)
-            }
+            Some(Install::Plugin(plugin)) => plugins::skills(launch, plugin),
             _ => launch.collection().unwrap_or_else(|| find(launch)),
         };
         drop_repeated_files(&mut entries);
@@ -95,17 +94,8 @@ impl Host for Cursor {
         )
     }
 
-    fn plugins<'t>(&self, tree: &'t Tree, folder: &'t Node) -> Vec<Plugin<'t>> {
-        let manifest =
-            launch::manifest(tree, folder, ".cursor-plugin/plugin.json").unwrap_or_default();
-        let Some(name) = manifest["name"].as_str() else {
-            return Vec::new();
-        };
-        vec![Plugin {
-            name: name.to_owned(),
-            folder,
-            offer: Value::Null,
-        }]
+    fn plugins<'t>(&self, tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
+        plugins::offers(tree, folder)
     }
 
     fn transcripts(&self) -> Option<Transcripts> {

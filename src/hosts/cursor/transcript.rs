@@ -9,6 +9,7 @@ use crate::hosts::transcript::{Format, How, Session};
 pub(super) static FORMAT: Format = Format {
     folders: |environment| Vec::from_iter(environment.in_home(".cursor/projects")),
     is_transcript: |path| path.iter().any(|part| part == "agent-transcripts"),
+    cwd_of: None,
     needles: &["SKILL.md", "<manually_attached_skills>"],
 
     failure: None,

@@ -42,7 +42,7 @@ impl<'t> Config<'t> {
         };
         // Those of the default agent beat all others.
         let mut of_agent = Vec::new();
-        for (path, scope) in config.files() {
+        for (path, scope) in config.files(launch.environment()) {
             let Some((_, layer)) = launch.settings(&path, &format_of(version)) else {
                 continue;
             };
@@ -54,7 +54,7 @@ impl<'t> Config<'t> {
         config
     }
 
-    fn files(&self) -> Vec<(String, Scope)> {
+    fn files(&self, environment: &Environment) -> Vec<(String, Scope)> {
         let personal = self
             .user_folders
             .iter()
@@ -69,13 +69,18 @@ impl<'t> Config<'t> {
             .iter()
             .rev()
             .map(|folder| (paths::join(folder, ".opencode"), Scope::Project));
-        let mut files = Vec::new();
-        for (folder, scope) in personal.chain(bare).chain(dotted) {
-            files.extend(
-                ["opencode.json", "opencode.jsonc"].map(|name| (paths::join(&folder, name), scope)),
-            );
-        }
-        files
+        let in_folder = |(folder, scope): (String, Scope)| {
+            ["opencode.json", "opencode.jsonc"].map(|name| (paths::join(&folder, name), scope))
+        };
+        let named = environment
+            .variable("OPENCODE_CONFIG")
+            .map(|file| (paths::join(&environment.cwd, file), Scope::User));
+        let in_project = bare.chain(dotted).flat_map(in_folder);
+        personal
+            .flat_map(in_folder)
+            .chain(named)
+            .chain(in_project)
+            .collect()
     }
 
     /// In version 1 a layer's paths replace the earlier ones. Version 2 adds them, and also takes a

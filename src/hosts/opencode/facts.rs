@@ -27,6 +27,7 @@ pub const TWO: Facts = Facts {
     name: "OpenCode",
     version: Some("2.2.5"),
     markers: &[".opencode", "opencode.json", "opencode.jsonc"],
+    plugin_markers: &[],
     roots: &[
         ".opencode/skills",
         ".opencode/skill",
@@ -37,6 +38,7 @@ pub const TWO: Facts = Facts {
     listed_keys: &["description"],
     description_cap: None,
     reads_guard_key: true,
+    asks_consent: false,
     guard_file: None,
     instructions: Instructions::AGENTS_MD,
     compaction_tokens: None,

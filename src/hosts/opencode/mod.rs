@@ -14,8 +14,8 @@ pub(super) use facts::OpenCode;
 use super::listing::shadow;
 use super::transcript::Transcripts;
 use super::{
-    Entry, Facts, Guarding, Host, Launch, Listing, Reason, Setting, SettingEffect, SkillFiles,
-    State, collate, guard, xml,
+    Entry, Facts, Guarding, Hiding, Host, Launch, Listing, Reason, Setting, SettingEffect,
+    SkillFiles, State, collate, guard, xml,
 };
 use crate::files::Environment;
 use crate::paths;
@@ -92,7 +92,8 @@ impl Host for OpenCode {
         Some(Setting {
             file: facts::CONFIG_HOME.join(environment, "opencode.json")?,
             keys: vec!["permission".into(), "skill".into(), entry.name.to_string()],
-            value: "deny",
+            value: "deny".into(),
+            hiding: Hiding::ByOwnKey,
             is_for_project: false,
         })
     }

@@ -1,18 +1,17 @@
 //! OpenCode's database of sessions, with the tables of either version.
 
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::Connection;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::facts::DATA_HOME;
 use crate::files::Environment;
 use crate::hosts::transcript::record::{base_directory, blocks, text};
-use crate::hosts::transcript::{How, Session};
+use crate::hosts::transcript::{How, Session, database};
 use crate::paths;
 use crate::skill::SKILL_FILE;
 
@@ -36,28 +35,12 @@ const TABLES: [Tables; 2] = [
         shows_typed_skills: true,
     },
 ];
-const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
 /// By id.
 type Sessions = FxHashMap<String, Session>;
 
 pub(super) fn sessions(environment: &Environment) -> Vec<Session> {
-    let mut sessions = Vec::new();
-    for path in databases(environment)
-        .iter()
-        .map(Path::new)
-        .filter(|path| path.is_file())
-    {
-        match read(path) {
-            Ok(found) => sessions.extend(found.into_values()),
-            Err(_) => {
-                let mut unread = Session::default();
-                unread.could_not_read(path);
-                sessions.push(unread);
-            }
-        }
-    }
-    sessions
+    database::sessions(&databases(environment), read)
 }
 
 /// The one that `OPENCODE_DB` names; else `opencode.db`, and `opencode-CHANNEL.db` for each other
@@ -81,9 +64,7 @@ fn databases(environment: &Environment) -> Vec<String> {
         .collect()
 }
 
-fn read(path: &Path) -> Result<Sessions> {
-    let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    database.busy_timeout(LOCK_PATIENCE)?;
+fn read(database: &Connection) -> Result<Vec<Session>> {
     let mut sessions = Sessions::default();
     let mut has_known_tables = false;
     for tables in &TABLES {
@@ -91,12 +72,12 @@ fn read(path: &Path) -> Result<Sessions> {
             && database.table_exists(None, tables.calls)?
         {
             has_known_tables = true;
-            add_sessions(&database, tables, &mut sessions)?;
-            add_calls(&database, tables, &mut sessions)?;
+            add_sessions(database, tables, &mut sessions)?;
+            add_calls(database, tables, &mut sessions)?;
         }
     }
     ensure!(has_known_tables, "its tables are those of no known version");
-    Ok(sessions)
+    Ok(sessions.into_values().collect())
 }
 
 fn add_sessions(database: &Connection, tables: &Tables, sessions: &mut Sessions) -> Result<()> {

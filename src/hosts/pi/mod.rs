@@ -1,13 +1,19 @@
 //! pi: no budget, no cap, no built-in skills, and no repair of invalid YAML.
 
 mod facts;
+mod filters;
 mod find;
+mod package;
+mod packages;
 mod read;
-mod transcript;
+pub(super) mod transcript;
+
+use serde_json::Value;
 
 use super::listing::{drop_repeated_files, shadow};
 use super::transcript::Transcripts;
-use super::{Entry, Facts, Host, Launch, Listing, xml};
+use super::{Entry, Facts, Host, Install, Launch, Listing, Offers, xml};
+use crate::files::{Node, Tree};
 use crate::skill::{Document, Reading};
 
 pub(super) struct Pi;
@@ -22,7 +28,10 @@ impl Host for Pi {
     }
 
     fn list(&self, launch: &Launch) -> Listing {
-        let mut entries = launch.collection().unwrap_or_else(|| find::all(launch));
+        let mut entries = match &launch.install {
+            Some(Install::Plugin(plugin)) => package::skills(launch, plugin.folder, &Value::Null),
+            _ => launch.collection().unwrap_or_else(|| find::all(launch)),
+        };
         drop_repeated_files(&mut entries);
         entries.iter_mut().for_each(Entry::use_declared_name);
         shadow(&mut entries, |entry| {
@@ -45,6 +54,10 @@ impl Host for Pi {
                 ("location", &location),
             ],
         )
+    }
+
+    fn plugins<'t>(&self, tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
+        package::offers(tree, folder)
     }
 
     fn transcripts(&self) -> Option<Transcripts> {

@@ -8,17 +8,11 @@ use crate::syntax::yaml::{self, Value, Yaml};
 use crate::text::{self, Span, js_trim};
 
 pub(super) fn read(document: &Document) -> Result<Reading, Fault> {
-    let text = &document.text;
-    let has_bare_returns = text[..text::next_line(text, 0)].trim_end().contains('\r');
-    if has_bare_returns {
-        let with_line_feeds = Document::from_text(text.replace("\r\n", "\n").replace('\r', "\n"));
-        // Spans in that text would not fit the file.
-        return read(&with_line_feeds).map_err(|fault| Fault {
-            span: 0..0,
-            ..fault
-        });
+    if let Some(reading) = frontmatter::with_line_feeds(document, read) {
+        return reading;
     }
-    let block = block(text).ok_or_else(|| frontmatter::unseen(document))?;
+
+    let block = block(&document.text).ok_or_else(|| frontmatter::unseen(document))?;
     let parsed = parse(document, &block);
     let fields = &frontmatter::without_repeats(&parsed)?.root;
     let description = description_in(document, fields)?;

@@ -13,6 +13,7 @@ use crate::syntax::json;
 pub(super) static FORMAT: Format = Format {
     folders,
     is_transcript: |_| true,
+    cwd_of: None,
     needles: &["SKILL.md", "<skill name="],
 
     failure: Some(("\"isError\":", "true")),
@@ -50,7 +51,8 @@ fn folders(environment: &Environment) -> Vec<String> {
         .collect()
 }
 
-fn take(record: &Value, session: &mut Session) -> bool {
+/// OpenClaw's records have this shape too.
+pub(in crate::hosts) fn take(record: &Value, session: &mut Session) -> bool {
     let (message, at, id) = (&record["message"], time_of(record), text(&record["id"]));
     let content = blocks(&message["content"]);
     match (text(&record["type"]), text(&message["role"])) {
@@ -92,7 +94,7 @@ fn take_call(block: &Value, at: Option<Timestamp>, session: &mut Session) {
     let (arguments, id) = (&block["arguments"], text(&block["id"]));
     match text(&block["name"]) {
         "read" => session.read(text(&arguments["path"]), at, id),
-        "bash" => session.ran(text(&arguments["command"]), at, id),
+        "bash" | "exec" => session.ran(text(&arguments["command"]), at, id),
         _ => {}
     }
 }

@@ -28,6 +28,8 @@ pub struct Format {
     pub(in crate::hosts) folders: fn(&Environment) -> Vec<String>,
     /// Which of the JSON lines files in those folders are transcripts.
     pub(in crate::hosts) is_transcript: fn(&Path) -> bool,
+    /// The working folder of a transcript, for a host whose records do not give it.
+    pub(in crate::hosts) cwd_of: Option<fn(&Path) -> Option<String>>,
     /// A line is parsed only if it holds one of these.
     pub(in crate::hosts) needles: &'static [&'static str],
     /// The key and the value that mark the result of a failed call. That is parsed only while a
@@ -98,6 +100,9 @@ impl Reader {
 
     pub fn read_file(&self, path: &Path) -> Session {
         let mut session = Session::default();
+        if let Some(cwd) = self.format.cwd_of.and_then(|cwd_of| cwd_of(path)) {
+            session.started("", &cwd);
+        }
         // A host may delete or compress a transcript while the others are being read.
         if self
             .scan_file(path, &mut session)
@@ -240,10 +245,11 @@ impl Scan<'_> {
     fn parse(&mut self, line: &[u8]) {
         let uses_before = self.session.uses.len();
         match serde_json::from_slice(line) {
-            Ok(record) if (self.reader.format.take)(&record, self.session) => {
-                self.session.has_known_record = true
+            Ok(record) => {
+                let is_known = (self.reader.format.take)(&record, self.session);
+                self.session.count_record(is_known);
             }
-            Ok(_) => self.session.passed_over.unknown_records += 1,
+
             Err(_) => self.session.passed_over.torn_lines += 1,
         }
         if self.session.uses.len() > uses_before {

@@ -1,6 +1,7 @@
 //! What hosts share in reading their transcripts. Only names, paths and times come out, never a
 //! conversation's text.
 
+pub(super) mod database;
 mod lines;
 pub(super) mod record;
 mod session;

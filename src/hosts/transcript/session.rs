@@ -84,6 +84,18 @@ impl Session {
 /// What a host's reader notes as it goes through the records. `id` is that of the record or the
 /// call.
 impl Session {
+    pub(in crate::hosts) fn named(id: &str) -> Self {
+        Self {
+            id: id.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    pub(in crate::hosts) fn count_record(&mut self, is_known: bool) {
+        self.has_known_record |= is_known;
+        self.passed_over.unknown_records += usize::from(!is_known);
+    }
+
     pub(in crate::hosts) fn started(&mut self, id: &str, cwd: &str) {
         self.id = id.to_owned();
         self.cwd = cwd.replace('\\', "/");
@@ -152,6 +164,16 @@ impl Session {
             .skip(1)
             .filter_map(|rest| rest.split_once("</name>"));
         self.saw_listed(elements.map(|(name, _)| name), at);
+    }
+
+    /// Whether this call is among the last few, for a host that writes its calls more than once.
+    pub(in crate::hosts) fn has_just_noted(&self, id: &str) -> bool {
+        const CALLS_IN_A_MESSAGE: usize = 64;
+        self.uses
+            .iter()
+            .rev()
+            .take(CALLS_IN_A_MESSAGE)
+            .any(|earlier| earlier.id == id)
     }
 
     /// Takes back the uses of a call that failed or was refused.

@@ -123,6 +123,21 @@ impl Value {
         }
     }
 
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.data {
+            Data::Null => serde_json::Value::Null,
+            Data::Bool(value) => (*value).into(),
+            // As JavaScript writes it, without a `.0`.
+            Data::Number(_) => self.to_js_string().parse().unwrap_or_default(),
+            Data::Text(text) => text.as_str().into(),
+            Data::List(items) => items.iter().map(Self::to_json).collect(),
+            Data::Map(entries) => entries
+                .iter()
+                .map(|(key, value)| (key.to_js_string(), value.to_json()))
+                .collect(),
+        }
+    }
+
     fn to_js_item(&self) -> Cow<'_, str> {
         if self.is_null() {
             return "".into();

@@ -1,0 +1,181 @@
+//! A plugin loads only if each plugin that it depends on does, in a version that it can use.
+
+use rustc_hash::FxHashMap;
+use semver::{Version, VersionReq};
+
+use super::manifest::Declared;
+use super::marketplace;
+use crate::hosts::Launch;
+use crate::hosts::manifest::{Field, Refusal};
+
+#[derive(Clone)]
+struct Dependency<'t> {
+    written: Field<'t>,
+    name: String,
+    /// `None` for the marketplace of the plugin that depends on it.
+    marketplace: Option<String>,
+}
+
+/// An install brings along what the same marketplace offers. Whether a person has the plugins of
+/// other marketplaces cannot be known.
+pub(super) fn accept_install(launch: &Launch, plugin: &Declared) -> Result<(), Refusal> {
+    let Some(offer) = &plugin.plugin.offer else {
+        return Ok(());
+    };
+    let market = offer.top();
+    for needed in dependencies([offer].into_iter().chain(&plugin.manifest)) {
+        if needed
+            .marketplace
+            .as_ref()
+            .is_some_and(|other| market["name"] != **other)
+        {
+            continue;
+        }
+        let Some(entry) = marketplace::entry_named(&market, &needed.name) else {
+            return Err(needed.refusal("which its marketplace does not offer"));
+        };
+        if let Ok(Some(provider)) = marketplace::local(launch.tree, &entry) {
+            needed.accept(&Declared::of(launch.tree, &provider))?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn refuse_unless_enabled(plugins: &mut [Declared]) {
+    let ids = plugins
+        .iter()
+        .map(|plugin| (plugin.plugin.name.clone(), marketplace_of(plugin)));
+    let positions: FxHashMap<_, _> = ids.zip(0..).collect();
+    let mut dependents = vec![Vec::new(); plugins.len()];
+    let mut doubtful = Vec::new();
+    for (at, plugin) in plugins.iter().enumerate() {
+        for needed in dependencies(plugin.authority()) {
+            let marketplace = needed
+                .marketplace
+                .clone()
+                .or_else(|| marketplace_of(plugin));
+            match positions.get(&(needed.name.clone(), marketplace)) {
+                Some(&provider) => dependents[provider as usize].push((at, needed)),
+                None => doubtful.push((at, Err(needed.refusal("which is not enabled")))),
+            }
+        }
+    }
+    let verdicts = |provider: &Declared, dependents: &[(usize, Dependency)]| -> Vec<_> {
+        dependents
+            .iter()
+            .map(|(at, needed)| (*at, needed.accept(provider)))
+            .collect()
+    };
+    for (provider, dependents) in plugins.iter().zip(&dependents) {
+        doubtful.extend(verdicts(provider, dependents));
+    }
+    // Each plugin that falls takes those with it that depend on it.
+    while let Some((at, verdict)) = doubtful.pop() {
+        if verdict.is_err() && !plugins[at].is_refused() {
+            plugins[at].refusal = verdict.err();
+            doubtful.extend(verdicts(&plugins[at], &dependents[at]));
+        }
+    }
+}
+
+fn marketplace_of(plugin: &Declared) -> Option<String> {
+    Some(
+        plugin
+            .plugin
+            .offer
+            .as_ref()?
+            .top()
+            .field("name")
+            .text()
+            .to_owned(),
+    )
+}
+
+fn dependencies<'a, 't: 'a>(
+    manifests: impl IntoIterator<Item = &'a Field<'t>>,
+) -> Vec<Dependency<'t>> {
+    let written = manifests
+        .into_iter()
+        .flat_map(|manifest| manifest.field("dependencies").items());
+    written.filter_map(Dependency::of).collect()
+}
+
+impl<'t> Dependency<'t> {
+    /// `NAME`, `NAME@MARKETPLACE` or an object. A range after a further `@` is not heeded.
+    fn of(written: Field<'t>) -> Option<Self> {
+        let (name, marketplace) = match written.as_str() {
+            Some(text) => {
+                let mut parts = text.split('@');
+                (
+                    parts.next()?,
+                    parts.next().filter(|part| !part.starts_with('^')),
+                )
+            }
+            None => (written["name"].as_str()?, written["marketplace"].as_str()),
+        };
+        Some(Self {
+            name: name.to_owned(),
+            marketplace: marketplace.map(str::to_owned),
+            written,
+        })
+    }
+
+    fn refusal(&self, fault: &str) -> Refusal {
+        self.written
+            .refusal(format!("names `{}`, {fault}", self.name))
+            .help("provide that plugin, or remove the dependency")
+    }
+
+    fn accept(&self, provider: &Declared) -> Result<(), Refusal> {
+        if provider.is_refused() {
+            return Err(self.refusal("which does not load"));
+        }
+        let Some(range) = self.written["version"]
+            .as_str()
+            .filter(|range| !range.is_empty())
+        else {
+            return Ok(());
+        };
+        let version = provider
+            .authority()
+            .and_then(|fields| fields["version"].as_str());
+        if version
+            .and_then(coerced)
+            .is_some_and(|version| is_in_range(&version, range))
+        {
+            return Ok(());
+        }
+        Err(self.refusal(&format!("whose version is not in the range `{range}`")))
+    }
+}
+
+/// `v2.1` counts as 2.1.0.
+fn coerced(version: &str) -> Option<Version> {
+    let version = version.trim().trim_start_matches('v');
+    ["", ".0", ".0.0"]
+        .iter()
+        .find_map(|zeros| Version::parse(&format!("{version}{zeros}")).ok())
+}
+
+/// npm's ranges differ from Cargo's in `||` and ` - `, in spaces for commas, and in that a bare
+/// version means just that one.
+fn is_in_range(version: &Version, range: &str) -> bool {
+    range.split("||").any(|choice| {
+        let choice = match choice.split_once(" - ") {
+            Some((from, to)) => format!(">={} <={}", from.trim(), to.trim()),
+            None => choice
+                .replace("= ", "=")
+                .replace("> ", ">")
+                .replace("< ", "<"),
+        };
+        choice.split_whitespace().all(|bound| {
+            let bound = bound.trim_start_matches('v');
+            let sign = if bound.starts_with(|first: char| first.is_ascii_digit()) {
+                "="
+            } else {
+                ""
+            };
+            VersionReq::parse(&format!("{sign}{bound}")).is_ok_and(|bound| bound.matches(version))
+        })
+    })
+}

@@ -1,0 +1,114 @@
+//! Which plugins a start of the host loads, and where they lie.
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::manifest::MANIFEST;
+use super::marketplace;
+use crate::hosts::claude_code::facts;
+use crate::hosts::claude_code::settings::Settings;
+use crate::hosts::launch::state_file;
+use crate::hosts::manifest::Field;
+use crate::hosts::{Launch, Plugin, Scope};
+use crate::syntax::json;
+
+/// Renames that go on for longer are taken for a loop.
+const MAX_RENAMES: usize = 16;
+
+/// Those that the settings enable, then those that lie among the skills.
+pub(in crate::hosts::claude_code) fn enabled<'t>(
+    launch: &Launch<'t>,
+    settings: &Settings,
+    skill_roots: &[(String, Scope)],
+) -> Vec<Plugin<'t>> {
+    let tree = launch.tree;
+    let mut records = Records::load(launch, settings);
+    let (mut plugins, mut renamed) = (Vec::new(), Vec::new());
+    for (key, is_on) in json::members(&settings.merged["enabledPlugins"]) {
+        if *is_on != true || key.ends_with("@builtin") {
+            continue;
+        }
+        match records.locate(key) {
+            Some(plugin) if key.split('@').next() == Some(&plugin.name) => plugins.push(plugin),
+            Some(plugin) => renamed.push(plugin),
+            None => launch.note_unread_plugin(key),
+        }
+    }
+    plugins.extend(renamed);
+    let trusted_roots = skill_roots
+        .iter()
+        .filter(|(_, scope)| *scope == Scope::User || settings.is_trusted);
+    for root in trusted_roots.filter_map(|(root, _)| tree.get(root)) {
+        let folders = tree
+            .entries(root)
+            .iter()
+            .filter_map(|entry| tree.follow(entry).ok());
+        plugins.extend(folders.filter_map(|folder| Plugin::standalone(tree, folder, MANIFEST)));
+    }
+    plugins
+}
+
+/// What the host has noted of the person's marketplaces and installs.
+struct Records<'a, 't> {
+    launch: &'a Launch<'t>,
+    settings: &'a Settings<'a>,
+    marketplaces: Value,
+    installs: Value,
+    /// Each marketplace is parsed once, however many of its plugins are enabled.
+    read: FxHashMap<&'t str, Option<Field<'t>>>,
+}
+
+impl<'a, 't> Records<'a, 't> {
+    fn load(launch: &'a Launch<'t>, settings: &'a Settings) -> Self {
+        let read = |path| state_file(launch.tree, facts::HOME.join(launch.environment(), path));
+        Self {
+            launch,
+            settings,
+            marketplaces: read("plugins/known_marketplaces.json"),
+            installs: read("plugins/installed_plugins.json"),
+            read: FxHashMap::default(),
+        }
+    }
+
+    /// `key` is `plugin@marketplace`.
+    fn locate(&mut self, key: &str) -> Option<Plugin<'t>> {
+        let Launch { tree, cwd, .. } = *self.launch;
+        let (name, market_name) = key.rsplit_once('@')?;
+        let declared = self
+            .marketplaces
+            .get(market_name)
+            .or_else(|| self.settings.marketplace(market_name))?;
+        let is_directory = declared["source"]["source"] == "directory";
+        let path = if is_directory {
+            &declared["source"]["path"]
+        } else {
+            &declared["installLocation"]
+        };
+        let folder = tree.join(cwd, path.as_str()?)?;
+        let read = || {
+            marketplace::read(tree, folder)
+                .ok()?
+                .filter(|market| marketplace::accept(market).is_ok())
+        };
+        let market = self
+            .read
+            .entry(&folder.path)
+            .or_insert_with(read)
+            .as_ref()?;
+        let offer = entry_now(market, name)?;
+        if is_directory && offer["source"].is_string() {
+            return marketplace::local(tree, &offer).ok()?;
+        }
+        let install = json::items(&self.installs["plugins"][key])
+            .find(|install| install["scope"] == "user" || install["projectPath"] == *cwd.path)?;
+        Plugin::offered(&offer, tree.get(install["installPath"].as_str()?)?)
+    }
+}
+
+/// The entry of this name, or of the name that the marketplace has since given it.
+fn entry_now<'t>(market: &Field<'t>, name: &str) -> Option<Field<'t>> {
+    let names = std::iter::successors(Some(name), |name| market["renames"][name].as_str());
+    names
+        .take(MAX_RENAMES)
+        .find_map(|name| marketplace::entry_named(market, name))
+}

@@ -1,0 +1,99 @@
+//! OpenClaw's plugins, and the other hosts' plugins that it takes too. Their skills get no prefix.
+
+use super::config::Config;
+use super::facts;
+use super::find::Root;
+use crate::files::{Node, Tree};
+use crate::hosts::manifest::{Field, Refusal};
+use crate::hosts::{Launch, Offers, Plugin, Scope};
+use crate::paths;
+use crate::syntax::json;
+
+pub(super) const MANIFEST: &str = "openclaw.plugin.json";
+const OTHER_MANIFESTS: [&str; 3] = [
+    ".codex-plugin/plugin.json",
+    ".cursor-plugin/plugin.json",
+    ".claude-plugin/plugin.json",
+];
+
+pub(super) fn offers<'t>(tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
+    Offers::default().with_own(own_kind(tree, folder))
+}
+
+fn own_kind<'t>(tree: &'t Tree, folder: &'t Node) -> Option<Plugin<'t>> {
+    let plugin = Plugin::standalone(tree, folder, MANIFEST)?;
+    let manifest = Field::read_with(json::parse_json5, tree, folder, MANIFEST)
+        .ok()
+        .flatten();
+    let id = manifest
+        .as_ref()
+        .and_then(|manifest| manifest["id"].as_str());
+    Some(Plugin::new(id.unwrap_or(&plugin.name), folder))
+}
+
+/// The person's are on unless turned off, and the workspace's the other way round.
+pub(super) fn enabled<'t>(launch: &Launch<'t>, config: &Config) -> Vec<Plugin<'t>> {
+    let tree = launch.tree;
+    let personal = facts::HOME
+        .join(launch.environment(), "extensions")
+        .map(|root| (root, true));
+    let mut plugins = Vec::new();
+    for (root, by_default) in personal
+        .into_iter()
+        .chain([(paths::join(&launch.cwd.path, ".openclaw/extensions"), false)])
+    {
+        let entries = tree.get(&root).map_or(&[][..], |root| tree.entries(root));
+        for folder in entries.iter().filter_map(|entry| tree.follow(entry).ok()) {
+            let other_kind = || {
+                OTHER_MANIFESTS
+                    .iter()
+                    .find_map(|manifest| Plugin::standalone(tree, folder, manifest))
+            };
+            let plugin = own_kind(tree, folder).or_else(other_kind);
+            plugins.extend(
+                plugin.filter(|plugin| config.wants_plugin(&plugin.name).unwrap_or(by_default)),
+            );
+        }
+    }
+    plugins
+}
+
+/// Its own kind of plugin has only the skills that it declares.
+pub(super) fn roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<Root> {
+    let root = |path: &str| Root::new(&plugin.folder.path, path, Scope::Plugin);
+    let manifest = match accepted(launch.tree, plugin) {
+        Ok(Some(manifest)) => manifest,
+        Ok(None) => return vec![root("skills")],
+        Err(refusal) => {
+            plugin.note_refusal(launch, refusal, &[]);
+            return Vec::new();
+        }
+    };
+    let mut roots = Vec::new();
+    for path in manifest
+        .field("skills")
+        .items()
+        .iter()
+        .filter(|path| path.is_string() && manifest["skills"].is_array())
+    {
+        match path.reach_folder(launch.tree, plugin.folder) {
+            Ok(_) => roots.push(root(path.text())),
+            Err(Some(refusal)) => plugin.note_broken_path(launch, "skills", path, refusal),
+            Err(None) => {}
+        }
+    }
+    roots
+}
+
+fn accepted<'t>(tree: &'t Tree, plugin: &Plugin<'t>) -> Result<Option<Field<'t>>, Refusal> {
+    let Some(manifest) = Field::read_with(json::parse_json5, tree, plugin.folder, MANIFEST)? else {
+        return Ok(None);
+    };
+    match ["id", "configSchema"]
+        .into_iter()
+        .find(|key| manifest[key].is_null())
+    {
+        Some(key) => Err(manifest.refusal(format!("needs the key `{key}`"))),
+        None => Ok(Some(manifest)),
+    }
+}
