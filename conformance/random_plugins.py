@@ -159,6 +159,7 @@ def codex(r: Random) -> Case:
 
 def pi(r: Random) -> Case:
     globs = ["skills", "extra/*", "**/SKILL.md", "!tide", "!extra/*", "-extra/sail", "+extra/sail", "sail", "skills/*/SKILL.md", "./solo", "./gone", "."]
+    globs += ["**/deep/**"]
     files: dict[str, Any] = {}
     packages: list[Any] = []
     for name in ("boat", "dock", "oar"):

@@ -49,6 +49,8 @@ pub struct ChosenHosts {
     pub all: Vec<HostRef>,
     /// Neither the flags nor the config named any.
     pub were_detected: bool,
+    /// None of them is one that the repository only ships skills to.
+    pub are_all_in_use: bool,
 }
 
 /// Whether each finding comes with the edits of its fix, which takes time to work out.
@@ -61,8 +63,15 @@ pub enum Edits {
 
 impl ChosenHosts {
     fn of(pass: &Pass) -> Self {
+        let is_started = |host: &HostRef| {
+            pass.project
+                .views
+                .iter()
+                .any(|view| view.listing.host == *host && view.target.is_folder())
+        };
         Self {
             all: pass.project.hosts.clone(),
+            are_all_in_use: pass.project.hosts.iter().all(is_started),
             were_detected: pass.setup.request.hosts.is_empty(),
         }
     }

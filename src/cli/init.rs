@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::{Common, Outcome, ensure_stays_inside, print};
+use crate::analysis::ChosenHosts;
 use crate::config::CONFIG_FILE;
 use crate::engine::Workspace;
 use crate::files::git;
 use crate::fix::file::{self, Expected};
-use crate::hosts::HostRef;
 use crate::rules::Severity;
 use crate::text::count;
 
@@ -48,7 +48,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
     let hook = include_str!("templates/hook.yml").replace("ARGUMENTS", hook_arguments);
     let workflow = workflow(arguments, &workspace.environment().root);
 
-    let mut said = write(&workspace, CONFIG_FILE, &config(&analysis.hosts.all))?;
+    let mut said = write(&workspace, CONFIG_FILE, &config(&analysis.hosts))?;
     said += &write(&workspace, WORKFLOW_FILE, &workflow)?;
     said += &match workspace.saved_text(HOOKS_FILE) {
         Some(hooks) if !hooks.contains("skillfit") => {
@@ -64,12 +64,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
     Ok(Outcome::Clean)
 }
 
-fn config(hosts: &[HostRef]) -> String {
+/// A host that is named counts as in use. So where some are only shipped to, detection stays on.
+fn config(hosts: &ChosenHosts) -> String {
     let ids: Vec<_> = hosts
+        .all
         .iter()
         .map(|host| format!("\"{}\"", host.id))
         .collect();
-    include_str!("templates/skillfit.toml").replace("HOSTS", &ids.join(", "))
+    let sign = if hosts.are_all_in_use { "" } else { "# " };
+    include_str!("templates/skillfit.toml").replace(
+        "hosts = [HOSTS]",
+        &format!("{sign}hosts = [{}]", ids.join(", ")),
+    )
 }
 
 fn workflow(arguments: &Arguments, root: &str) -> String {

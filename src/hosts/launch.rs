@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::listing::EntryFile;
 use super::walk::{Found, Walk, misnamed};
-use super::{Entry, HostRef, Listing, Plugin, Problem, ProblemKind, Scope, conventions};
+use super::{Entry, Flaw, HostRef, Listing, Plugin, Problem, ProblemKind, Scope, conventions};
 use crate::files::{Environment, Node, Tree};
 use crate::paths::{self, RealPath};
 use crate::skill::{Document, Fault, FaultKind, Reading, SKILL_FILE};
@@ -319,10 +319,10 @@ impl<'t> Launch<'t> {
     }
 
     fn note_discarded(&self, file: &Node, error: SyntaxError, format: &SettingsFormat) {
-        let mended = (format.mend)(&self.tree.document(file).text)
-            .filter(|text| format.parse_object(text).is_ok());
+        let text = &self.tree.document(file).text;
+        let mended = (format.mend)(text).filter(|text| format.parse_object(text).is_ok());
         self.note(Problem {
-            kind: ProblemKind::Discarded { mended },
+            kind: ProblemKind::Discarded(Flaw::mended_to(text, mended)),
             file: RealPath::clone(&file.path),
             span: error.span,
             message: format!("{} {}: {}", self.host.name, format.reaction, error.message),

@@ -7,7 +7,7 @@ use arcstr::{ArcStr, Substr};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::{HostRef, Problem, ProblemKind};
+use super::{Flaw, HostRef, Problem, ProblemKind};
 use crate::files::Node;
 use crate::paths::RealPath;
 use crate::skill::{Document, Reading, Summary};
@@ -392,11 +392,11 @@ impl Listing {
         let is_refusal = |problem: &&Problem| {
             matches!(
                 problem.kind,
-                ProblemKind::Discarded { .. }
-                    | ProblemKind::BrokenPath {
+                ProblemKind::Discarded(_)
+                    | ProblemKind::BrokenPath(Flaw {
                         is_harmless: false,
                         ..
-                    }
+                    })
             )
         };
         self.problems

@@ -31,7 +31,7 @@ pub use host::{Facts, Home, Host, HostRef, Instructions, UseCount, UseCounts};
 pub use launch::{Install, Launch};
 pub use listing::{Budget, Entry, Listing, Raise, Reason, Scope, SettingEffect, State, Unit};
 pub use manifest::{Offers, Plugin};
-pub use problem::{MovableCap, Problem, ProblemKind};
+pub use problem::{Flaw, MovableCap, Problem, ProblemKind};
 
 use crate::text;
 

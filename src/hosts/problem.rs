@@ -1,8 +1,9 @@
 //! What a host finds wrong with its settings and manifests. Rules turn these into findings.
 
 use crate::paths::RealPath;
-use crate::text::Span;
+use crate::text::{self, Span};
 
+#[derive(Clone)]
 pub struct Problem {
     pub kind: ProblemKind,
     pub file: RealPath,
@@ -12,18 +13,13 @@ pub struct Problem {
     pub help: String,
 }
 
+#[derive(Clone)]
 pub enum ProblemKind {
-    /// The host throws the file away, or the plugin that it is the manifest of.
-    Discarded {
-        /// The text that it would accept, if that is plain.
-        mended: Option<String>,
-    },
+    /// The host passes over a file, a plugin or a marketplace.
+    Discarded(Flaw),
     /// A path in a manifest leads nowhere, or has a form that the host refuses.
-    BrokenPath {
-        mended: Option<String>,
-        /// Nothing is known to be lost by it.
-        is_harmless: bool,
-    },
+    BrokenPath(Flaw),
+
     /// A limit for descriptions under a key that the host does not read.
     IgnoredCap(Option<MovableCap>),
     /// A setting for one skill that reaches none.
@@ -41,7 +37,34 @@ pub enum ProblemKind {
     Ignored,
 }
 
+#[derive(Clone, Default)]
+pub struct Flaw {
+    /// What to replace so that the host takes it, if that is plain.
+    pub mend: Vec<(Span, String)>,
+    /// The plugin that is lost. One marketplace can have a flaw for each.
+    pub plugin: Option<String>,
+    /// How many more faults the same value has.
+    pub further_faults: usize,
+    /// Nothing is known to be lost by it.
+    pub is_harmless: bool,
+}
+
+impl Flaw {
+    /// `mended` is the whole of `text` as it should be.
+    pub(super) fn mended_to(text: &str, mended: Option<String>) -> Self {
+        let replacement = mended.map(|mended| {
+            let (span, new) = text::difference(text, &mended);
+            (span, new.to_owned())
+        });
+        Self {
+            mend: Vec::from_iter(replacement),
+            ..Self::default()
+        }
+    }
+}
+
 /// A limit that holds for the whole repository, and so can move to `skillfit.toml`.
+#[derive(Clone)]
 pub struct MovableCap {
     pub limit: i64,
     pub settings_without_it: String,

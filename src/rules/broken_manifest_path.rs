@@ -1,6 +1,6 @@
 //! A path in a plugin's or a marketplace's manifest that its host cannot follow.
 
-use super::shared::{Context, Finding, Severity, problems};
+use super::shared::{Context, Finding, problems};
 use super::{Check, Level, OptionsType, Rule};
 use crate::hosts::ProblemKind;
 
@@ -14,24 +14,11 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Vec<Finding>) {
     for (problem, finding) in problems::in_settings(cx) {
-        let ProblemKind::BrokenPath {
-            mended,
-            is_harmless,
-        } = &problem.kind
-        else {
-            continue;
-        };
-        let fix = problems::rewrite(cx, problem, mended.as_deref(), "correct the path");
-        let severity = match is_harmless {
-            true => Severity::Note,
-            false => Severity::error_if(finding.hosts.iter().any(|host| host.is_observed())),
-        };
-        out.push(
-            finding
-                .graded(severity)
-                .must_be_mended(severity == Severity::Error)
-                .key(problems::written(cx, problem))
-                .fix(fix),
-        );
+        if let ProblemKind::BrokenPath(flaw) = &problem.kind {
+            out.push(
+                problems::with_flaw(finding, flaw, "correct the path")
+                    .key(problems::written(cx, problem)),
+            );
+        }
     }
 }

@@ -2,14 +2,15 @@
 
 use super::shared::{Context, Finding, Fix, Safety, Severity};
 use super::{Check, Level, OptionsType, Rule};
-use crate::change::vacancy;
+use crate::change::{Change, vacancy};
 use crate::edit::Edit;
 use crate::facts::appearances_that_matter;
 use crate::hosts::{self, HostRef, Reason, conventions};
 use crate::paths::{self, RealPath};
 use crate::project::{Appearance, Skill};
 use crate::skill::{FaultKind, SKILL_FILE};
-use crate::text::Span;
+use crate::syntax::yaml;
+use crate::text::{self, Span};
 
 pub static RULE: Rule = Rule {
     id: "skill-not-loaded",
@@ -55,13 +56,37 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
         .details(other_causes)
         .must_be_mended(true)
         .graded(Severity::error_if(is_certain))
-        .help(format!(
-            "a skill is a UTF-8 file at `{}/NAME/{SKILL_FILE}`",
-            hosts[0].roots[0]
-        ))
-        .hosts(hosts)
-        .fix(rename(cx, skill));
-    out.push(finding);
+        .hosts(hosts.iter().copied());
+    if hosts[0]
+        .reading(cx.tree, skill.file)
+        .has_fault(FaultKind::NoName)
+    {
+        return out.push(finding.help("give it a `name`").fix(add_name(skill)));
+    }
+    let help = format!(
+        "a skill is a UTF-8 file at `{}/NAME/{SKILL_FILE}`",
+        hosts[0].roots[0]
+    );
+    out.push(finding.help(help).fix(rename(cx, skill)));
+}
+
+fn add_name(skill: &Skill) -> Option<Fix> {
+    let start = skill
+        .frontmatter
+        .span
+        .as_ref()
+        .filter(|_| skill.is_editable())?
+        .start;
+    let is_plain =
+        yaml::parse(skill.name, 0).is_ok_and(|yaml| yaml.root.as_str() == Some(skill.name));
+    let name = if is_plain {
+        skill.name.to_owned()
+    } else {
+        yaml::quote(skill.name)
+    };
+    let line = format!("name: {name}{}", text::newline_of(&skill.frontmatter.text));
+    let change = Change::replace(&skill.file.path, start..start, line);
+    Some(Fix::new(Safety::Unsafe, "name it after its folder", vec![change]).setting("name"))
 }
 
 fn refusal<'p>(
@@ -85,7 +110,7 @@ fn refusal<'p>(
     let fault = entry
         .reading()?
         .dropped()
-        .filter(|fault| fault.kind == FaultKind::File)?;
+        .filter(|fault| matches!(fault.kind, FaultKind::File | FaultKind::NoName))?;
     Some(Refusal {
         host,
         cause: &fault.cause,

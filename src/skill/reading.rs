@@ -40,6 +40,7 @@ pub struct Fault {
 pub enum FaultKind {
     File,
     Frontmatter,
+    NoName,
     NoDescription,
     LongDescription,
 }

@@ -2,7 +2,7 @@
 //! value that falls short.
 //!
 //! A file of schemas is one object, with a schema under each name. `$ref` takes such a name, and
-//! `title` replaces the words that a demand would get.
+//! `title` replaces the words that a demand would get. `"about": "path"` marks a demand on a path.
 
 use std::sync::{Mutex, OnceLock};
 
@@ -12,7 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::json::{self, Spans};
-use crate::text::{self, excerpt};
+use crate::text::{Span, excerpt};
 
 const LONGEST_KEY_SHOWN: usize = 40;
 /// Close to what JavaScript's `URL` takes: any scheme, and for the web's schemes a host.
@@ -32,6 +32,7 @@ pub struct Breach {
     pub demand: String,
     /// What was plainly meant, such as `5` for `"5"`.
     pub meant: Option<Value>,
+    pub is_about_a_path: bool,
 }
 
 impl Breach {
@@ -40,7 +41,12 @@ impl Breach {
             keys: keys.iter().map(|key| key.to_string()).collect(),
             demand: demand.into(),
             meant: None,
+            is_about_a_path: false,
         }
+    }
+
+    pub fn missing(key: &str) -> Self {
+        Self::new(&[], format!("needs the key `{key}`"))
     }
 
     /// The same, as seen from the value that holds this one under `key`.
@@ -65,15 +71,22 @@ impl Breach {
     }
 }
 
-/// The text with what was meant in place of each breach. `None` unless that is plain for all.
-pub fn mended(source: &str, spans: &Spans, breaches: &[Breach]) -> Option<String> {
+/// What to write in place of each breach. Nothing unless that is plain for all.
+pub fn mend(source: &str, spans: &Spans, breaches: &[Breach]) -> Vec<(Span, String)> {
     let mut replacements = Vec::new();
     for breach in breaches {
-        let meant = breach.meant.as_ref()?;
-        replacements.push((spans.of_value(&breach.keys), meant.to_string()));
+        let span = spans.of_value(&breach.keys);
+        let written = &source[span.clone()];
+        let meant = match &breach.meant {
+            None => return Vec::new(),
+            // As a number, `1.10` would lose its last digit.
+            Some(Value::String(_)) if !written.starts_with('"') => Value::from(written),
+            Some(meant) => meant.clone(),
+        };
+        replacements.push((span, meant.to_string()));
     }
     replacements.dedup_by_key(|(span, _)| span.start);
-    Some(text::splice(source, replacements))
+    replacements
 }
 
 impl Schemas {
@@ -120,7 +133,11 @@ impl Schemas {
             breaches = self.without_guesses(referred, value);
         }
         if !self.is_of_kind(schema, value) || !self.is_within_limits(schema, value) {
-            return vec![Breach::new(&[], format!("must be {}", self.words(schema)))];
+            let is_about_a_path = self.referred(schema).unwrap_or(schema)["about"] == "path";
+            return vec![Breach {
+                is_about_a_path,
+                ..Breach::new(&[], format!("must be {}", self.words(schema)))
+            }];
         }
         breaches.extend(self.against_choices(schema, value));
         if let Some(wanted) = schema.get("items") {
@@ -167,7 +184,7 @@ impl Schemas {
     fn against_members(&self, schema: &Value, object: &Value) -> Vec<Breach> {
         let mut breaches = Vec::new();
         for key in json::strings(&schema["required"]).filter(|key| object.get(key).is_none()) {
-            breaches.push(Breach::new(&[], format!("needs the key `{key}`")));
+            breaches.push(Breach::missing(key));
         }
         for (key, member) in json::members(object) {
             let wanted = schema["properties"].get(key);
@@ -312,7 +329,7 @@ fn not_empty(schema: &Value) -> &'static str {
 /// write a version as a number.
 fn guesses(value: &Value) -> Vec<Value> {
     let Some(text) = value.as_str() else {
-        return Vec::from_iter(value.as_u64().map(|number| number.to_string().into()));
+        return Vec::from_iter(value.as_number().map(|number| number.to_string().into()));
     };
     let mut guesses = Vec::from_iter(json::parse(text).ok());
     if !text.is_empty()
@@ -414,14 +431,17 @@ mod tests {
             r#"{"it": {"properties": {"on": {"type": "boolean"}, "version": {"type": "string"},
             "tools": {"type": "array"}, "paths": {"items": {"type": "string", "pattern": "^\\./"}}}}}"#,
         );
-        let mend = |source: &str| {
+        let mended = |source: &str| {
             let breaches = schemas.breaches("it", &json::parse(source).unwrap());
-            mended(source, &Spans::of(source), &breaches)
+            crate::text::splice(source, mend(source, &Spans::of(source), &breaches))
         };
         assert_eq!(
-            mend("\u{feff}{\"on\": \"true\", \"version\": 2, \"tools\": \"Read\", \"paths\": [\"./a\", \"b\"]}").unwrap(),
-            "\u{feff}{\"on\": true, \"version\": \"2\", \"tools\": [\"Read\"], \"paths\": [\"./a\", \"./b\"]}"
+            mended(
+                "\u{feff}{\"on\": \"true\", \"version\": 1.10, \"tools\": \"Read\", \"paths\": [\"./a\", \"b\"]}"
+            ),
+            "\u{feff}{\"on\": true, \"version\": \"1.10\", \"tools\": [\"Read\"], \"paths\": [\"./a\", \"./b\"]}"
         );
-        assert_eq!(mend(r#"{"on": "true", "paths": ["../b"]}"#), None);
+        let past_mending = r#"{"on": "true", "paths": ["../b"]}"#;
+        assert_eq!(mended(past_mending), past_mending);
     }
 }

@@ -156,3 +156,38 @@ fn a_workflow_can_be_the_heaviest_entry() {
     ]);
     assert_eq!(scratch.rules(""), ["listing-over-budget"]);
 }
+
+#[test]
+fn a_path_that_a_build_writes_is_not_broken() {
+    let scratch = Scratch::with([(
+        ".claude-plugin/plugin.json",
+        r#"{"name": "kit", "skills": "./dist/skills"}"#,
+    )]);
+    scratch.git("init -q");
+    assert_eq!(scratch.rules(""), ["broken-manifest-path"]);
+    scratch.write(".gitignore", "dist/\n");
+    assert!(scratch.rules("").is_empty());
+}
+
+#[test]
+fn one_more_fault_in_a_broken_manifest_is_new() {
+    const MANIFEST: &str = ".claude-plugin/plugin.json";
+    let scratch = Scratch::with([(MANIFEST, r#"{"name": "kit", "version": 1}"#)]);
+    for command in ["init -q", "add .", "commit -qm base"] {
+        scratch.git(command);
+    }
+    assert!(scratch.rules("--base HEAD").is_empty());
+    scratch.write(MANIFEST, r#"{"name": "kit", "version": 1, "settings": 2}"#);
+    assert_eq!(scratch.rules("--base HEAD"), ["invalid-settings"]);
+}
+
+#[test]
+fn init_does_not_make_a_host_of_one_that_is_only_shipped_to() {
+    let scratch = Scratch::with([
+        (".codex-plugin/plugin.json", r#"{"name": "kit"}"#.to_owned()),
+        (".pi/skills/own/SKILL.md", named("own")),
+    ]);
+    let before = listings(&scratch, "");
+    scratch.run("init");
+    assert_eq!(listings(&scratch, ""), before);
+}

@@ -8,6 +8,7 @@ use super::hooks;
 use crate::syntax::SyntaxError;
 use crate::syntax::json::{self, Spans};
 use crate::syntax::schema::{self, Breach, Schemas};
+use crate::text;
 
 /// One for each key. `conformance/run.py settings` writes them.
 static SCHEMAS: LazyLock<Schemas> =
@@ -28,7 +29,10 @@ pub(super) fn parse(source: &str) -> Result<Value, SyntaxError> {
 pub(super) fn mend(source: &str) -> Option<String> {
     let source = json::without_trailing_commas(source)?;
     let breaches = breaches(&json::parse(&source).ok()?);
-    schema::mended(&source, &Spans::of(&source), &breaches)
+    Some(text::splice(
+        &source,
+        schema::mend(&source, &Spans::of(&source), &breaches),
+    ))
 }
 
 fn breaches(settings: &Value) -> Vec<Breach> {

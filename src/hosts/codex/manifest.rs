@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use crate::files::{Kind, Node, Tree};
-use crate::hosts::Plugin;
-use crate::hosts::manifest::{Field, PORTABLE_MANIFEST, Refusal, portable};
+use crate::hosts::manifest::{COMMON_MANIFESTS, Field, PORTABLE_MANIFEST, Refusal, portable};
+use crate::hosts::{Flaw, Plugin};
 use crate::paths;
 use crate::syntax::json;
 use crate::syntax::schema::Schemas;
@@ -14,13 +14,8 @@ use crate::syntax::schema::Schemas;
 pub(super) static SCHEMAS: LazyLock<Schemas> =
     LazyLock::new(|| Schemas::new(include_str!("plugin.schemas.json")));
 
-pub(super) const OWN_MANIFEST: &str = ".codex-plugin/plugin.json";
-/// Only the first that exists is tried.
-const MANIFESTS: [&str; 3] = [
-    OWN_MANIFEST,
-    ".claude-plugin/plugin.json",
-    ".cursor-plugin/plugin.json",
-];
+pub(super) const OWN_MANIFEST: &str = COMMON_MANIFESTS[0];
+
 const ENTRY_KEYS: [&str; 3] = ["name", "source", "policy"];
 /// It refuses a manifest that has one of these twice.
 const KNOWN_KEYS: [&str; 10] = [
@@ -115,8 +110,9 @@ impl<'t> Manifest<'t> {
     }
 }
 
+/// Only that one is tried.
 fn first_manifest(tree: &Tree, folder: &Node) -> Option<&'static str> {
-    MANIFESTS
+    COMMON_MANIFESTS
         .into_iter()
         .find(|path| tree.join(folder, path).is_some())
 }
@@ -164,7 +160,19 @@ fn accept_own_format(tree: &Tree, fields: &Field) -> Result<(), Refusal> {
     fields.accept(SCHEMAS.breaches("manifest", fields))
 }
 
+/// For a path that the host does not follow.
+pub(super) fn refusal_of_form(path: &Field) -> Refusal {
+    let meant = Some(format!("./{}", path.text()))
+        .filter(|meant| is_followed(meant) && !meant.starts_with("./."));
+    path.broken_path("must start with `./` and name a folder below", meant)
+}
+
 fn refusal_of_link(file: &Node) -> Refusal {
-    Refusal::of_file(file, 0..0, "its manifest is reached through a link", None)
-        .help("put a copy of the manifest in the link's place")
+    let refusal = Refusal::new(
+        file,
+        0..0,
+        "its manifest is reached through a link",
+        Flaw::default(),
+    );
+    refusal.help("put a copy of the manifest in the link's place")
 }

@@ -1,7 +1,7 @@
 //! What a folder offers to Codex, and what Codex asks of a plugin before it installs it.
 
 use super::Codex;
-use super::manifest::{Form, Manifest, OWN_MANIFEST, SCHEMAS, is_followed};
+use super::manifest::{Form, Manifest, OWN_MANIFEST, SCHEMAS, is_followed, refusal_of_form};
 use crate::files::{Node, Tree};
 use crate::hosts::manifest::{Field, PORTABLE_MANIFEST, Refusal, portable};
 use crate::hosts::{Offers, Plugin};
@@ -10,47 +10,26 @@ pub(super) const MARKETPLACE: &str = ".agents/plugins/marketplace.json";
 
 /// Codex can read another host's plugin, but only these files show that it is meant to.
 pub(super) fn offers<'t>(tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
-    let mut offers = Offers::default();
-    if let Err(refusal) = add_entries(tree, folder, &mut offers) {
-        offers.refuse_all(&Codex, refusal);
-    }
+    let offers = Offers::of_marketplace(&Codex, tree, folder, MARKETPLACE, |market, offers| {
+        for offer in market.field("plugins").items() {
+            offers.add(
+                &Codex,
+                &offer,
+                offer
+                    .local_source()
+                    .map_or(Ok(None), |path| path.reach_folder(folder)),
+            );
+        }
+        market.accept_only_without_bom()?;
+        market.accept(SCHEMAS.breaches("marketplace", market))
+    });
+
     let manifest = if portable(tree, folder).is_some() {
         PORTABLE_MANIFEST
     } else {
         OWN_MANIFEST
     };
     offers.with_own(Plugin::standalone(tree, folder, manifest))
-}
-
-fn add_entries<'t>(
-    tree: &'t Tree,
-    folder: &'t Node,
-    offers: &mut Offers<'t>,
-) -> Result<(), Refusal> {
-    let Some(market) = Field::read(tree, folder, MARKETPLACE)? else {
-        return Ok(());
-    };
-
-    for offer in market.field("plugins").items() {
-        match local_path(&offer).map(|path| path.reach_folder(tree, folder)) {
-            Some(Ok(folder)) => offers.plugins.extend(Plugin::offered(&offer, folder)),
-            Some(Err(Some(refusal))) => offers.refuse(&Codex, &offer, refusal),
-            Some(Err(None)) | None => {}
-        }
-    }
-    market.accept_only_without_bom()?;
-    market.accept(SCHEMAS.breaches("marketplace", &market))
-}
-
-fn local_path<'t>(offer: &Field<'t>) -> Option<Field<'t>> {
-    let source = offer.field("source");
-    let is_local = source.get("source").is_none_or(|kind| kind == "local");
-    let path = if source.is_object() {
-        source.field("path")
-    } else {
-        source
-    };
-    (is_local && path.is_string()).then_some(path)
 }
 
 pub(super) fn accept_install(plugin: &Plugin, manifest: Option<&Manifest>) -> Result<(), Refusal> {
@@ -68,13 +47,13 @@ fn accept_entry(offer: &Field, manifest: Option<&Manifest>) -> Result<(), Refusa
     if source.is_object() && source.get("source").is_none() {
         return Err(source.refusal("needs `\"source\": \"local\"` beside its `path`"));
     }
-    if let Some(path) = local_path(offer)
+    if let Some(path) = offer
+        .local_source()
         .filter(|path| !matches!(path.text(), "." | "./") && !is_followed(path.text()))
     {
-        return Err(
-            path.refusal("must be a path that starts with `./` and stays inside the marketplace")
-        );
+        return Err(refusal_of_form(&path));
     }
+
     let Some(manifest) = manifest else {
         return Err(source.refusal(format!("leads to a folder without {OWN_MANIFEST}")));
     };

@@ -7,8 +7,8 @@ use super::manifest::{self, Form, Manifest};
 use super::{marketplace, migration};
 use crate::files::{Node, Tree};
 use crate::hosts::manifest::{Field, Refusal};
-use crate::hosts::walk::Walk;
-use crate::hosts::{Entry, Launch, Plugin, Scope};
+
+use crate::hosts::{Entry, Launch, Plugin};
 use crate::paths;
 
 /// One folder of a plugin's skills.
@@ -35,9 +35,8 @@ pub(super) fn roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<PluginR
         Ok(_) => return Vec::new(),
         Err(refusal) => refusal,
     };
-    let usual = paths::join(&plugin.folder.path, "skills");
-    let lost = launch.search(&Walk::DEFAULT, &usual, Scope::Plugin);
-    plugin.note_refusal(launch, refusal, &lost);
+    plugin.note_refusal(launch, refusal, &plugin.usual_skills(launch));
+
     Vec::new()
 }
 
@@ -93,7 +92,6 @@ fn note_broken_paths<'t>(
     manifest: &Manifest<'t>,
     followed: &[Field<'t>],
 ) {
-    let (tree, folder) = (launch.tree, manifest.folder);
     let is_usual = |path: &Field| followed.is_empty() && paths::normalize(path.text()) == "skills";
     for path in manifest
         .fields
@@ -102,14 +100,12 @@ fn note_broken_paths<'t>(
         .iter()
         .filter(|path| path.is_string())
     {
-        let refusal = match path.reach_folder(tree, folder) {
-            Err(Some(refusal)) => refusal,
+        let refusal = match path.reach_folder(manifest.folder) {
+            Err(refusal) => refusal,
             _ if manifest::is_followed(path.text()) || is_usual(path) => continue,
-            _ => path.broken_path(
-                "must start with `./` and name a folder inside the plugin",
-                None,
-            ),
+            _ => manifest::refusal_of_form(path),
         };
+
         plugin.note_broken_path(launch, "skills", path, refusal);
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::change::Change;
 use crate::hosts::{
-    Entry, GuardFile, Launch, Problem, ProblemKind, Reason, SettingEffect, SkillFiles, Slip,
+    Entry, Flaw, GuardFile, Launch, Problem, ProblemKind, Reason, SettingEffect, SkillFiles, Slip,
     SlipKind, State,
 };
 use crate::paths::{self, RealPath};
@@ -161,9 +161,7 @@ pub(super) fn apply(launch: &Launch, entry: &mut Entry) {
                 ""
             };
             launch.note(Problem {
-                kind: ProblemKind::Discarded {
-                    mended: mend(&document.text),
-                },
+                kind: ProblemKind::Discarded(Flaw::mended_to(&document.text, mend(&document.text))),
                 file: RealPath::clone(&file.path),
                 span: error.span,
                 message: format!("Codex discards this file{guard_note}: {}", error.message),

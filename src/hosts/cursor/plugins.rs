@@ -12,39 +12,28 @@ const MANIFEST: &str = ".cursor-plugin/plugin.json";
 const MARKETPLACE: &str = ".cursor-plugin/marketplace.json";
 
 pub(super) fn offers<'t>(tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
-    let mut offers = Offers::default();
-    match Field::read(tree, folder, MARKETPLACE) {
-        Ok(Some(market)) => add_entries(tree, &market, &mut offers),
-        Ok(None) => {}
-        Err(refusal) => offers.refuse_all(&Cursor, refusal),
-    }
+    let offers = Offers::of_marketplace(&Cursor, tree, folder, MARKETPLACE, |market, offers| {
+        for offer in market.field("plugins").items() {
+            offers.add(&Cursor, &offer, folder_of(tree, &offer));
+        }
+        Ok(())
+    });
+
     let as_portable =
         || portable(tree, folder).and_then(|_| Plugin::standalone(tree, folder, PORTABLE_MANIFEST));
     offers.with_own(Plugin::standalone(tree, folder, MANIFEST).or_else(as_portable))
 }
 
-fn add_entries<'t>(tree: &'t Tree, market: &Field<'t>, offers: &mut Offers<'t>) {
-    let root = market["metadata"]["pluginRoot"]
+/// The documentation does not say whether a source may repeat `pluginRoot`, so both are tried.
+fn folder_of<'t>(tree: &'t Tree, offer: &Field<'t>) -> Result<Option<&'t Node>, Refusal> {
+    let Some(path) = offer.local_source() else {
+        return Ok(None);
+    };
+    let root = offer.top()["metadata"]["pluginRoot"]
         .as_str()
-        .and_then(|root| tree.join(market.folder(), root));
-    for offer in market.field("plugins").items() {
-        let source = offer.field("source");
-        let path = if source.is_object() {
-            source.field("path")
-        } else {
-            source
-        };
-        if !path.is_string() || path.text().contains("://") {
-            continue;
-        }
-        // The documentation does not say whether a source may repeat the root.
-        let from_root = root.and_then(|root| path.reach_folder(tree, root).ok());
-        match from_root.map_or_else(|| path.reach_folder(tree, market.folder()), Ok) {
-            Ok(folder) => offers.plugins.extend(Plugin::offered(&offer, folder)),
-            Err(Some(refusal)) => offers.refuse(&Cursor, &offer, refusal),
-            Err(None) => {}
-        }
-    }
+        .and_then(|root| tree.join(offer.folder(), root));
+    path.reach_folder(root.unwrap_or(offer.folder()))
+        .or_else(|_| path.reach_folder(offer.folder()))
 }
 
 pub(super) fn skills<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<Entry> {
@@ -73,12 +62,11 @@ pub(super) fn skills<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<Entry>
 }
 
 fn manifest<'t>(tree: &'t Tree, plugin: &Plugin<'t>) -> Result<Option<Field<'t>>, Refusal> {
-    match Field::read(tree, plugin.folder, MANIFEST)? {
-        Some(manifest) if !manifest["name"].is_string() && plugin.offer.is_none() => {
-            Err(manifest.refusal("needs the key `name`"))
-        }
-        manifest => Ok(manifest),
+    let manifest = Field::read(tree, plugin.folder, MANIFEST)?;
+    if let Some(manifest) = manifest.as_ref().filter(|_| plugin.offer.is_none()) {
+        manifest.accept_only_with(&["name"])?;
     }
+    Ok(manifest)
 }
 
 fn in_usual_place(launch: &Launch, plugin: &Plugin) -> Vec<Entry> {
@@ -92,20 +80,20 @@ fn in_usual_place(launch: &Launch, plugin: &Plugin) -> Vec<Entry> {
 /// What a glob means there is not documented, so the folder before it is searched.
 fn at_path<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>, path: &Field<'t>) -> Vec<Entry> {
     let reached = match path.text().split_once('*') {
-        Some((before, _)) => launch
-            .tree
-            .join(plugin.folder, paths::parent(before))
-            .ok_or(None),
-        None if path.is_string() => path.reach(launch.tree, plugin.folder),
-        None => Err(None),
+        Some((before, _)) => Ok(launch.tree.join(plugin.folder, paths::parent(before))),
+        None if path.is_string() => path.reach(plugin.folder),
+        None => Ok(None),
     };
     match reached {
-        Ok(folder) if folder.is_folder() => {
-            return launch.search(&Walk::DEFAULT, &folder.path, Scope::Plugin);
+        Ok(Some(folder)) if folder.is_folder() => {
+            launch.search(&Walk::DEFAULT, &folder.path, Scope::Plugin)
         }
-        Ok(file) => return Vec::from_iter(launch.entry_at(&file.path, Scope::Plugin)),
-        Err(Some(refusal)) => plugin.note_broken_path(launch, "skills", path, refusal),
-        Err(None) => {}
+        Ok(file) => {
+            Vec::from_iter(file.and_then(|file| launch.entry_at(&file.path, Scope::Plugin)))
+        }
+        Err(refusal) => {
+            plugin.note_broken_path(launch, "skills", path, refusal);
+            Vec::new()
+        }
     }
-    Vec::new()
 }

@@ -86,12 +86,8 @@ fn accept<'t>(tree: &'t Tree, extension: &Plugin<'t>) -> Result<(), Refusal> {
         return Ok(());
     };
     manifest.accept_only_without_bom()?;
-    if let Some(key) = ["name", "version"]
-        .into_iter()
-        .find(|key| manifest[key].is_null() || manifest[key] == "")
-    {
-        return Err(manifest.refusal(format!("needs the key `{key}`")));
-    }
+    manifest.accept_only_with(&["name", "version"])?;
+
     let is_allowed = |character: char| character.is_ascii_alphanumeric() || character == '-';
     if !manifest["name"]
         .as_str()

@@ -1,7 +1,7 @@
 //! Frontmatter as Gemini CLI reads it: as YAML, and where that fails, line by line.
 
 use crate::hosts::frontmatter;
-use crate::skill::{Document, Fault, Reading};
+use crate::skill::{Document, Fault, FaultKind, Reading};
 use crate::syntax::yaml::{Style, Value};
 use crate::text::{self, Span, is_js_space, js_trim};
 
@@ -30,7 +30,11 @@ pub(super) fn read(document: &Document) -> Result<Reading, Fault> {
     let Fields { name, description } = as_yaml.unwrap_or_else(|| from_lines(&document.text[block]));
     let description = description.ok_or_else(Fault::no_description)?;
     let name = name.ok_or_else(|| {
-        Fault::frontmatter("it has no `name`", document.frontmatter().opening.clone())
+        Fault::new(
+            FaultKind::NoName,
+            "it has no `name`",
+            document.frontmatter().opening.clone(),
+        )
     })?;
     Ok(Reading {
         name: Some(name.replace(NOT_IN_NAMES, "-").into()),

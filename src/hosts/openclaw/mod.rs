@@ -69,8 +69,14 @@ impl Host for OpenClaw {
         let Ok(file) = tree.follow(skill_file) else {
             return false;
         };
-        let has_metadata = tree.summary(file).frontmatter.field("metadata").is_some();
-        has_metadata && (self as &dyn Host).reading(tree, file).gates.is_some()
+        // Reading each skill as this host would is the dearer test.
+        let metadata = tree
+            .summary(file)
+            .frontmatter
+            .written("metadata")
+            .unwrap_or_default();
+        read::OWN_KEYS.iter().any(|key| metadata.contains(key))
+            && (self as &dyn Host).reading(tree, file).gates.is_some()
     }
 
     fn transcripts(&self) -> Option<Transcripts> {

@@ -4,18 +4,12 @@ use super::config::Config;
 use super::facts;
 use super::find::Root;
 use crate::files::{Node, Tree};
-use crate::hosts::manifest::{Field, Refusal};
+use crate::hosts::manifest::{COMMON_MANIFESTS, Field, Refusal};
 use crate::hosts::{Launch, Offers, Plugin, Scope};
 use crate::paths;
 use crate::syntax::json;
 
 pub(super) const MANIFEST: &str = "openclaw.plugin.json";
-const OTHER_MANIFESTS: [&str; 3] = [
-    ".codex-plugin/plugin.json",
-    ".cursor-plugin/plugin.json",
-    ".claude-plugin/plugin.json",
-];
-
 pub(super) fn offers<'t>(tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
     Offers::default().with_own(own_kind(tree, folder))
 }
@@ -45,7 +39,7 @@ pub(super) fn enabled<'t>(launch: &Launch<'t>, config: &Config) -> Vec<Plugin<'t
         let entries = tree.get(&root).map_or(&[][..], |root| tree.entries(root));
         for folder in entries.iter().filter_map(|entry| tree.follow(entry).ok()) {
             let other_kind = || {
-                OTHER_MANIFESTS
+                COMMON_MANIFESTS
                     .iter()
                     .find_map(|manifest| Plugin::standalone(tree, folder, manifest))
             };
@@ -65,35 +59,32 @@ pub(super) fn roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<Root> {
         Ok(Some(manifest)) => manifest,
         Ok(None) => return vec![root("skills")],
         Err(refusal) => {
-            plugin.note_refusal(launch, refusal, &[]);
+            plugin.note_refusal(launch, refusal, &plugin.usual_skills(launch));
             return Vec::new();
         }
     };
-    let mut roots = Vec::new();
-    for path in manifest
-        .field("skills")
-        .items()
-        .iter()
-        .filter(|path| path.is_string() && manifest["skills"].is_array())
-    {
-        match path.reach_folder(launch.tree, plugin.folder) {
-            Ok(_) => roots.push(root(path.text())),
-            Err(Some(refusal)) => plugin.note_broken_path(launch, "skills", path, refusal),
-            Err(None) => {}
+    let (declared, mut roots) = (manifest.field("skills"), Vec::new());
+    if declared.is_string() {
+        launch.note(
+            declared
+                .refusal_as_list()
+                .leading_to("OpenClaw loads no skills from this plugin"),
+        );
+        return roots;
+    }
+    for path in declared.items().iter().filter(|path| path.is_string()) {
+        match path.reach_folder(plugin.folder) {
+            Ok(folder) => roots.extend(folder.map(|_| root(path.text()))),
+            Err(refusal) => plugin.note_broken_path(launch, "skills", path, refusal),
         }
     }
     roots
 }
 
 fn accepted<'t>(tree: &'t Tree, plugin: &Plugin<'t>) -> Result<Option<Field<'t>>, Refusal> {
-    let Some(manifest) = Field::read_with(json::parse_json5, tree, plugin.folder, MANIFEST)? else {
-        return Ok(None);
-    };
-    match ["id", "configSchema"]
-        .into_iter()
-        .find(|key| manifest[key].is_null())
-    {
-        Some(key) => Err(manifest.refusal(format!("needs the key `{key}`"))),
-        None => Ok(Some(manifest)),
+    let manifest = Field::read_with(json::parse_json5, tree, plugin.folder, MANIFEST)?;
+    if let Some(manifest) = &manifest {
+        manifest.accept_only_with(&["id", "configSchema"])?;
     }
+    Ok(manifest)
 }

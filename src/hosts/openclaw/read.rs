@@ -7,7 +7,7 @@ use crate::syntax::yaml::{self, Value};
 use crate::text::{self, js_trim};
 
 /// Those under `metadata` that hold its gates.
-const OWN_KEYS: [&str; 2] = ["openclaw", "clawdbot"];
+pub(super) const OWN_KEYS: [&str; 2] = ["openclaw", "clawdbot"];
 
 pub(super) fn read(document: &Document) -> Result<Reading, Fault> {
     if let Some(reading) = frontmatter::with_line_feeds(document, read) {

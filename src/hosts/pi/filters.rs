@@ -1,6 +1,6 @@
 //! The lists in pi's settings and packages that choose among skills by their paths.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 
 use crate::hosts::{Entry, SettingEffect};
 use crate::paths;
@@ -13,8 +13,8 @@ pub(super) struct Filters<'a> {
     base: &'a str,
     written: &'a [&'a str],
     /// If there are any globs without a sign, a skill must match one.
-    wanted: Vec<GlobMatcher>,
-    unwanted: Vec<GlobMatcher>,
+    wanted: Vec<GlobSet>,
+    unwanted: Vec<GlobSet>,
 }
 
 impl<'a> Filters<'a> {
@@ -51,7 +51,7 @@ impl<'a> Filters<'a> {
                 .filter_map(|filter| filter.strip_prefix(sign));
             signed.any(|path| spellings[..4].contains(&path.trim_start_matches("./")))
         };
-        let matches = |glob: &GlobMatcher| spellings.iter().any(|spelling| glob.is_match(spelling));
+        let matches = |glob: &GlobSet| spellings.iter().any(|spelling| glob.is_match(spelling));
         if is_named('-') {
             return Some(false);
         }
@@ -109,12 +109,11 @@ pub(super) fn apply_in_turn(
     }
 }
 
-pub(super) fn matcher(glob: &str) -> Option<GlobMatcher> {
-    Some(
-        GlobBuilder::new(glob)
-            .literal_separator(true)
-            .build()
-            .ok()?
-            .compile_matcher(),
-    )
+/// A set of one, since only a set refuses a glob that is too large without a panic.
+pub(super) fn matcher(glob: &str) -> Option<GlobSet> {
+    GlobSet::new([GlobBuilder::new(glob)
+        .literal_separator(true)
+        .build()
+        .ok()?])
+    .ok()
 }

@@ -29,7 +29,7 @@ impl Host for Pi {
 
     fn list(&self, launch: &Launch) -> Listing {
         let mut entries = match &launch.install {
-            Some(Install::Plugin(plugin)) => package::skills(launch, plugin.folder, &Value::Null),
+            Some(Install::Plugin(plugin)) => package::skills(launch, plugin, &Value::Null),
             _ => launch.collection().unwrap_or_else(|| find::all(launch)),
         };
         drop_repeated_files(&mut entries);

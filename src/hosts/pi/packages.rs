@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::filters::{Filters, apply_in_turn};
 use super::package;
-use crate::hosts::{Entry, Launch};
+use crate::hosts::{Entry, Launch, Plugin};
 use crate::paths;
 use crate::syntax::json;
 
@@ -66,7 +66,8 @@ impl Choice {
             launch.note_unread_plugin(source_of(&self.written).unwrap_or_default());
             return Vec::new();
         };
-        let mut entries = package::skills(launch, folder, &self.written);
+        let mut entries =
+            package::skills(launch, &Plugin::new(&self.identity, folder), &self.written);
         match self.filters() {
             Some(filters) if !self.is_only_a_change() && !filters.is_empty() => {
                 Filters::new(&folder.path, &filters).apply(&mut entries)

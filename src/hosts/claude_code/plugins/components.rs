@@ -32,13 +32,15 @@ pub(super) fn follow<'t>(
     key: &str,
     path: &Field<'t>,
 ) -> Option<String> {
-    let Err(refusal) = reach(launch, plugin, key, path) else {
-        return Some(in_plugin(plugin, path.text()));
-    };
-    if let Some(refusal) = refusal.filter(|_| !plugin.is_refused()) {
-        plugin.plugin.note_broken_path(launch, key, path, refusal);
+    match reach(plugin, key, path) {
+        Ok(node) => node.map(|_| in_plugin(plugin, path.text())),
+        // A path of another form is why the whole plugin is refused.
+        Err(_) if !path.text().starts_with("./") => None,
+        Err(refusal) => {
+            plugin.plugin.note_broken_path(launch, key, path, refusal);
+            None
+        }
     }
-    None
 }
 
 pub(super) fn in_plugin(plugin: &Declared, path: &str) -> String {
@@ -47,13 +49,12 @@ pub(super) fn in_plugin(plugin: &Declared, path: &str) -> String {
 
 /// A link may lead anywhere in the marketplace, but the path itself must stay in the plugin.
 fn reach<'t>(
-    launch: &Launch<'t>,
     plugin: &Declared<'_, 't>,
     key: &str,
     path: &Field<'t>,
-) -> Result<&'t Node, Option<Refusal>> {
+) -> Result<Option<&'t Node>, Refusal> {
     let folder = plugin.plugin.folder;
-    let refuse = |fault| Err(Some(path.broken_path(fault, None)));
+    let refuse = |fault| Err(path.broken_path(fault, None));
     if path.text().contains('\\') {
         return refuse("has a `\\`, and must have `/`");
     }
@@ -61,18 +62,17 @@ fn reach<'t>(
         return refuse("leads out of the plugin");
     }
     let node = if key == "skills" {
-        path.reach_folder(launch.tree, folder)?
+        path.reach_folder(folder)?
     } else {
-        path.reach(launch.tree, folder)?
+        path.reach(folder)?
     };
-    let mut bounds = plugin
+    let is_in =
+        |bound: &Node| node.is_none_or(|node| paths::within(&node.path, &bound.path).is_some());
+    if plugin
         .plugin
         .offer
-        .iter()
-        .map(Field::folder)
-        .chain([folder]);
-    if plugin.plugin.offer.is_some()
-        && !bounds.any(|bound| paths::within(&node.path, &bound.path).is_some())
+        .as_ref()
+        .is_some_and(|offer| !is_in(offer.folder()) && !is_in(folder))
     {
         return refuse("is a link that leads out of the marketplace");
     }

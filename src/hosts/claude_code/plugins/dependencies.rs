@@ -1,12 +1,13 @@
 //! A plugin loads only if each plugin that it depends on does, in a version that it can use.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use semver::{Version, VersionReq};
 
-use super::manifest::Declared;
-use super::marketplace;
-use crate::hosts::Launch;
+use super::manifest::{Declared, MANIFEST};
+use crate::files::Tree;
+use crate::hosts::Plugin;
 use crate::hosts::manifest::{Field, Refusal};
+use crate::syntax::json;
 
 #[derive(Clone)]
 struct Dependency<'t> {
@@ -16,50 +17,85 @@ struct Dependency<'t> {
     marketplace: Option<String>,
 }
 
-/// An install brings along what the same marketplace offers. Whether a person has the plugins of
-/// other marketplaces cannot be known.
-pub(super) fn accept_install(launch: &Launch, plugin: &Declared) -> Result<(), Refusal> {
-    let Some(offer) = &plugin.plugin.offer else {
-        return Ok(());
+/// An install brings along what the same marketplace offers. Nothing can be known of its remote
+/// plugins, or of other marketplaces.
+pub(super) fn mark_unmet<'t>(tree: &'t Tree, market: &Field<'t>, plugins: &mut [Plugin<'t>]) {
+    let may_have_some = |plugin: &Plugin| {
+        let manifest = tree.join(plugin.folder, MANIFEST);
+        plugin
+            .offer
+            .iter()
+            .any(|offer| offer.get("dependencies").is_some())
+            || manifest.is_some_and(|file| tree.document(file).text.contains("\"dependencies\""))
     };
-    let market = offer.top();
-    for needed in dependencies([offer].into_iter().chain(&plugin.manifest)) {
-        if needed
-            .marketplace
-            .as_ref()
-            .is_some_and(|other| market["name"] != **other)
-        {
-            continue;
-        }
-        let Some(entry) = marketplace::entry_named(&market, &needed.name) else {
-            return Err(needed.refusal("which its marketplace does not offer"));
-        };
-        if let Ok(Some(provider)) = marketplace::local(launch.tree, &entry) {
-            needed.accept(&Declared::of(launch.tree, &provider))?;
-        }
+    if !plugins.iter().any(may_have_some) {
+        return;
     }
-    Ok(())
+    let remote_entries =
+        json::items(&market["plugins"]).filter(|offer| offer["source"].is_object());
+    let remote: FxHashSet<_> = remote_entries
+        .filter_map(|offer| offer["name"].as_str())
+        .collect();
+    let mut declared: Vec<_> = plugins
+        .iter()
+        .map(|plugin| Declared::of(tree, plugin))
+        .collect();
+    let needs = |plugin: &Declared<'_, 't>| {
+        let mut needed = dependencies(plugin.plugin.offer.iter().chain(&plugin.manifest));
+        needed.retain(|one| {
+            !remote.contains(&*one.name)
+                && one
+                    .marketplace
+                    .as_ref()
+                    .is_none_or(|other| market["name"] == **other)
+        });
+        needed
+    };
+    refuse_unmet(
+        &mut declared,
+        needs,
+        "which its marketplace does not deliver",
+    );
+    let refusals: Vec<_> = declared.into_iter().map(|plugin| plugin.refusal).collect();
+    for (plugin, refusal) in plugins.iter_mut().zip(refusals) {
+        plugin.unmet_dependency = refusal;
+    }
 }
 
 pub(super) fn refuse_unless_enabled(plugins: &mut [Declared]) {
+    refuse_unmet(
+        plugins,
+        |plugin| dependencies(plugin.authority()),
+        "which is not enabled",
+    );
+}
+
+/// `if_absent` is said of a dependency that is not among `plugins`.
+fn refuse_unmet<'t>(
+    plugins: &mut [Declared<'_, 't>],
+    needs: impl Fn(&Declared<'_, 't>) -> Vec<Dependency<'t>>,
+    if_absent: &str,
+) {
     let ids = plugins
         .iter()
         .map(|plugin| (plugin.plugin.name.clone(), marketplace_of(plugin)));
-    let positions: FxHashMap<_, _> = ids.zip(0..).collect();
+    let positions: FxHashMap<_, usize> = ids.zip(0..).collect();
     let mut dependents = vec![Vec::new(); plugins.len()];
     let mut doubtful = Vec::new();
     for (at, plugin) in plugins.iter().enumerate() {
-        for needed in dependencies(plugin.authority()) {
+        for needed in needs(plugin) {
             let marketplace = needed
                 .marketplace
                 .clone()
                 .or_else(|| marketplace_of(plugin));
             match positions.get(&(needed.name.clone(), marketplace)) {
-                Some(&provider) => dependents[provider as usize].push((at, needed)),
-                None => doubtful.push((at, Err(needed.refusal("which is not enabled")))),
+                Some(&provider) if provider == at => {}
+                Some(&provider) => dependents[provider].push((at, needed)),
+                None => doubtful.push((at, Err(needed.refusal(if_absent)))),
             }
         }
     }
+
     let verdicts = |provider: &Declared, dependents: &[(usize, Dependency)]| -> Vec<_> {
         dependents
             .iter()
@@ -163,10 +199,11 @@ fn is_in_range(version: &Version, range: &str) -> bool {
     range.split("||").any(|choice| {
         let choice = match choice.split_once(" - ") {
             Some((from, to)) => format!(">={} <={}", from.trim(), to.trim()),
-            None => choice
-                .replace("= ", "=")
-                .replace("> ", ">")
-                .replace("< ", "<"),
+            None => ["=", ">", "<", "^", "~"]
+                .iter()
+                .fold(choice.to_owned(), |choice, sign| {
+                    choice.replace(&format!("{sign} "), sign)
+                }),
         };
         choice.split_whitespace().all(|bound| {
             let bound = bound.trim_start_matches('v');

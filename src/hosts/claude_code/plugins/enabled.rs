@@ -97,7 +97,7 @@ impl<'a, 't> Records<'a, 't> {
             .as_ref()?;
         let offer = entry_now(market, name)?;
         if is_directory && offer["source"].is_string() {
-            return marketplace::local(tree, &offer).ok()?;
+            return Plugin::offered(&offer, marketplace::folder_of(tree, &offer).ok()??);
         }
         let install = json::items(&self.installs["plugins"][key])
             .find(|install| install["scope"] == "user" || install["projectPath"] == *cwd.path)?;

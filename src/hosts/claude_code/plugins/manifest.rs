@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::{SCHEMAS, marketplace};
-use crate::files::Tree;
+use crate::files::{MAX_FOLDER_DEPTH, Tree};
 use crate::hosts::Plugin;
 use crate::hosts::claude_code::{columns, hooks};
 use crate::hosts::manifest::{Field, Refusal};
@@ -131,6 +131,7 @@ fn accept_manifest(tree: &Tree, manifest: &Field) -> Result<(), Refusal> {
             at,
             Breach {
                 meant: Some(files),
+                is_about_a_path: true,
                 ..Breach::new(&["agents"], demand)
             },
         );
@@ -154,11 +155,14 @@ fn agent_files(tree: &Tree, manifest: &Field) -> Option<Value> {
     for path in json::strings(&manifest["agents"]) {
         let node = tree.join(manifest.folder(), path)?;
         let pages = if node.is_folder() {
-            tree.entries(node)
+            tree.descendants(node, MAX_FOLDER_DEPTH, &|_| true)
         } else {
-            std::slice::from_ref(node)
+            vec![node]
         };
-        for page in pages.iter().filter(|page| page.name().ends_with(".md")) {
+        for page in pages
+            .iter()
+            .filter(|page| page.name().ends_with(".md") && page.name() != "README.md")
+        {
             files.push(format!(
                 "./{}",
                 paths::within(&page.path, &manifest.folder().path)?

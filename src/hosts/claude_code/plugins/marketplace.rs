@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::SCHEMAS;
 use super::manifest::{self, MANIFEST};
+use super::{SCHEMAS, dependencies};
 use crate::files::{Node, Tree};
 use crate::hosts::claude_code::{ClaudeCode, facts};
 use crate::hosts::manifest::{Field, Refusal};
@@ -14,15 +14,13 @@ const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 
 /// The local plugins of the folder's marketplace, and the folder itself if it has a manifest.
 pub(in crate::hosts::claude_code) fn offers<'t>(tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
-    let mut offers = Offers::default();
-    let accepted = read(tree, folder).and_then(|market| {
-        let Some(market) = market else { return Ok(()) };
-        add_entries(tree, &market, &mut offers);
-        accept(&market).and_then(|()| accept_as_new(&market))
-    });
-    if let Err(refusal) = accepted {
-        offers.refuse_all(&ClaudeCode, refusal);
-    }
+    let offers =
+        Offers::of_marketplace(&ClaudeCode, tree, folder, MARKETPLACE, |market, offers| {
+            add_entries(tree, market, offers);
+            dependencies::mark_unmet(tree, market, &mut offers.plugins);
+            accept(market).and_then(|()| accept_as_new(market))
+        });
+
     offers.with_own(Plugin::standalone(tree, folder, MANIFEST))
 }
 
@@ -54,37 +52,30 @@ fn add_entries<'t>(tree: &'t Tree, market: &Field<'t>, offers: &mut Offers<'t>) 
         let is_repeat = offer["name"]
             .as_str()
             .is_some_and(|name| !names.insert(name.to_owned()));
-        let refusal = match local(tree, &offer) {
-            _ if is_repeat => Some(
-                offer
-                    .field("name")
-                    .refusal("is taken by an earlier entry, which is installed instead"),
-            ),
-            Ok(Some(plugin)) => {
-                offers.plugins.push(plugin);
-                None
-            }
-            Ok(None) => accept_entry(&offer).err(),
-            Err(refusal) => Some(refusal),
+        let source = match folder_of(tree, &offer) {
+            _ if is_repeat => Err(offer
+                .field("name")
+                .refusal("is taken by an earlier entry, which is installed instead")),
+            // A local plugin's entry is judged when it is listed.
+            Ok(Some(folder)) if offer["name"].is_string() => Ok(Some(folder)),
+            elsewhere => accept_entry(&offer).and(elsewhere),
         };
-        if let Some(refusal) = refusal {
-            offers.refuse(&ClaudeCode, &offer, refusal);
-        }
+        offers.add(&ClaudeCode, &offer, source);
     }
 }
 
-/// The plugin of an entry whose files lie beside the marketplace. A path of the wrong form is
-/// followed too, so that what it loses can be named.
-pub(super) fn local<'t>(tree: &'t Tree, offer: &Field<'t>) -> Result<Option<Plugin<'t>>, Refusal> {
+/// That of an entry whose files lie beside the marketplace. A path of the wrong form is followed
+/// too, so that what it loses can be named.
+pub(super) fn folder_of<'t>(
+    tree: &'t Tree,
+    offer: &Field<'t>,
+) -> Result<Option<&'t Node>, Refusal> {
     let source = offer.field("source");
     if !source.is_string() {
         return Ok(None);
     }
     let base = plugin_root(offer).and_then(|root| tree.join(offer.folder(), &root));
-    match source.reach_folder(tree, base.unwrap_or(offer.folder())) {
-        Ok(folder) => Ok(Plugin::offered(offer, folder)),
-        Err(refusal) => accept_source(offer).err().or(refusal).map_or(Ok(None), Err),
-    }
+    source.reach_folder(base.unwrap_or(offer.folder()))
 }
 
 /// `metadata.pluginRoot`, if this entry's source is a bare name and so counts from there.
@@ -122,7 +113,10 @@ fn accept_source(offer: &Field) -> Result<(), Refusal> {
     if is_plain(inside) {
         return Ok(());
     }
-    Err(source.refusal("must be a path inside the marketplace, without `..` or `\\`"))
+    Err(source.broken_path(
+        "must stay inside the marketplace, without `..` or `\\`",
+        None,
+    ))
 }
 
 pub(super) fn accept(market: &Field) -> Result<(), Refusal> {

@@ -57,12 +57,13 @@ pub(super) fn load<'t>(launch: &Launch<'t>, plugins: &[Plugin<'t>]) -> Brought {
         dependencies::refuse_unless_enabled(&mut declared);
     } else {
         for plugin in declared.iter_mut().filter(|plugin| !plugin.is_refused()) {
-            let verdict = plugin.accept_stray_manifest(launch.tree);
-            plugin.refusal = verdict
-                .and_then(|()| dependencies::accept_install(launch, plugin))
-                .err();
+            plugin.refusal = plugin
+                .accept_stray_manifest(launch.tree)
+                .err()
+                .or(plugin.plugin.unmet_dependency.clone());
         }
     }
+
     let mut all = Brought::default();
 
     for plugin in declared {
