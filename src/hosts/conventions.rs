@@ -111,6 +111,20 @@ pub const OWN_FOLDER_VARIABLES: &[&str] = &[
     "{baseDir}",
 ];
 
+/// People switch skills off by moving them into folders like these.
+const SHELVES: &[&str] = &[
+    "archive",
+    "archived",
+    "deprecated",
+    "disabled",
+    "node_modules",
+];
+
+/// Whether a folder's name says that what lies in it is not for use.
+pub fn is_put_aside(name: &str) -> bool {
+    name.starts_with(['.', '_']) || SHELVES.contains(&name)
+}
+
 /// Whether some host reads a file of this name, wherever it lies.
 pub fn is_prompt(name: &str) -> bool {
     PROMPTS.iter().any(|known| known.eq_ignore_ascii_case(name))

@@ -30,7 +30,7 @@ pub use guard::{GuardFile, Guarding, Hiding, Setting, SkillFiles, Slip, SlipKind
 pub use host::{Facts, Home, Host, HostRef, Instructions, UseCount, UseCounts};
 pub use launch::{Install, Launch};
 pub use listing::{Budget, Entry, Listing, Raise, Reason, Scope, SettingEffect, State, Unit};
-pub use manifest::{Offers, Plugin};
+pub use manifest::{Offers, Plugin, StatedVersion};
 pub use problem::{Flaw, MovableCap, Problem, ProblemKind};
 
 use crate::text;

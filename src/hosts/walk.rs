@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
+use super::conventions::is_put_aside;
 use crate::files::{Ignores, Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached};
 use crate::paths;
 use crate::skill::SKILL_FILE;
@@ -12,14 +13,6 @@ use crate::skill::SKILL_FILE;
 /// Links can reach one folder in exponentially many ways; past this many, the rest are not tried.
 const MAX_WAYS_TO_A_FOLDER: u8 = 8;
 const NEAR_MISSES: &[&str] = &["skill.md", "skills.md"];
-/// People switch skills off by moving them into folders like these.
-const SHELVES: &[&str] = &[
-    "archive",
-    "archived",
-    "deprecated",
-    "disabled",
-    "node_modules",
-];
 
 #[derive(Clone)]
 pub(super) struct Walk {
@@ -185,8 +178,8 @@ impl<'t> Walker<'t, '_> {
             return;
         }
         // Past the host's limit the walk goes on only to report what the host misses.
-        let is_put_aside = depth >= deepest && self.is_meant_to_be_skipped(folder, name);
-        if (self.walk.enters)(name) && !is_put_aside {
+        let is_left_alone = depth >= deepest && self.is_meant_to_be_skipped(folder, name);
+        if (self.walk.enters)(name) && !is_left_alone {
             let through_link = way.through_link || entry.kind == Kind::Link;
             self.folder(
                 real,
@@ -263,9 +256,11 @@ impl<'t> Walker<'t, '_> {
                 });
             }
         } else if depth > 0 {
+            let is_named_for_folder = name.strip_suffix(".md") == Some(paths::folder_name(&path));
             if NEAR_MISSES
                 .iter()
                 .any(|near| name.eq_ignore_ascii_case(near))
+                || (is_named_for_folder && self.has_description(file))
             {
                 self.miss(file, path.clone(), misnamed(name));
             }
@@ -286,9 +281,8 @@ impl<'t> Walker<'t, '_> {
     }
 
     fn is_meant_to_be_skipped(&self, folder: &Node, name: &str) -> bool {
-        let is_shelf = |name: &str| name.starts_with(['.', '_']) || SHELVES.contains(&name);
-        is_shelf(name)
-            || is_shelf(folder.name())
+        is_put_aside(name)
+            || is_put_aside(folder.name())
             || self.tree.child(folder, ".claude-plugin").is_some()
     }
 

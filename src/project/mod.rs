@@ -61,7 +61,8 @@ pub struct Project<'t> {
     pub guidance: Vec<&'t Node>,
     /// What this run could not see, in words.
     pub notices: Vec<String>,
-    offered: Vec<Offered<'t>>,
+    /// The plugins and marketplaces for the chosen hosts.
+    pub offered: Vec<Offered<'t>>,
     by_name: skills::ByName<'t>,
     survey: Survey<'t>,
     exclude: Globs,

@@ -18,6 +18,7 @@ mod duplicate_skill;
 mod hidden_skill_called;
 mod ineffective_setting;
 mod instructions_too_long;
+mod invalid_name;
 mod invalid_settings;
 mod listing_over_budget;
 mod lost_description_text;
@@ -27,12 +28,14 @@ mod nonportable_frontmatter;
 mod overlapping_skills;
 mod script_not_executable;
 mod skill_not_loaded;
+mod skill_not_shipped;
 mod spec_violation;
 mod trigger_not_listed;
 mod unguarded_side_effect;
 mod unreachable_skill;
 mod unused_suppression;
 mod vague_description;
+mod versions_disagree;
 
 pub use runner::{
     Policy, Run, check, schema_of_rules, silenceable_files, silencers, without_fixes,
@@ -63,6 +66,9 @@ pub static RULES: &[&Rule] = &[
     &hidden_skill_called::RULE,
     &invalid_settings::RULE,
     &broken_manifest_path::RULE,
+    &skill_not_shipped::RULE,
+    &versions_disagree::RULE,
+    &invalid_name::RULE,
     &ineffective_setting::RULE,
     &broken_reference::RULE,
     &script_not_executable::RULE,

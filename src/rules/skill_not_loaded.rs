@@ -127,8 +127,9 @@ fn rename(cx: &Context, skill: &Skill) -> Option<Fix> {
     if name == SKILL_FILE || skill.is_command || is_reached_by_link {
         return None;
     }
+    let folder = paths::folder_name(path);
     let has_own_folder =
-        name.to_lowercase().starts_with("skill") && paths::folder_name(path) != "skills";
+        (name.to_lowercase().starts_with("skill") || skill.name == folder) && folder != "skills";
     let new_name = if has_own_folder {
         SKILL_FILE.to_owned()
     } else {

@@ -13,7 +13,7 @@ use crate::skill::SKILL_FILE;
 use crate::syntax::SyntaxError;
 use crate::syntax::json::{self, Spans};
 use crate::syntax::schema::{self, Breach};
-use crate::text::{BOM, excerpt};
+use crate::text::{BOM, Span, excerpt};
 
 const BREACHES_SHOWN: usize = 5;
 
@@ -89,6 +89,14 @@ impl<'t> Field<'t> {
         self.manifest
             .spans
             .get_or_init(|| Spans::of(self.manifest.text))
+    }
+
+    pub fn span(&self) -> Span {
+        self.spans().of_value(&self.keys)
+    }
+
+    pub fn span_of_key(&self) -> Span {
+        self.spans().of_key(&self.keys)
     }
 
     /// The whole manifest.
@@ -219,7 +227,7 @@ impl Field<'_> {
 impl<'t> Field<'t> {
     /// `fault` is what is wrong with it: "leads nowhere". `meant` is the path that should replace it.
     pub fn broken_path(&self, fault: &str, meant: Option<String>) -> Refusal {
-        let span = self.spans().of_value(&self.keys);
+        let span = self.span();
         let replacement = meant
             .as_deref()
             .map(|meant| (span.clone(), Value::from(meant).to_string()));

@@ -4,10 +4,12 @@
 mod field;
 mod plugin;
 mod refusal;
+mod release;
 
 pub(super) use field::Field;
 pub use plugin::{Offers, Plugin};
 pub(super) use refusal::Refusal;
+pub use release::StatedVersion;
 
 use crate::files::{Node, Tree};
 

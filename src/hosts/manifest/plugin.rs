@@ -17,6 +17,8 @@ pub struct Plugin<'t> {
     pub folder: &'t Node,
     /// Its entry in a marketplace.
     pub(in crate::hosts) offer: Option<Field<'t>>,
+    /// For one that no marketplace offers, the path of its manifest.
+    pub(super) manifest: Option<&'static str>,
     /// The host refuses that whole marketplace.
     pub(in crate::hosts) is_out_of_reach: bool,
     /// What it lacks of the marketplace's other plugins.
@@ -27,6 +29,8 @@ pub struct Plugin<'t> {
 #[derive(Default)]
 pub struct Offers<'t> {
     pub plugins: Vec<Plugin<'t>>,
+    /// Of all its marketplace's entries, the remote ones too.
+    pub names: Vec<String>,
     /// Those of its marketplace. A plugin's own are met when it is listed.
     pub problems: Vec<Problem>,
 }
@@ -37,6 +41,7 @@ impl<'t> Plugin<'t> {
             name: name.to_owned(),
             folder,
             offer: None,
+            manifest: None,
             is_out_of_reach: false,
             unmet_dependency: None,
         }
@@ -47,7 +52,7 @@ impl<'t> Plugin<'t> {
     pub(in crate::hosts) fn standalone(
         tree: &'t Tree,
         folder: &'t Node,
-        manifest: &str,
+        manifest: &'static str,
     ) -> Option<Self> {
         let fields = Field::read_with(json::parse_json5, tree, folder, manifest)
             .transpose()?
@@ -55,7 +60,10 @@ impl<'t> Plugin<'t> {
         let declared = fields.as_ref().and_then(|fields| fields["name"].as_str());
         let name = declared.filter(|name| !name.trim().is_empty());
         let name = name.unwrap_or(tree.environment.name_of_folder(&folder.path));
-        (!name.contains("{{")).then(|| Self::new(name, folder))
+        (!name.contains("{{")).then(|| Self {
+            manifest: Some(manifest),
+            ..Self::new(name, folder)
+        })
     }
 
     pub(in crate::hosts) fn offered(offer: &Field<'t>, folder: &'t Node) -> Option<Self> {
@@ -168,6 +176,7 @@ impl<'t> Offers<'t> {
         offer: &Field<'t>,
         source: Result<Option<&'t Node>, Refusal>,
     ) {
+        self.names.extend(offer["name"].as_str().map(str::to_owned));
         match source {
             Ok(folder) => self
                 .plugins

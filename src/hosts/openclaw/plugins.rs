@@ -15,14 +15,15 @@ pub(super) fn offers<'t>(tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
 }
 
 fn own_kind<'t>(tree: &'t Tree, folder: &'t Node) -> Option<Plugin<'t>> {
-    let plugin = Plugin::standalone(tree, folder, MANIFEST)?;
+    let mut plugin = Plugin::standalone(tree, folder, MANIFEST)?;
     let manifest = Field::read_with(json::parse_json5, tree, folder, MANIFEST)
         .ok()
         .flatten();
     let id = manifest
         .as_ref()
         .and_then(|manifest| manifest["id"].as_str());
-    Some(Plugin::new(id.unwrap_or(&plugin.name), folder))
+    plugin.name = id.map_or(plugin.name, str::to_owned);
+    Some(plugin)
 }
 
 /// The person's are on unless turned off, and the workspace's the other way round.

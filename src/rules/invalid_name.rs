@@ -1,0 +1,88 @@
+//! A published skill whose `name` a host or an installer refuses, or that differs from its folder's.
+
+use super::shared::{Context, Finding, Fix, Safety, Severity};
+use super::{Check, Level, OptionsType, Rule};
+use crate::change::{Change, frontmatter};
+use crate::project::{Skill, Target};
+use crate::text::excerpt;
+
+pub static RULE: Rule = Rule {
+    id: "invalid-name",
+    page: include_str!("../../rules/invalid-name.md"),
+    level: Level::Warning,
+    options: OptionsType::NONE,
+    check: Check::Skill(check),
+};
+
+const LONGEST_NAME: usize = 64;
+
+fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
+    if skill.is_command || !cx.is_published(skill) {
+        return;
+    }
+    let Some(name) = skill
+        .frontmatter
+        .intended("name")
+        .filter(|name| !name.trim().is_empty())
+    else {
+        return;
+    };
+    let (name, shown) = (name.trim(), excerpt(&name, LONGEST_NAME));
+    let finding = if !loads_everywhere(name) {
+        let title = format!("Some hosts skip a skill with the name `{shown}`");
+        let demand = "A name has at most 64 ASCII letters, digits, spaces and `._:-`, and starts with a letter or digit.";
+        Finding::at_field(skill, "name", title)
+            .details([demand.to_owned()])
+            .graded(Severity::Warning)
+    } else if name != skill.name && has_own_folder(cx, skill) {
+        let title = format!(
+            "This skill is `{shown}` on some hosts, and `{}`, as its folder, on others",
+            skill.name
+        );
+        Finding::at_field(skill, "name", title).graded(Severity::Note)
+    } else {
+        return;
+    };
+    let finding =
+        finding.help("give it its folder's name, in lower-case letters, digits and hyphens");
+    out.push(
+        finding
+            .fix(fix(cx, skill))
+            .superseded_by("broken-frontmatter", "")
+            .superseded_by("skill-not-loaded", ""),
+    );
+}
+
+/// What the strictest host takes.
+fn loads_everywhere(name: &str) -> bool {
+    name.len() <= LONGEST_NAME
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name
+            .chars()
+            .all(|sign| sign.is_ascii_alphanumeric() || " ._:-".contains(sign))
+}
+
+/// A skill at the top of a plugin or a repository has none.
+fn has_own_folder(cx: &Context, skill: &Skill) -> bool {
+    let is_its_folder = |folder: &str| skill.folder() == Some(folder);
+    let is_at_top =
+        |target: &Target| matches!(target, Target::Plugin { folder, .. } if is_its_folder(folder));
+    !is_its_folder(&cx.tree.environment.root)
+        && !cx.appearances(skill).any(|one| is_at_top(one.target))
+}
+
+fn fix(cx: &Context, skill: &Skill) -> Option<Fix> {
+    if !skill.is_editable() || !has_own_folder(cx, skill) || !loads_everywhere(skill.name) {
+        return None;
+    }
+    let (span, text) = frontmatter::set_text(&skill.summary.head()?, "name", skill.name)?;
+    let change = Change::replace(&skill.file.path, span, text);
+    Some(
+        Fix::new(
+            Safety::Unsafe,
+            format!("name it `{}`", skill.name),
+            vec![change],
+        )
+        .setting("name"),
+    )
+}
