@@ -22,6 +22,7 @@ mod baseline;
 mod change;
 mod cli;
 mod config;
+mod credentials;
 mod edit;
 mod engine;
 mod facts;

@@ -83,3 +83,11 @@ pub fn normalize(path: &str) -> String {
     }
     [if rooted { "/" } else { "" }, &parts.join("/")].concat()
 }
+
+/// In any letter case. Each ending has its dot.
+pub fn has_ending(name: &str, endings: &[&str]) -> bool {
+    let ending = name.rfind('.').map_or("", |dot| &name[dot..]);
+    endings
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(ending))
+}

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
+use crate::credentials;
+
 /// A range of bytes in a file's text.
 pub type Span = Range<usize>;
 
@@ -183,6 +185,7 @@ pub fn series<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) ->
 
 /// One short line of a repository's text, fit to quote in a message.
 pub fn excerpt(text: &str, most: usize) -> String {
+    let text = credentials::masked(text);
     let line = collapse_spaces(char_prefix(text.trim_start(), most * 4));
     let head = char_prefix(&line, most);
     if head.len() < line.len() {
@@ -192,15 +195,18 @@ pub fn excerpt(text: &str, most: usize) -> String {
     }
 }
 
-/// Characters that steer a terminal or reorder what a reader sees.
+/// Characters that steer a terminal, reorder what a reader sees, or spell what no reader sees.
 pub fn is_unprintable(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
 }
 
-/// The text on one line, with everything that could steer a terminal or a CI runner made visible.
+/// The text on one line, with everything that could steer a terminal or a CI runner made visible,
+/// and with credentials masked.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    let text = credentials::masked(text);
     if !text.contains(is_unprintable) && !text.contains("##[") {
-        return text.into();
+        return text;
     }
     let shown = |character| match character {
         '\t' | '\n' | '\r' => ' ',

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Excerpt, Finding, Location, Subject};
+use crate::credentials;
 use crate::project::Project;
 use crate::rules;
 use crate::skill::Document;
@@ -67,14 +68,16 @@ fn excerpt(document: &Document, span: &Span) -> Excerpt {
     } else {
         span.start..span.start
     };
-    let (start, end) = (span.start.min(line.end), span.end.min(line.end));
+    // Masked before it is cut, since half a credential would not be known for one.
+    let whole = credentials::masked(&document.text[line.clone()]);
+    let [start, end] = [span.start, span.end].map(|at| at.min(line.end) - line.start);
 
-    let before = text::without_bom(&document.text[line.start..start]);
+    let before = text::without_bom(&whole[..start]);
     let before = match before.char_indices().rev().nth(SHOWN_BEFORE) {
         Some((cut, _)) => format!("…{}", &before[cut..]),
         None => before.to_owned(),
     };
-    let rest = &document.text[start..line.end];
+    let rest = &whole[start..];
     let shown = char_prefix(rest, SHOWN_IN_ALL - before.chars().count());
     let (marked, after) = shown.split_at((end - start).min(shown.len()));
     let ellipsis = if shown.len() < rest.len() { "…" } else { "" };

@@ -63,15 +63,13 @@ pub enum Edits {
 
 impl ChosenHosts {
     fn of(pass: &Pass) -> Self {
-        let is_started = |host: &HostRef| {
-            pass.project
-                .views
-                .iter()
-                .any(|view| view.listing.host == *host && view.target.is_folder())
-        };
         Self {
             all: pass.project.hosts.clone(),
-            are_all_in_use: pass.project.hosts.iter().all(is_started),
+            are_all_in_use: pass
+                .project
+                .hosts
+                .iter()
+                .all(|host| pass.project.is_started(*host)),
             were_detected: pass.setup.request.hosts.is_empty(),
         }
     }

@@ -20,6 +20,7 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand};
 
+use crate::credentials;
 use crate::engine::Workspace;
 use crate::files::{Environment, Person};
 use crate::fix::write::Interrupted;
@@ -243,10 +244,10 @@ fn ensure_stays_inside(environment: &Environment, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A patch must be exact for git, but harmless in a terminal.
+/// A patch must be exact for git, but harmless in a terminal. Only a credential comes first.
 fn print_patch(patch: &str) -> Result<()> {
     if std::io::stdout().is_terminal() {
         return print(&printable_lines(patch.lines()));
     }
-    print(patch)
+    print(&credentials::masked(patch))
 }

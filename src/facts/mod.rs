@@ -3,18 +3,22 @@
 
 mod exposure;
 mod faults;
+mod hazards;
 mod wrappers;
 
 use std::sync::{Arc, OnceLock};
 
 pub use exposure::{MAX_KIN, opt_outs};
 pub use faults::{HostFault, appearances_that_matter};
+use hazards::HazardousFile;
 pub use wrappers::wraps;
 
+use crate::files::Node;
 use crate::hosts::HostRef;
 use crate::paths;
 use crate::project::{Project, Skill};
 use crate::skill::Document;
+use crate::skill::hazards::Hazard;
 use crate::skill::references::{self, Reference};
 use crate::skill::side_effects::{Judge, Lexicon, Verdict, Vocabulary};
 
@@ -33,6 +37,7 @@ pub struct Facts<'p> {
     preferences: &'p dyn Preferences,
     /// By the skill's position.
     known: Vec<Known>,
+    hazardous: Vec<HazardousFile<'p>>,
 }
 
 #[derive(Default)]
@@ -48,7 +53,22 @@ impl<'p> Facts<'p> {
             project,
             preferences,
             known: project.skills.iter().map(|_| Known::default()).collect(),
+            hazardous: hazards::of(project),
         }
+    }
+
+    /// Each file that has a hazard, with its text.
+    pub fn hazardous_files(&self) -> impl Iterator<Item = (&'p Node, Arc<Document>, &[Hazard])> {
+        self.hazardous
+            .iter()
+            .filter_map(|HazardousFile { file, hazards }| {
+                let document = self.project.tree.open(file)?;
+                // It may have changed since it was searched.
+                let is_same = hazards
+                    .iter()
+                    .all(|hazard| document.text.get(hazard.span.clone()).is_some());
+                is_same.then_some((*file, document, &**hazards))
+            })
     }
 
     /// The hosts whose model may start the skill, unless its author decided that it should.

@@ -21,6 +21,11 @@ const PROMPTS: &[&str] = &[
     "copilot-instructions.md",
 ];
 
+const BINARY_ENDINGS: &[&str] = &[
+    ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".mp3", ".mp4",
+    ".ttf", ".otf", ".woff2",
+];
+
 const PROMPT_ENDINGS: &[&str] = &[".instructions.md", ".prompt.md", ".agent.md"];
 
 /// In a dot folder or a plugin, all that lies in one of these is for an agent.
@@ -207,4 +212,8 @@ pub fn lies_in_a_root(path: &str, hosts: &[HostRef]) -> bool {
     let path = format!("/{path}");
     let mut roots = hosts.iter().flat_map(|host| host.roots);
     roots.any(|root| root.starts_with('.') && path.contains(&format!("/{root}/")))
+}
+
+pub fn is_binary(name: &str) -> bool {
+    paths::has_ending(name, BINARY_ENDINGS)
 }

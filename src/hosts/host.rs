@@ -56,6 +56,11 @@ pub trait Host: Sync + 'static {
         Vec::new()
     }
 
+    /// The files of instructions that it does not read to their end.
+    fn cut_instructions<'t>(&self, _launch: &Launch<'t>) -> Vec<Cut<'t>> {
+        Vec::new()
+    }
+
     /// How to guard a skill, that is, to keep the model from starting it unasked. For most hosts
     /// that is `disable-model-invocation: true`. One with another way overrides this method and
     /// the next three.
@@ -146,6 +151,17 @@ pub struct Instructions {
     pub more: &'static [&'static str],
     /// How far it follows `@path` from one file to the next.
     pub import_hops: usize,
+}
+
+/// A file of instructions that passes a host's limit, alone or with those read before it.
+pub struct Cut<'t> {
+    pub file: &'t Node,
+    pub kept_bytes: usize,
+    /// Of this file and those before it.
+    pub needed_bytes: usize,
+    pub limit: usize,
+    /// What raises the limit.
+    pub setting: &'static str,
 }
 
 /// By the name of the skill's entry.

@@ -15,7 +15,7 @@ use crate::files::{Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached};
 use crate::hosts::conventions::{
     self, AGENT_FOLDERS, AGENT_WORDS, HOST_FOLDERS, SETTINGS_FILES, is_prompt,
 };
-use crate::paths;
+use crate::paths::{self, has_ending};
 use crate::skill::{Document, prose};
 use crate::text;
 
@@ -45,10 +45,6 @@ const YAML_ENDINGS: &[&str] = &[".yml", ".yaml"];
 /// How many levels of a folder count as named along with it.
 const PAGE_DEPTH: usize = 3;
 const CONFIG_ENDINGS: &[&str] = &[".json", ".jsonc", ".toml", ".yml", ".yaml"];
-const BINARY_ENDINGS: &[&str] = &[
-    ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".pdf", ".zip", ".gz", ".mp3", ".mp4",
-    ".ttf", ".otf", ".woff2",
-];
 
 /// Calls `visit` once with each such file, from several threads.
 pub(super) fn each<'t>(project: &Project<'t>, visit: &(dyn Fn(&'t Node, &Document) + Sync)) {
@@ -56,7 +52,7 @@ pub(super) fn each<'t>(project: &Project<'t>, visit: &(dyn Fn(&'t Node, &Documen
     let mut seen = FxHashSet::default();
     let mut next = by_their_place(project);
     while !next.is_empty() {
-        next.retain(|file| seen.insert(&file.path) && !has_ending(file.name(), BINARY_ENDINGS));
+        next.retain(|file| seen.insert(&file.path) && !conventions::is_binary(file.name()));
         let read = |file: &&'t Node| {
             let Some(document) = tree.open(file) else {
                 return Vec::new();
@@ -324,11 +320,4 @@ fn files_at<'t>(tree: &'t Tree, path: &str, named_in: &Node) -> Vec<&'t Node> {
     let mut pages = tree.descendants(node, PAGE_DEPTH, &is_searched);
     pages.retain(|page| page.kind == Kind::File && has_ending(page.name(), PROSE_ENDINGS));
     pages
-}
-
-fn has_ending(name: &str, endings: &[&str]) -> bool {
-    let ending = name.rfind('.').map_or("", |dot| &name[dot..]);
-    endings
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(ending))
 }

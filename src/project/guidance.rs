@@ -1,11 +1,14 @@
 //! The files beside skills that instruct a model, and so may call a skill.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::Project;
 use crate::files::Node;
-use crate::hosts::HOSTS;
+use crate::hosts::{Cut, HOSTS, HostRef, Launch};
 use crate::paths;
+use crate::skill::SKILL_FILE;
 
 /// How deep a folder of rules or subagents is read.
 const GUIDANCE_LEVELS: usize = 2;
@@ -31,6 +34,35 @@ impl<'t> Project<'t> {
             loaded.extend(&newest);
         }
         loaded
+    }
+
+    /// There, no host loads a file of instructions by itself.
+    pub fn is_in_a_skills_folder(&self, file: &Node) -> bool {
+        let mut folders = paths::ancestors(paths::parent(self.relative(&file.path)))
+            .filter(|folder| !folder.is_empty());
+        folders.any(|folder| self.tree.get(&paths::join(folder, SKILL_FILE)).is_some())
+    }
+
+    /// What the host cuts when it is started at the root, or in a folder that has instructions. The
+    /// upper folders come first.
+    pub fn cut_instructions(&self, host: HostRef) -> Vec<(&'t str, Cut<'t>)> {
+        let tree = self.tree;
+        if !self.is_started(host) {
+            return Vec::new();
+        }
+        let files = self.instructions.iter().chain(&self.survey.prompts);
+        let folders: BTreeSet<_> = files
+            .filter(|file| !self.is_in_a_skills_folder(file))
+            .map(|file| paths::parent(&file.path))
+            .filter(|folder| paths::within(folder, &tree.environment.root).is_some())
+            .chain([&*tree.root().path])
+            .collect();
+        let mut found = Vec::new();
+        for folder in folders.into_iter().filter_map(|folder| tree.get(folder)) {
+            let cuts = host.cut_instructions(&Launch::new(host, tree, folder, None, None));
+            found.extend(cuts.into_iter().map(|cut| (&*folder.path, cut)));
+        }
+        found
     }
 
     /// An `@path` in code is no import.

@@ -11,7 +11,8 @@ pub fn code(text: &str) -> String {
     if text.is_empty() {
         return "` `".to_owned();
     }
-    let text = printable(char_prefix(text, MAX_CODE_CHARS));
+    let text = printable(text);
+    let text = char_prefix(&text, MAX_CODE_CHARS);
     format!(
         "`{}`",
         text.replace('`', "'").replace('|', "¦").replace('<', "‹")

@@ -16,7 +16,10 @@ pub mod optimize;
 pub mod sarif;
 pub mod undo;
 
+use std::borrow::Cow;
+
 use crate::analysis::{Analysis, ChosenHosts};
+use crate::credentials;
 use crate::hosts::detect::DEFAULT_HOST;
 use crate::rules::Severity;
 use crate::text::{EVERY_ITEM, count, is_unprintable, printable, series};
@@ -83,22 +86,29 @@ pub fn bar(part: usize, whole: usize, width: usize) -> String {
     "█".repeat(filled) + &"░".repeat(width - filled)
 }
 
-/// Pretty JSON, safe to print: terminals and CI runners find nothing to obey in it.
+/// Pretty JSON, safe to print: terminals and CI runners find nothing to obey in it, and credentials
+/// are masked.
 pub fn to_json(value: &impl serde::Serialize) -> String {
     let mut json = serde_json::to_string_pretty(value).expect("reports have only text keys") + "\n";
+    if let Cow::Owned(masked) = credentials::masked(&json) {
+        json = masked;
+    }
     // GitHub's runner obeys `##[command]` anywhere in a line.
     if memchr::memmem::find(json.as_bytes(), b"##[").is_some() {
         json = json.replace("##[", "##\\u005b");
     }
     // A quick test first: in UTF-8, every character to be escaped starts with one of these bytes.
-    let may_need_escapes = memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_some();
+    let may_need_escapes = memchr::memchr3(0x7f, 0xc2, 0xe2, json.as_bytes()).is_some()
+        || memchr::memchr(0xf3, json.as_bytes()).is_some();
     if !may_need_escapes || !json.contains(needs_escape) {
         return json;
     }
     let mut escaped = String::with_capacity(json.len());
     for character in json.chars() {
         if needs_escape(character) {
-            escaped += &format!("\\u{:04x}", u32::from(character));
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                escaped += &format!("\\u{unit:04x}");
+            }
         } else {
             escaped.push(character);
         }

@@ -13,7 +13,7 @@ use super::{Check, Level, OptionsType, Rule};
 use crate::files::Node;
 use crate::hosts::conventions;
 use crate::paths;
-use crate::skill::{Document, SKILL_FILE};
+use crate::skill::Document;
 use crate::text::{self, count, excerpt, series, thousands};
 
 pub static RULE: Rule = Rule {
@@ -42,7 +42,7 @@ struct Options {
 
 fn check(cx: &Context, out: &mut Vec<Finding>) {
     let mut files = cx.instructions.clone();
-    files.retain(|file| !is_a_skills_reference(cx, file));
+    files.retain(|file| !cx.is_in_a_skills_folder(file));
     // Those that can import come first, so that an imported file is counted there and not again.
     files.sort_by_key(|file| !conventions::may_import(file.name()));
     let mut counted = FxHashSet::default();
@@ -58,13 +58,6 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
             .collect();
         out.extend(too_long(cx, file, &documents));
     }
-}
-
-/// Inside a skill's folder, no host loads such a file by itself.
-fn is_a_skills_reference(cx: &Context, file: &Node) -> bool {
-    let mut folders = paths::ancestors(paths::parent(cx.relative(&file.path)))
-        .filter(|folder| !folder.is_empty());
-    folders.any(|folder| cx.tree.get(&paths::join(folder, SKILL_FILE)).is_some())
 }
 
 /// `documents` are the file and its imports.

@@ -12,14 +12,18 @@ mod broken_frontmatter;
 mod broken_manifest_path;
 mod broken_reference;
 mod code_in_description;
+mod conflict_marker;
 mod copies_disagree;
 mod description_too_long;
 mod duplicate_skill;
 mod hidden_skill_called;
 mod ineffective_setting;
+mod instructions_cut;
 mod instructions_too_long;
 mod invalid_name;
 mod invalid_settings;
+mod invisible_text;
+mod leaked_secret;
 mod listing_over_budget;
 mod lost_description_text;
 mod missing_description;
@@ -72,6 +76,10 @@ pub static RULES: &[&Rule] = &[
     &ineffective_setting::RULE,
     &broken_reference::RULE,
     &script_not_executable::RULE,
+    &leaked_secret::RULE,
+    &invisible_text::RULE,
+    &conflict_marker::RULE,
+    &instructions_cut::RULE,
     &body_over_compaction_cap::RULE,
     &code_in_description::RULE,
     &overlapping_skills::RULE,

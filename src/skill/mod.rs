@@ -7,6 +7,7 @@ mod calls;
 mod document;
 mod frontmatter;
 mod generated;
+pub mod hazards;
 pub mod keys;
 pub mod lost_text;
 pub mod markdown;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use arcstr::Substr;
 
+use super::hazards::{self, Hazard, HazardKind};
 use super::references::{self, Reference};
 use super::side_effects::{Judge, Lexicon};
 use super::suppressions::{self, Suppression};
@@ -26,6 +27,7 @@ pub struct Summary {
     pub calls: Box<[Call]>,
     pub references: Box<[Reference]>,
     pub suppressions: Box<[Suppression]>,
+    pub hazards: Box<[Hazard]>,
     /// Whether it is worth a close look for side effects, by the built-in lexicon.
     pub may_act: bool,
     pub says_generated: bool,
@@ -59,10 +61,16 @@ impl Summary {
             calls: calls::find(document).into(),
             references: references.into(),
             suppressions: suppressions::find(document).into(),
+            hazards: hazards::find(document).into(),
             may_act,
             says_generated: generated::says_so(document),
             readings: Mutex::default(),
         }
+    }
+
+    pub fn holds_credential(&self) -> bool {
+        let mut kinds = self.hazards.iter().map(|hazard| hazard.kind);
+        kinds.any(|kind| matches!(kind, HazardKind::Credential(_)))
     }
 
     /// The file without its body, if every host would end the frontmatter within that much.

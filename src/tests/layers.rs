@@ -9,6 +9,7 @@ use crate::rules::RULES;
 
 /// A module may import only those on earlier lines.
 const LAYERS: &[&[&str]] = &[
+    &["credentials"],
     &["paths", "text"],
     &["syntax"],
     &["config", "skill"],

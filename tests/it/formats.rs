@@ -215,3 +215,46 @@ fn sarif_keeps_every_result_but_not_more_fixes_than_github_takes() {
         .collect();
     assert_eq!(has_fix, [true, true, true, true, false, false]);
 }
+
+#[test]
+fn no_report_shows_a_part_of_a_credential() {
+    const SECRET: &str = "Qm7Zt2Kv9Rw4Lp6Hd3Ny8Bc5GjQm7Zt2Kv9R";
+    let scratch = Scratch::with([(at("first"), skill("Explain tides. Use for tides."))]);
+    let base = scratch.commit();
+    // Other rules quote these lines, and cut their quotes at many places within the token.
+    for padding in (0..100).step_by(9) {
+        let before = "o".repeat(padding);
+        scratch.write(
+            at(&format!("cut-{padding}")),
+            format!(
+                "---\ndescription: Log in {before} ghp_{SECRET} #1 {before} ghp_{SECRET}\n---\n"
+            ),
+        );
+        scratch.write(
+            at(&format!("ship-{padding}")),
+            format!("{DEPLOY}\n[{before} ghp_{SECRET}](gone.md)\nRun `{before}=ghp_{SECRET} npm publish`.\n"),
+        );
+    }
+    let formats = ["human", "json", "sarif", "github", "gitlab", "markdown"];
+    let checks = formats.map(|format| format!("check --notes --base {base} --format {format}"));
+    let others = [
+        "check --diff --unsafe-fixes",
+        "accept --diff",
+        "budget",
+        "budget --json",
+        "budget --show",
+    ];
+    for command in checks.iter().map(String::as_str).chain(others) {
+        let run = scratch.run(command);
+        assert_ne!(run.status, 2, "{command}: {}", run.err);
+        for part in SECRET.as_bytes().windows(5) {
+            let part = str::from_utf8(part).unwrap();
+            assert!(
+                !run.out.contains(part) && !run.err.contains(part),
+                "{command}: {}",
+                run.out
+            );
+        }
+    }
+    assert!(scratch.rules("").contains(&"leaked-secret".to_owned()));
+}

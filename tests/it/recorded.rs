@@ -196,7 +196,7 @@ fn assert_findings(name: &Value, wanted: &Value, report: &Value) {
 
 #[test]
 fn reported_faults() {
-    let all = [cases("reports"), cases("signal")].concat();
+    let all = ["reports", "reports-2", "signal"].map(cases).concat();
     all.par_iter().for_each(|case| {
         let (unpacked, name, fix) = (Unpacked::new(case), &case["name"], &case["fix"]);
         let check = |more: &Value| {

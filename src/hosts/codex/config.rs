@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::facts;
+use super::{facts, instructions};
 use crate::files::Node;
 use crate::hosts::launch::SettingsFormat;
 use crate::hosts::{Launch, Problem, ProblemKind};
@@ -23,6 +23,7 @@ type TypeCheck = (&'static [&'static str], fn(&Value) -> bool, &'static str);
 /// Codex checks types as it parses, so a wrong one is as fatal as bad syntax.
 const TYPE_CHECKS: &[TypeCheck] = &[
     (&["model"], Value::is_string, "text"),
+    (&[instructions::LIMIT_KEY], Value::is_u64, "a whole number"),
     (&["model_context_window"], Value::is_i64, "a whole number"),
     (
         &["features", "omit_skill_descriptions"],

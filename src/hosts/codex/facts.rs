@@ -57,3 +57,6 @@ pub const fn introduction(shows_descriptions: bool) -> (usize, usize) {
         (437, 296)
     }
 }
+
+/// What it reads of a project's `AGENTS.md` files together.
+pub const INSTRUCTION_BYTES: usize = 32_768;

@@ -4,6 +4,7 @@ mod budget;
 mod config;
 mod facts;
 mod find;
+mod instructions;
 mod limit;
 mod manifest;
 mod marketplace;
@@ -17,7 +18,7 @@ use config::Config;
 
 use super::transcript::Transcripts;
 use super::{
-    Entry, Facts, Guarding, Host, Instructions, Launch, Listing, Offers, SkillFiles, Slip,
+    Cut, Entry, Facts, Guarding, Host, Instructions, Launch, Listing, Offers, SkillFiles, Slip,
 };
 use crate::change::Change;
 use crate::files::{Node, Tree};
@@ -55,6 +56,10 @@ impl Host for Codex {
 
     fn read(&self, document: &Document) -> Reading {
         read::read(document)
+    }
+
+    fn cut_instructions<'t>(&self, launch: &Launch<'t>) -> Vec<Cut<'t>> {
+        instructions::cuts(launch)
     }
 
     fn list(&self, launch: &Launch) -> Listing {

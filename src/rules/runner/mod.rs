@@ -211,7 +211,12 @@ fn complete(project: &Project, finding: &mut Finding) {
     let Some(file) = project.file_at(&finding.file) else {
         return;
     };
-    let condition = &project.tree.summary(file).condition;
+    let summary = project.tree.summary(file);
+    let condition = &summary.condition;
+    if summary.holds_credential() && finding.fix.take().is_some() {
+        let why = "There is no automatic fix: its patch could show the credential in this file.";
+        finding.details.push(why.into());
+    }
     let is_personal = paths::is_absolute(project.relative(&finding.file));
     let is_in_bad_file = finding.overflow.is_none() && !condition.is_editable();
     if is_personal

@@ -90,7 +90,9 @@ impl Fix {
     /// Whether it is known already to touch a file that may not be edited.
     pub(in crate::rules) fn is_barred(&self, project: &Project) -> bool {
         self.edits.iter().any(|edit| match edit {
-            Edit::Ready(changes) => !changes.iter().all(|change| project.allows(change)),
+            Edit::Ready(changes) => changes
+                .iter()
+                .any(|change| !project.allows(change) || could_show_credential(project, change)),
             Edit::InCopies { .. } | Edit::Rename { .. } => false,
         })
     }
@@ -109,4 +111,10 @@ impl Fix {
             }
         }
     }
+}
+
+/// A patch has the lines around a change too.
+fn could_show_credential(project: &Project, change: &Change) -> bool {
+    let file = project.file_at(change.path());
+    file.is_some_and(|file| project.tree.summary(file).holds_credential())
 }
