@@ -91,10 +91,16 @@ pub struct Custom {
     #[schemars(with = "String")]
     pub id: Word,
     /// A frontmatter key that must be there; dots reach into mappings.
-    pub field: String,
+    pub field: Option<String>,
     /// A regular expression that its value must match.
     #[schemars(with = "Option<String>")]
     pub matches: Option<Word>,
+    /// In place of `field`: a regular expression that must match somewhere in the body.
+    #[schemars(with = "Option<String>")]
+    pub body: Option<Word>,
+    /// Turns the rule round: no skill may have this field, this value or this text.
+    #[serde(default)]
+    pub forbid: bool,
     pub message: String,
     /// "error" by default.
     pub severity: Option<Level>,

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::files::{Environment, Node, Tree};
 use crate::paths;
-use crate::skill::{Document, GUARD_KEY, Reading};
+use crate::skill::{Document, Frontmatter, GUARD_KEY, Reading};
 use crate::text::utf16_len;
 
 pub type HostRef = &'static dyn Host;
@@ -53,6 +53,11 @@ pub trait Host: Sync + 'static {
 
     /// The folders whose Markdown files instruct its model, in addition to its [`Instructions`].
     fn guidance_folders(&self, _environment: &Environment) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The keys that were probably written for this host, and do nothing on it.
+    fn idle_keys(&self, _frontmatter: &Frontmatter) -> Vec<IdleKey> {
         Vec::new()
     }
 
@@ -151,6 +156,14 @@ pub struct Instructions {
     pub more: &'static [&'static str],
     /// How far it follows `@path` from one file to the next.
     pub import_hops: usize,
+}
+
+pub struct IdleKey {
+    pub key: &'static str,
+    /// What happens instead, to follow "so".
+    pub effect: &'static str,
+    pub help: &'static str,
+    pub may_serve_another_tool: bool,
 }
 
 /// A file of instructions that passes a host's limit, alone or with those read before it.

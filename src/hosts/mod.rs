@@ -27,7 +27,7 @@ mod opencode;
 mod pi;
 
 pub use guard::{GuardFile, Guarding, Hiding, Setting, SkillFiles, Slip, SlipKind, guard_on};
-pub use host::{Cut, Facts, Home, Host, HostRef, Instructions, UseCount, UseCounts};
+pub use host::{Cut, Facts, Home, Host, HostRef, IdleKey, Instructions, UseCount, UseCounts};
 pub use launch::{Install, Launch};
 pub use listing::{Budget, Entry, Listing, Raise, Reason, Scope, SettingEffect, State, Unit};
 pub use manifest::{Offers, Plugin, StatedVersion};

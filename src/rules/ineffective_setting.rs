@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::shared::{Context, Finding, Fix, Safety, guarding, problems};
+use super::shared::{Context, Finding, Fix, Safety, Severity, guarding, problems};
 use super::{Check, Level, OptionsType, Rule};
 use crate::change::Change;
 use crate::hosts::{self, HostRef, MovableCap, Problem, ProblemKind, Scope, SlipKind};
@@ -40,6 +40,11 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
         };
         out.push(finding.key(problems::written(cx, problem)).fix(fix));
     }
+    out.par_extend(
+        cx.skills
+            .par_iter()
+            .flat_map_iter(|skill| idle_keys(cx, skill)),
+    );
     if cx.hosts.iter().any(|host| !host.reads_guard_key) {
         out.par_extend(
             cx.skills
@@ -106,6 +111,32 @@ fn move_cap(cx: &Context, problem: &Problem, cap: &MovableCap) -> Option<Fix> {
         )
         .last(),
     )
+}
+
+fn idle_keys(cx: &Context, skill: &Skill) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if !skill.origin.is_edited_here() {
+        return findings;
+    }
+    for host in cx.hosts_of(skill) {
+        for idle in host.idle_keys(skill.frontmatter) {
+            let title = format!(
+                "{} ignores `{}` here, so {}",
+                host.name, idle.key, idle.effect
+            );
+            let span = skill
+                .frontmatter
+                .field(idle.key)
+                .map_or(0..0, |field| field.key.clone());
+            let finding = Finding::in_skill(skill, span, title)
+                .graded(Severity::warning_if(!idle.may_serve_another_tool))
+                .key(idle.key)
+                .hosts([host])
+                .help(idle.help);
+            findings.push(finding);
+        }
+    }
+    findings
 }
 
 fn idle_guards(cx: &Context, skill: &Skill) -> Vec<Finding> {

@@ -34,6 +34,7 @@ mod script_not_executable;
 mod skill_not_loaded;
 mod skill_not_shipped;
 mod spec_violation;
+mod stale_index;
 mod trigger_not_listed;
 mod unguarded_side_effect;
 mod unreachable_skill;
@@ -85,6 +86,7 @@ pub static RULES: &[&Rule] = &[
     &overlapping_skills::RULE,
     &instructions_too_long::RULE,
     &trigger_not_listed::RULE,
+    &stale_index::RULE,
     &vague_description::RULE,
     &spec_violation::RULE,
     &unused_suppression::RULE,

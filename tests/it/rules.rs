@@ -592,3 +592,30 @@ fn a_personal_folder_is_checked_for_the_host_that_owns_it() {
     let budget = Run::of(budget.current_dir(scratch.make_room(folder))).json();
     assert_eq!(budget["listings"][0]["host"], "claude-code");
 }
+
+#[test]
+fn custom_rules_forbid_keys_and_look_into_bodies() {
+    let config = r#"custom = [
+        { id = "no-model", field = "model", forbid = true, message = "m" },
+        { id = "no-draft", field = "metadata.state", matches = "^draft$", forbid = true, message = "m" },
+        { id = "has-steps", body = "^## Steps$", message = "m" },
+        { id = "no-todo", body = "TODO", forbid = true, message = "m" },
+    ]"#;
+    let head = "---\ndescription: Explain TODO lists. Use when the user asks about them.\n";
+    let good = format!("{head}metadata: {{ state: drafted }}\n---\n\n## Steps\n\nAnswer.\n");
+    let bad = format!("{head}model:\nmetadata: {{ state: draft }}\n---\n\n### Steps\n\nTODO\n");
+    for line_end in ["\n", "\r\n"] {
+        let scratch = Scratch::with([("skillfit.toml", config)]);
+        scratch.write(at("lists"), good.replace('\n', line_end));
+        assert_eq!(scratch.rules(""), [""; 0]);
+        scratch.write(at("lists"), bad.replace('\n', line_end));
+        assert_eq!(
+            scratch.rules(""),
+            ["has-steps", "no-model", "no-draft", "no-todo"]
+        );
+    }
+    let both = r#"custom = [{ id = "a", field = "model", body = "x", message = "m" }]"#;
+    let run = Scratch::with([("skillfit.toml", both)]).run("");
+    assert_eq!(run.status, 2);
+    assert!(run.err.contains("either `field`"), "{}", run.err);
+}

@@ -7,6 +7,7 @@ mod facts;
 mod find;
 mod folders;
 mod hooks;
+mod idle_keys;
 mod ineffective_keys;
 mod model;
 mod plugins;
@@ -24,12 +25,12 @@ use super::launch::state_file;
 use super::listing::shadow;
 use super::transcript::Transcripts;
 use super::{
-    Entry, Facts, Hiding, Host, Install, Launch, Listing, Offers, Reason, Scope, Setting,
+    Entry, Facts, Hiding, Host, IdleKey, Install, Launch, Listing, Offers, Reason, Scope, Setting,
     SettingEffect, State, UseCount, UseCounts,
 };
 use crate::files::{Environment, Node, Tree};
 use crate::paths;
-use crate::skill::{Document, Reading};
+use crate::skill::{Document, Frontmatter, Reading};
 use crate::syntax::json;
 use crate::text::utf16_len;
 
@@ -42,6 +43,10 @@ impl Host for ClaudeCode {
 
     fn read(&self, document: &Document) -> Reading {
         read::read(document)
+    }
+
+    fn idle_keys(&self, frontmatter: &Frontmatter) -> Vec<IdleKey> {
+        idle_keys::find(frontmatter)
     }
 
     fn list(&self, launch: &Launch) -> Listing {

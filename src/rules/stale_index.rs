@@ -1,0 +1,101 @@
+//! A page that is meant to list every skill, and has fallen behind.
+
+use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::shared::{Context, Finding};
+use super::{Check, Level, OptionsType, Rule};
+use crate::files::Node;
+use crate::paths;
+use crate::project::Skill;
+use crate::skill::SKILL_FILE;
+use crate::skill::references::Form;
+
+pub static RULE: Rule = Rule {
+    id: "stale-index",
+    page: include_str!("../../rules/stale-index.md"),
+    level: Level::Error,
+    options: OptionsType::of::<Options>(),
+    check: Check::Project(check),
+};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Options {
+    /// Paths from the root. Each of these pages must name every skill in or below its folder.
+    pages: Vec<String>,
+}
+
+fn check(cx: &Context, out: &mut Vec<Finding>) {
+    for path in &cx.options::<Options>("").pages {
+        let Some(page) = cx.tree.file(&paths::join(&cx.tree.root().path, path)) else {
+            let title = format!("The index `{path}` is not there");
+            let finding = Finding::new(&cx.policy.config_path.as_str().into(), 0..0, title)
+                .key(path)
+                .help("correct `pages` of `stale-index`");
+            out.push(finding);
+            continue;
+        };
+        let folder = paths::parent(&page.path);
+        let skills: Vec<_> = cx
+            .skills
+            .iter()
+            .filter(|skill| !skill.is_command && paths::within(&skill.file.path, folder).is_some())
+            .filter(|skill| !cx.is_excluded(&skill.file.path))
+            .collect();
+        unlisted_skills(cx, page, &skills, out);
+        dead_entries(cx, page, &skills, out);
+    }
+}
+
+fn unlisted_skills(cx: &Context, page: &Node, skills: &[&Skill], out: &mut Vec<Finding>) {
+    let words: FxHashSet<_> = cx
+        .tree
+        .document(page)
+        .text
+        .split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter))
+        .map(|word| word.trim_matches(['_', '.']))
+        .collect();
+    let mut seen = FxHashSet::default();
+    for skill in skills {
+        let declared = skill.frontmatter.intended("name");
+        let is_listed =
+            words.contains(skill.name) || declared.is_some_and(|name| words.contains(&*name));
+        if is_listed || !seen.insert(skill.name) {
+            continue;
+        }
+        let title = format!("{} does not list `{}`", page.name(), skill.name);
+        let finding = Finding::new(&page.path, 0..0, title)
+            .key(skill.name)
+            .help(format!("add an entry for {}", skill.path));
+        out.push(finding);
+    }
+}
+
+/// Links to a `SKILL.md`, or to a folder among skills, that is not there.
+fn dead_entries(cx: &Context, page: &Node, skills: &[&Skill], out: &mut Vec<Finding>) {
+    let folder = paths::parent(&page.path);
+    let roots: FxHashSet<_> = skills
+        .iter()
+        .filter_map(|skill| skill.folder().map(paths::parent))
+        .collect();
+    let references = cx.tree.summary(page).references.iter();
+    for link in references.filter(|reference| reference.form == Form::Link) {
+        let target = paths::normalize(&match link.path.strip_prefix('/') {
+            Some(from_root) => paths::join(&cx.tree.root().path, from_root),
+            None => paths::join(folder, &link.path),
+        });
+        let name = paths::name(&target);
+        let is_entry =
+            name == SKILL_FILE || (roots.contains(paths::parent(&target)) && !name.contains('.'));
+        let is_inside = paths::within(&target, &cx.tree.root().path).is_some();
+        if is_entry && is_inside && cx.tree.get(&target).is_none() {
+            let title = format!("{} lists `{}`, which is not there", page.name(), link.path);
+            let finding = Finding::new(&page.path, link.span.clone(), title)
+                .key(&*link.path)
+                .help("delete the entry, or give it the skill's new place");
+            out.push(finding);
+        }
+    }
+}
