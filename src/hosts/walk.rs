@@ -72,8 +72,16 @@ impl Walk {
             root,
         };
         match tree.reach(tree.root(), root) {
-            Ok(folder) if folder.is_folder() => walker.folder(folder, root, Way::default()),
-            Ok(_) => {}
+            Ok(folder) if folder.is_folder() => {
+                walker.folder(folder, root, Way::default());
+                let files = tree
+                    .all_entries(folder)
+                    .filter(|entry| entry.kind == Kind::File);
+                for file in files.filter(|file| !file.name().contains('.')) {
+                    walker.link_as_text(file, paths::join(root, file.name()));
+                }
+            }
+            Ok(file) => walker.link_as_text(file, root.to_owned()),
             Err(why) => {
                 if let Some(link) = tree
                     .parent(root)
@@ -125,6 +133,9 @@ impl<'t> Walker<'t, '_> {
         let is_skill = counts_here && self.skill_file(folder, path, way);
         way.in_skill |= is_skill;
         let is_at_limit = depth >= *self.walk.depth.end();
+        if is_skill && depth > 0 && (!self.walk.inside_skills || is_at_limit) {
+            self.skills_inside(folder, path);
+        }
         if (is_skill && !self.walk.inside_skills)
             || (way.in_skill && is_at_limit)
             || depth >= MAX_FOLDER_DEPTH
@@ -240,6 +251,7 @@ impl<'t> Walker<'t, '_> {
     /// A file outside any skill's folder: a skill to some hosts, or a near miss of one.
     fn other_file(&mut self, file: &'t Node, path: String, depth: usize) {
         let name = paths::name(&path);
+
         let is_markdown = name.ends_with(".md");
         let takes_loose_files = self
             .walk
@@ -269,6 +281,39 @@ impl<'t> Walker<'t, '_> {
             && self.has_description(file)
         {
             self.miss(file, path, "it has no folder of its own");
+        }
+    }
+
+    /// Those right inside a skill's folder. One that the outer skill names is a part of it.
+    fn skills_inside(&mut self, outer: &'t Node, path: &str) {
+        let tree = self.tree;
+        for folder in tree.entries(outer).iter().filter(|entry| entry.is_folder()) {
+            let Some(file) = tree.join(folder, SKILL_FILE) else {
+                continue;
+            };
+            let name = folder.name();
+            let is_named = tree
+                .open_at(&paths::join(&outer.path, SKILL_FILE))
+                .is_none_or(|outer| outer.text.contains(name));
+            if !is_named && !is_put_aside(name) && self.has_description(file) {
+                let path = paths::join(&paths::join(path, name), SKILL_FILE);
+                self.miss(file, path, "it lies in another skill's folder");
+            }
+        }
+    }
+
+    /// Where git cannot make a link, it writes a file that holds the link's target.
+    fn link_as_text(&mut self, file: &'t Node, path: String) {
+        let tree = self.tree;
+        let (Some(document), Some(folder)) = (tree.open(file), tree.parent(&file.path)) else {
+            return;
+        };
+        let target = &document.text;
+        let is_path = target.contains('/') && !target.contains('\n');
+        if is_path && tree.join(folder, target).is_some_and(Node::is_folder) {
+            let cause =
+                "it is a text file in place of a link, as git writes without `core.symlinks`";
+            self.miss(file, path, cause);
         }
     }
 

@@ -28,6 +28,7 @@ struct Refusal<'p> {
 
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let refusals: Vec<_> = appearances_that_matter(cx, skill)
+        .filter(|appearance| !is_loaded_by_another_path(cx, skill, *appearance))
         .filter_map(|appearance| refusal(skill, appearance))
         .collect();
     let Some(Refusal { cause, span, .. }) = refusals.first() else {
@@ -68,6 +69,14 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
         hosts[0].roots[0]
     );
     out.push(finding.help(help).fix(rename(cx, skill)));
+}
+
+/// A link can bring a skill up from where the host does not look.
+fn is_loaded_by_another_path(cx: &Context, skill: &Skill, here: Appearance) -> bool {
+    matches!(here.entry.reason, Some(Reason::Place(_)))
+        && cx
+            .appearances(skill)
+            .any(|other| other.shares_listing_with(here) && other.entry.is_loaded())
 }
 
 fn add_name(skill: &Skill) -> Option<Fix> {
@@ -124,7 +133,8 @@ fn rename(cx: &Context, skill: &Skill) -> Option<Fix> {
     let is_reached_by_link = cx
         .appearances(skill)
         .any(|appearance| paths::name(&appearance.entry.path) != name);
-    if name == SKILL_FILE || skill.is_command || is_reached_by_link {
+    let is_markdown = paths::has_ending(name, &[".md"]);
+    if name == SKILL_FILE || !is_markdown || skill.is_command || is_reached_by_link {
         return None;
     }
     let folder = paths::folder_name(path);

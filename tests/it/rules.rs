@@ -619,3 +619,31 @@ fn custom_rules_forbid_keys_and_look_into_bodies() {
     assert_eq!(run.status, 2);
     assert!(run.err.contains("either `field`"), "{}", run.err);
 }
+
+#[test]
+fn a_link_that_git_wrote_as_text_is_reported_and_left_as_it_is() {
+    let links = [
+        (".claude/skills", "../.agents/skills"),
+        (".claude/skills/tides", "../../.agents/skills/tides"),
+    ];
+    for (link, target) in links {
+        let tides = "---\nname: tides\ndescription: Explain tides. Use for tides.\n---\n";
+        let scratch = Scratch::with([(".agents/skills/tides/SKILL.md", tides), (link, target)]);
+        assert_eq!(scratch.rules("--fix --unsafe-fixes"), ["skill-not-loaded"]);
+        assert_eq!(scratch.read(link), target);
+        scratch.write(link, "See docs/skills.md");
+        assert_eq!(scratch.rules(""), [""; 0]);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_skill_inside_another_loads_through_a_link() {
+    let scratch = Scratch::with([
+        (at("kit"), skill("Pack a kit. Use before a trip.")),
+        (at("kit/tides"), skill("Explain tides. Use for tides.")),
+    ]);
+    assert_eq!(scratch.rules(""), ["skill-not-loaded"]);
+    scratch.link(".claude/skills/tides", "kit/tides");
+    assert_eq!(scratch.rules(""), [""; 0]);
+}
