@@ -26,8 +26,7 @@ pub(super) fn of<'p>(project: &Project<'p>) -> Vec<HazardousFile<'p>> {
             skill.summary.hazards.to_vec(),
         ));
     }
-    others.sort_unstable_by_key(|file| &file.path);
-    others.dedup_by_key(|file| &file.path);
+    Node::sort_without_repeats(&mut others);
     found.par_extend(others.into_par_iter().filter_map(|file| {
         if project.skill_at(&file.path).is_some() {
             return None;

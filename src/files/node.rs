@@ -44,6 +44,12 @@ pub(super) struct Folder {
 }
 
 impl Node {
+    /// By path.
+    pub fn sort_without_repeats(nodes: &mut Vec<&Self>) {
+        nodes.sort_by_key(|node| &node.path);
+        nodes.dedup_by_key(|node| &node.path);
+    }
+
     /// One that no ignore rule covers: the root, or something outside it.
     pub(super) fn detached(path: &str, kind: Kind) -> Self {
         Self {

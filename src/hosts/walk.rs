@@ -1,6 +1,7 @@
 //! The search of one root for skills. Hosts differ only in the settings of `Walk`.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
@@ -43,6 +44,10 @@ pub(super) const ANY_DEPTH: RangeInclusive<usize> = 0..=MAX_FOLDER_DEPTH;
 
 pub(super) fn is_visible(name: &str) -> bool {
     !name.starts_with('.')
+}
+
+pub(super) fn is_visible_and_no_dependency(name: &str) -> bool {
+    is_visible(name) && name != "node_modules"
 }
 
 pub(super) fn misnamed(name: &str) -> String {
@@ -133,13 +138,11 @@ impl<'t> Walker<'t, '_> {
         let is_skill = counts_here && self.skill_file(folder, path, way);
         way.in_skill |= is_skill;
         let is_at_limit = depth >= *self.walk.depth.end();
-        if is_skill && depth > 0 && (!self.walk.inside_skills || is_at_limit) {
+        let ends_here = (is_skill && !self.walk.inside_skills) || (way.in_skill && is_at_limit);
+        if ends_here && is_skill && depth > 0 {
             self.skills_inside(folder, path);
         }
-        if (is_skill && !self.walk.inside_skills)
-            || (way.in_skill && is_at_limit)
-            || depth >= MAX_FOLDER_DEPTH
-        {
+        if ends_here || depth >= MAX_FOLDER_DEPTH {
             return;
         }
         self.trail.push(&folder.path);
@@ -287,13 +290,14 @@ impl<'t> Walker<'t, '_> {
     /// Those right inside a skill's folder. One that the outer skill names is a part of it.
     fn skills_inside(&mut self, outer: &'t Node, path: &str) {
         let tree = self.tree;
+        let outer_skill = LazyCell::new(|| tree.open_at(&paths::join(&outer.path, SKILL_FILE)));
         for folder in tree.entries(outer).iter().filter(|entry| entry.is_folder()) {
             let Some(file) = tree.join(folder, SKILL_FILE) else {
                 continue;
             };
             let name = folder.name();
-            let is_named = tree
-                .open_at(&paths::join(&outer.path, SKILL_FILE))
+            let is_named = outer_skill
+                .as_ref()
                 .is_none_or(|outer| outer.text.contains(name));
             if !is_named && !is_put_aside(name) && self.has_description(file) {
                 let path = paths::join(&paths::join(path, name), SKILL_FILE);

@@ -89,8 +89,7 @@ impl<'t> Project<'t> {
         let further = self.hosts.iter().flat_map(|host| host.instructions.more);
         let mut files = self.survey.instructions.clone();
         files.extend(further.filter_map(|path| self.tree.file(path)));
-        files.sort_by_key(|file| &file.path);
-        files.dedup_by_key(|file| &file.path);
+        Node::sort_without_repeats(&mut files);
         files
     }
 
@@ -114,8 +113,7 @@ impl<'t> Project<'t> {
                 .filter(|entry| entry.name().ends_with(".md"));
             files.extend(pages.filter_map(|page| tree.follow(page).ok()));
         }
-        files.sort_by_key(|file| &file.path);
-        files.dedup_by_key(|file| &file.path);
+        Node::sort_without_repeats(&mut files);
         files
     }
 }

@@ -44,8 +44,7 @@ impl<'t> Project<'t> {
             .flatten()
             .filter_map(|page| self.file_at(page));
         let mut pages: Vec<_> = elsewhere.chain(self.pages_beside(file)).collect();
-        pages.sort_by_key(|page| &page.path);
-        pages.dedup_by_key(|page| &page.path);
+        Node::sort_without_repeats(&mut pages);
         pages.retain(|page| page.path != file.path && self.may_edit(&page.path));
         pages
             .into_iter()

@@ -204,7 +204,6 @@ impl<'t> Project<'t> {
         )
     }
 
-    /// The hosts that come across the skill at all.
     /// Whether people work in the repository with this host, and it does not only get its plugins.
     pub fn is_started(&self, host: HostRef) -> bool {
         self.views
@@ -212,6 +211,7 @@ impl<'t> Project<'t> {
             .any(|view| view.listing.host == host && view.target.is_folder())
     }
 
+    /// The hosts that come across the skill at all.
     pub fn hosts_of(&self, skill: &Skill) -> Vec<HostRef> {
         self.hosts_where(skill, |_| true)
     }

@@ -73,8 +73,7 @@ impl<'t> Survey<'t> {
             &mut survey.sites,
             &mut survey.instructions,
         ] {
-            nodes.sort_by_key(|node| &node.path);
-            nodes.dedup_by_key(|node| &node.path);
+            Node::sort_without_repeats(nodes);
         }
         survey.left_out.sort_by_key(|(node, _)| &node.path);
         survey.past_limit = survey.skill_files.len().saturating_sub(MAX_SKILLS);
@@ -112,8 +111,7 @@ impl<'t> Survey<'t> {
             });
             instructions.extend(names.filter_map(|name| tree.file(&paths::join(&folder, name))));
         }
-        instructions.sort_by_key(|file| &file.path);
-        instructions.dedup_by_key(|file| &file.path);
+        Node::sort_without_repeats(&mut instructions);
         let sites = [tree.root()]
             .into_iter()
             .chain(tree.get(&environment.cwd))

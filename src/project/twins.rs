@@ -25,8 +25,7 @@ impl<'t> Twins<'t> {
         let mut files: Vec<_> = files
             .filter(|file| tree.summary(file).condition.is_editable())
             .collect();
-        files.sort_by_key(|file| &file.path);
-        files.dedup_by_key(|file| &file.path);
+        Node::sort_without_repeats(&mut files);
         files.sort_by_cached_key(likeness);
         let mut twins = Self::default();
         for group in files

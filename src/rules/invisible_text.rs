@@ -50,11 +50,9 @@ fn finding(file: &Node, text: &str, invisible: &[&Hazard]) -> Finding {
             excerpt(&spelled, LONGEST_SHOWN)
         )
     });
-    let removals = invisible.iter().map(|hazard| Change::Replace {
-        path: file.path.to_string(),
-        span: hazard.span.clone(),
-        text: String::new(),
-    });
+    let removals = invisible
+        .iter()
+        .map(|hazard| Change::replace(&file.path, hazard.span.clone(), ""));
     Finding::new(&file.path, invisible[0].span.clone(), title)
         .details(quote)
         .repeats(number)

@@ -75,8 +75,7 @@ fn marked_lines_in_values(text: &str, file_name: &str) -> FxHashSet<String> {
 
 fn collect_toml_texts(value: &serde_json::Value, texts: &mut Vec<String>) {
     texts.extend(value.as_str().map(str::to_owned));
-    let items = value.as_array().into_iter().flatten();
-    for inner in items.chain(json::members(value).map(|(_, inner)| inner)) {
+    for inner in json::items(value).chain(json::members(value).map(|(_, inner)| inner)) {
         collect_toml_texts(inner, texts);
     }
 }

@@ -5,14 +5,14 @@ use rustc_hash::FxHashMap;
 use super::settings::Settings;
 use super::{extensions, facts};
 use crate::hosts::listing::shadow;
-use crate::hosts::walk::{Walk, is_visible};
+use crate::hosts::walk::{Walk, is_visible_and_no_dependency};
 use crate::hosts::{Entry, Launch, Scope};
 use crate::paths;
 use crate::skill::SKILL_FILE;
 
 const WALK: Walk = Walk {
     depth: 0..=1,
-    enters: |name| is_visible(name) && name != "node_modules",
+    enters: is_visible_and_no_dependency,
     inside_skills: true,
     ..Walk::DEFAULT
 };

@@ -40,7 +40,16 @@ impl<'t> Field<'t> {
         Self::read_with(json::parse, tree, folder, path)
     }
 
-    pub fn read_with(
+    /// The same, with comments, trailing commas and all else that JSON5 allows.
+    pub fn read_json5(
+        tree: &'t Tree,
+        folder: &'t Node,
+        path: &str,
+    ) -> Result<Option<Self>, Refusal> {
+        Self::read_with(json::parse_json5, tree, folder, path)
+    }
+
+    fn read_with(
         parse: fn(&str) -> Result<Value, SyntaxError>,
         tree: &'t Tree,
         folder: &'t Node,

@@ -5,7 +5,6 @@ use crate::files::{Node, Tree};
 use crate::hosts::walk::Walk;
 use crate::hosts::{Entry, HostRef, Launch, Problem, Scope};
 use crate::paths;
-use crate::syntax::json;
 use crate::text::excerpt;
 
 const LEVELS_SEARCHED: usize = 3;
@@ -54,9 +53,7 @@ impl<'t> Plugin<'t> {
         folder: &'t Node,
         manifest: &'static str,
     ) -> Option<Self> {
-        let fields = Field::read_with(json::parse_json5, tree, folder, manifest)
-            .transpose()?
-            .ok();
+        let fields = Field::read_json5(tree, folder, manifest).transpose()?.ok();
         let declared = fields.as_ref().and_then(|fields| fields["name"].as_str());
         let name = declared.filter(|name| !name.trim().is_empty());
         let name = name.unwrap_or(tree.environment.name_of_folder(&folder.path));
@@ -135,9 +132,7 @@ impl<'t> Offers<'t> {
     ) -> Self {
         let mut offers = Self::default();
         // A slip in its syntax does not hide which plugins are lost by it.
-        let loosely = Field::read_with(json::parse_json5, tree, folder, path)
-            .ok()
-            .flatten();
+        let loosely = Field::read_json5(tree, folder, path).ok().flatten();
         let verdict = loosely.map_or(Ok(()), |market| add(&market, &mut offers));
         if let Err(refusal) = Field::read(tree, folder, path).and(verdict) {
             let names: Vec<_> = offers.plugins.iter().map(|plugin| &*plugin.name).collect();

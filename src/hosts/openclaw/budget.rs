@@ -101,10 +101,7 @@ impl Line {
     fn of(entry: &Entry) -> Self {
         let description = match entry.reading() {
             Some(reading) => reading.description.as_deref(),
-            None => facts::BUILT_INS
-                .iter()
-                .find(|builtin| builtin.name == *entry.name)
-                .map(|builtin| &*builtin.mask),
+            None => facts::built_in(&entry.name).map(|builtin| &*builtin.mask),
         };
         let description = description.unwrap_or_default();
         Self {

@@ -87,3 +87,7 @@ pub struct BuiltIn {
 
 pub static BUILT_INS: LazyLock<Vec<BuiltIn>> =
     LazyLock::new(|| serde_json::from_str(include_str!("built-ins.json")).expect("built-in data"));
+
+pub fn built_in(name: &str) -> Option<&'static BuiltIn> {
+    BUILT_INS.iter().find(|builtin| builtin.name == name)
+}

@@ -3,7 +3,7 @@
 use super::config::Config;
 use super::{facts, plugins};
 use crate::files::Environment;
-use crate::hosts::walk::{Walk, is_visible};
+use crate::hosts::walk::{Walk, is_visible_and_no_dependency};
 use crate::hosts::{Entry, Install, Launch, Scope, collate};
 use crate::paths;
 use crate::skill::SKILL_FILE;
@@ -126,7 +126,7 @@ fn built_ins(environment: &Environment, config: &Config) -> Vec<Entry> {
 /// Backward in collation, since the last path wins a name.
 fn in_root(launch: &Launch, config: &Config, root: &Root) -> Vec<Entry> {
     let walk = Walk {
-        enters: |name| is_visible(name) && name != "node_modules",
+        enters: is_visible_and_no_dependency,
         breadth: config.limit(facts::SUBFOLDERS),
         ..Walk::DEFAULT
     };

@@ -52,10 +52,7 @@ pub(super) fn apply(launch: &Launch, config: &Config, entries: &mut Vec<Entry>) 
 fn gates_of(entry: &Entry) -> &Value {
     let gates = match entry.reading() {
         Some(reading) => reading.gates.as_deref(),
-        None => facts::BUILT_INS
-            .iter()
-            .find(|builtin| builtin.name == *entry.name)
-            .map(|builtin| &builtin.gates),
+        None => facts::built_in(&entry.name).map(|builtin| &builtin.gates),
     };
     gates.unwrap_or(&Value::Null)
 }

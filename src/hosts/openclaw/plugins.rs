@@ -7,7 +7,6 @@ use crate::files::{Node, Tree};
 use crate::hosts::manifest::{COMMON_MANIFESTS, Field, Refusal};
 use crate::hosts::{Launch, Offers, Plugin, Scope};
 use crate::paths;
-use crate::syntax::json;
 
 pub(super) const MANIFEST: &str = "openclaw.plugin.json";
 pub(super) fn offers<'t>(tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
@@ -16,9 +15,7 @@ pub(super) fn offers<'t>(tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
 
 fn own_kind<'t>(tree: &'t Tree, folder: &'t Node) -> Option<Plugin<'t>> {
     let mut plugin = Plugin::standalone(tree, folder, MANIFEST)?;
-    let manifest = Field::read_with(json::parse_json5, tree, folder, MANIFEST)
-        .ok()
-        .flatten();
+    let manifest = Field::read_json5(tree, folder, MANIFEST).ok().flatten();
     let id = manifest
         .as_ref()
         .and_then(|manifest| manifest["id"].as_str());
@@ -83,7 +80,7 @@ pub(super) fn roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<Root> {
 }
 
 fn accepted<'t>(tree: &'t Tree, plugin: &Plugin<'t>) -> Result<Option<Field<'t>>, Refusal> {
-    let manifest = Field::read_with(json::parse_json5, tree, plugin.folder, MANIFEST)?;
+    let manifest = Field::read_json5(tree, plugin.folder, MANIFEST)?;
     if let Some(manifest) = &manifest {
         manifest.accept_only_with(&["id", "configSchema"])?;
     }

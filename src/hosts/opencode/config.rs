@@ -155,7 +155,7 @@ fn permissions_in(layer: &Value, version: OpenCode) -> Vec<Permission> {
         }
     }
     if version == OpenCode::Two {
-        for rule in layer["permissions"].as_array().into_iter().flatten() {
+        for rule in json::items(&layer["permissions"]) {
             if let Some(pattern) = rule["resource"].as_str()
                 && rule["action"].as_str().is_some_and(covers_skills)
             {

@@ -7,7 +7,7 @@ use super::filters::{self, Filters};
 use super::packages::{self, Choice};
 use crate::files::MAX_FOLDER_DEPTH;
 use crate::hosts::launch::{SettingsFormat, state_file};
-use crate::hosts::walk::{Walk, is_visible};
+use crate::hosts::walk::{Walk, is_visible_and_no_dependency};
 use crate::hosts::{Entry, Launch, Scope};
 use crate::paths;
 use crate::syntax::json;
@@ -18,7 +18,7 @@ const SETTINGS: SettingsFormat = SettingsFormat {
     reaction: "ignores this file",
 };
 const OWN_ROOT: Walk = Walk {
-    enters: |name| is_visible(name) && name != "node_modules",
+    enters: is_visible_and_no_dependency,
     loose: Some(0..=0),
     ignore_files: &[".gitignore", ".ignore", ".fdignore"],
     ..Walk::DEFAULT

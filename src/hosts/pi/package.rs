@@ -20,7 +20,7 @@ pub(super) fn offers<'t>(tree: &'t Tree, folder: &'t Node) -> Offers<'t> {
         .join(folder, MANIFEST)
         .is_some_and(|file| tree.document(file).text.contains("\"pi"));
     let is_package = mentions_pi
-        && Field::read_with(json::parse_json5, tree, folder, MANIFEST)
+        && Field::read_json5(tree, folder, MANIFEST)
             .ok()
             .flatten()
             .is_some_and(|manifest| {

@@ -40,8 +40,7 @@ pub fn silenceable_files<'t>(project: &Project<'t>, policy: &Policy) -> Vec<&'t 
         .chain([policy.config_path.as_str()])
         .filter_map(|path| project.tree.file(path));
     files.extend(settings.filter(|file| has_hash_comments(file)));
-    files.sort_by_key(|file| &file.path);
-    files.dedup_by_key(|file| &file.path);
+    Node::sort_without_repeats(&mut files);
     files
 }
 
