@@ -6,6 +6,7 @@
     run.py random KIND             does skillfit predict the listing of random cases? KIND: {kinds}
     run.py skills HOST FOLDER...   does it for the skills of these repositories?
     run.py plugins FOLDER...       does it for each Claude Code plugin in them?
+    run.py calls                   does Claude Code still refuse and replace what tests/cases/calls.jsonl says?
     run.py settings                print anew what voids Claude Code's settings
     run.py transcripts             record the transcripts of tests/transcripts anew
 
@@ -21,6 +22,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
+import calls
 import compare
 import corpus
 import hosts
@@ -51,7 +53,7 @@ def tally(differences: Iterable[tuple[str, str | None]]) -> int:
         matched += difference is None
         if difference:
             print(f"{name}: {difference}", flush=True)
-    print(f"{matched} of {total} listings match")
+    print(f"{matched} of {total} cases match")
     return int(not 0 < matched == total)
 
 
@@ -83,7 +85,7 @@ def generated(args: argparse.Namespace) -> Iterable[Case]:
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=str(__doc__).format(kinds=", ".join(KINDS)), formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("action", choices=["verify", "record", "random", "skills", "plugins", "settings", "transcripts"])
+    parser.add_argument("action", choices=["verify", "record", "random", "skills", "plugins", "calls", "settings", "transcripts"])
     parser.add_argument("operands", nargs="*")
     parser.add_argument("--latest", action="store_true", help="take each host's newest release")
     parser.add_argument("--only", metavar="NAME", help="just the recorded cases of this name")
@@ -110,6 +112,8 @@ def main() -> int:
             return try_each(cases, lambda case: compare.from_prediction(case, args.bin), args)
         case "plugins":
             return tally(outcome for folder in args.operands for outcome in corpus.plugin_differences(Path(folder), args.bin))
+        case "calls":
+            return try_each(read_cases([str(ROOT / "tests/cases/calls.jsonl")]), calls.difference, args)
         case "record":
             for case in recorded(args):
                 print(json.dumps(case | compare.observed(case)), flush=True)

@@ -42,6 +42,8 @@ pub struct Config {
     pub overrides: Vec<Override>,
     /// Prompts whose skills must stay listed.
     pub triggers: Vec<Trigger>,
+    /// Folders of skills that must stay the same as their source.
+    pub mirrors: Vec<Mirror>,
     /// Rules of your own about frontmatter fields.
     pub custom: Vec<Custom>,
     /// Findings that the team has decided to live with. `skillfit accept` writes these.
@@ -87,6 +89,17 @@ pub struct Trigger {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+pub struct Mirror {
+    /// The folder that holds the skills which people edit, from the root.
+    #[schemars(with = "String")]
+    pub source: Word,
+    /// The folders that must each have the same skills.
+    #[schemars(with = "Vec<String>")]
+    pub copies: Vec<Word>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Custom {
     #[schemars(with = "String")]
     pub id: Word,
@@ -121,6 +134,26 @@ pub struct RuleSetting {
     pub level: Option<Level>,
     /// Only the rule knows which of these it takes, and of what type.
     pub options: BTreeMap<Word, Spanned<toml::Value>>,
+}
+
+impl Mirror {
+    pub fn validate(&self) -> Result<(), SyntaxError> {
+        let source = paths::normalize(self.source.get_ref());
+        for folder in [&self.source].into_iter().chain(&self.copies) {
+            let path = paths::normalize(folder.get_ref());
+            if paths::is_absolute(&path) || path.starts_with("..") {
+                return Err(error_at(
+                    folder,
+                    "a mirror's folder must lie in the repository".into(),
+                ));
+            }
+        }
+        let mut copies = self.copies.iter();
+        match copies.find(|copy| paths::normalize(copy.get_ref()) == source) {
+            Some(copy) => Err(error_at(copy, "this is the source itself".into())),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Level {

@@ -69,6 +69,13 @@ pub fn within<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     }
 }
 
+/// The way from `folder` to `path`. Both are real paths.
+pub fn relative(path: &str, folder: &str) -> String {
+    let mut way_up = ancestors(folder).enumerate();
+    let shared = way_up.find_map(|(steps, above)| Some((steps, within(path, above)?)));
+    shared.map_or(path.to_owned(), |(steps, rest)| "../".repeat(steps) + rest)
+}
+
 /// Resolves `.` and `..` by spelling alone.
 pub fn normalize(path: &str) -> String {
     let rooted = path.starts_with('/');

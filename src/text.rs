@@ -231,6 +231,26 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     (likeness > LEAST_LIKENESS).then_some(best)
 }
 
+/// The only candidate that is `name` with words added or taken away at one end.
+pub fn one_word_apart<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    const JOINTS: [char; 2] = ['-', '_'];
+    let holds = |long: &str, short: &str| {
+        long.strip_prefix(short)
+            .is_some_and(|rest| rest.starts_with(JOINTS))
+            || long
+                .strip_suffix(short)
+                .is_some_and(|rest| rest.ends_with(JOINTS))
+    };
+    let mut near = candidates
+        .into_iter()
+        .filter(|other| holds(name, other) || holds(other, name));
+    let first = near.next()?;
+    near.all(|other| other == first).then_some(first)
+}
+
 /// "did you mean `x`?", or the valid values when none is near.
 pub fn suggestion(word: &str, candidates: &[&str]) -> String {
     match nearest(word, candidates.iter().copied()) {

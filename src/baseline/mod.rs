@@ -15,7 +15,7 @@ pub use silenced::{Silenced, silenced};
 use weight::Weight;
 
 use crate::paths::RealPath;
-use crate::project::Project;
+use crate::project::{Departed, Project};
 use crate::rules::{Finding, Occurrence};
 use crate::text::Digest;
 
@@ -25,6 +25,7 @@ pub struct Baseline {
     listings: FxHashMap<ListingId, OldListing>,
     /// Of each skill and settings file.
     digests: FxHashMap<RealPath, Digest>,
+    pub departed: Vec<Departed>,
 }
 
 /// Findings, told apart by whether the base had them. Without a base, all are new.
@@ -108,6 +109,7 @@ impl Baseline {
             moves: Moves::between(base, old_findings, now),
             listings: listings::of(base, old_findings),
             digests,
+            departed: now.departed_since(base),
         }
     }
 

@@ -73,9 +73,9 @@ impl Workspace {
                 git.map(|git| git.join().expect("git is run without panics")),
             )
         });
-        let (findings, pass) = checked?;
+        let (mut findings, pass) = checked?;
         let comparison = match snapshot {
-            Some(snapshot) => compare(&pass, &findings, Arc::new(snapshot?))?,
+            Some(snapshot) => compare(&pass, &mut findings, Arc::new(snapshot?))?,
             None => Comparison::default(),
         };
         let baseline = comparison.baseline.as_ref();
@@ -106,6 +106,8 @@ impl Workspace {
         edits: Edits,
     ) -> Result<Analysis> {
         let pass = Pass::new(tree, &self.flags)?;
+        pass.project
+            .remember(baseline.map_or(&[], |baseline| &baseline.departed));
         let findings = Blamed::against(baseline, &pass.project, pass.findings());
         Analysis::new(pass, findings, baseline, edits)
     }
@@ -195,11 +197,16 @@ impl Workspace {
     }
 }
 
-/// The same pass on the base commit, under today's config.
-fn compare(now: &Pass, findings: &[Finding], snapshot: Arc<Snapshot>) -> Result<Comparison> {
+/// The same pass on the base commit, under today's config. If the base had a skill that is now
+/// gone, today's `findings` are made anew with that in mind.
+fn compare(now: &Pass, findings: &mut Vec<Finding>, snapshot: Arc<Snapshot>) -> Result<Comparison> {
     let tree = Revision::tree(Arc::clone(&snapshot), now.tree);
     let base = Pass::under(&tree, Arc::clone(&now.setup));
     let baseline = Baseline::new(&base.project, &base.all_findings(), &now.project);
+    if !baseline.departed.is_empty() {
+        now.project.remember(&baseline.departed);
+        *findings = now.findings();
+    }
     let silenced = baseline::silenced(&base, now, &baseline, findings)?;
     tree.ensure_consistent()?;
     let notices = snapshot

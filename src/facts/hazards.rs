@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::files::{Kind, Node};
 use crate::hosts::conventions;
-use crate::project::{Origin, Project, Skill};
+use crate::project::{Project, Skill};
 use crate::skill::hazards::{self, Hazard};
 
 pub struct HazardousFile<'p> {
@@ -13,28 +13,29 @@ pub struct HazardousFile<'p> {
 }
 
 pub(super) fn of<'p>(project: &Project<'p>) -> Vec<HazardousFile<'p>> {
-    let skills = project
-        .skills
-        .iter()
-        .filter(|skill| !matches!(skill.origin, Origin::PluginCache));
-    let mut others = project.guidance.clone();
-    let mut found = Vec::new();
+    let skills = project.skills.iter().filter(|skill| skill.is_ours());
+    let mut summarised = project.guidance.clone();
+    let mut others = Vec::new();
     for skill in skills {
+        summarised.push(skill.file);
+        summarised.extend(project.pages(skill));
         others.extend(bundled_files(project, skill));
-        found.extend(HazardousFile::new(
-            skill.file,
-            skill.summary.hazards.to_vec(),
-        ));
     }
+    Node::sort_without_repeats(&mut summarised);
     Node::sort_without_repeats(&mut others);
-    found.par_extend(others.into_par_iter().filter_map(|file| {
-        if project.skill_at(&file.path).is_some() {
-            return None;
-        }
-        let document = project.tree.open(file)?;
-        HazardousFile::new(file, hazards::find(&document))
-    }));
-    found
+    others.retain(|file| {
+        summarised
+            .binary_search_by_key(&&file.path, |known| &known.path)
+            .is_err()
+    });
+    // This is also where pages are first read, on all cores.
+    let in_summarised = summarised
+        .into_par_iter()
+        .filter_map(|file| HazardousFile::new(file, project.tree.summary(file).hazards.to_vec()));
+    let in_others = others
+        .into_par_iter()
+        .filter_map(|file| HazardousFile::new(file, hazards::find(&*project.tree.open(file)?)));
+    in_summarised.chain(in_others).collect()
 }
 
 /// Those that its body names.

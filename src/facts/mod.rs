@@ -4,6 +4,8 @@
 mod exposure;
 mod faults;
 mod hazards;
+mod meant;
+mod resolver;
 mod wrappers;
 
 use std::sync::{Arc, OnceLock};
@@ -11,6 +13,9 @@ use std::sync::{Arc, OnceLock};
 pub use exposure::{MAX_KIN, opt_outs};
 pub use faults::{HostFault, appearances_that_matter};
 use hazards::HazardousFile;
+use meant::FileNames;
+pub use meant::{Likeness, Meant};
+pub use resolver::{Lead, Resolver};
 pub use wrappers::wraps;
 
 use crate::files::Node;
@@ -38,6 +43,7 @@ pub struct Facts<'p> {
     /// By the skill's position.
     known: Vec<Known>,
     hazardous: Vec<HazardousFile<'p>>,
+    file_names: FileNames,
 }
 
 #[derive(Default)]
@@ -54,6 +60,7 @@ impl<'p> Facts<'p> {
             preferences,
             known: project.skills.iter().map(|_| Known::default()).collect(),
             hazardous: hazards::of(project),
+            file_names: FileNames::default(),
         }
     }
 
@@ -69,6 +76,22 @@ impl<'p> Facts<'p> {
                     .all(|hazard| document.text.get(hazard.span.clone()).is_some());
                 is_same.then_some((*file, document, &**hazards))
             })
+    }
+
+    /// The file that `reference` was probably meant to name. It leads to `missing`.
+    pub fn meant(
+        &self,
+        resolver: &Resolver<'p>,
+        reference: &Reference,
+        missing: &str,
+    ) -> Option<Meant<'p>> {
+        meant::find(
+            self.project.tree,
+            &self.file_names,
+            resolver,
+            &reference.path,
+            missing,
+        )
     }
 
     /// The hosts whose model may start the skill, unless its author decided that it should.

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use anyhow::{Result, bail};
 use elsa::sync::FrozenMap;
 
+use super::MAX_FOLDER_DEPTH;
 use super::node::{Folder, Ignored};
 use super::{Environment, Kind, Node, Source};
 use crate::paths::{self, RealPath};
@@ -130,6 +131,19 @@ impl Tree {
             }
         }
         found
+    }
+
+    /// Every file in and below `top`, but for what git ignores and what package managers install. No
+    /// link is followed.
+    pub fn files_below<'t>(&'t self, top: &'t Node) -> impl Iterator<Item = &'t Node> {
+        let enters = |name: &str| ![".git", "node_modules", "__pycache__"].contains(&name);
+        let mut folders = self.descendants(top, MAX_FOLDER_DEPTH, &enters);
+        folders.retain(|node| node.is_folder() && enters(node.name()));
+        let entries = [top]
+            .into_iter()
+            .chain(folders)
+            .flat_map(|folder| self.all_entries(folder));
+        entries.filter(|entry| entry.kind == Kind::File && self.follow(entry).is_ok())
     }
 
     pub fn listing_error(&self, folder: &Node) -> Option<ErrorKind> {

@@ -50,6 +50,17 @@ pub const AGENT_FOLDERS: &[&str] = &[
     "steering",
 ];
 
+/// A file in one of these may be a command or a subagent, on some host.
+pub const CALLABLE_FOLDERS: &[&str] = &[
+    "agent",
+    "agents",
+    "command",
+    "commands",
+    "prompts",
+    "subagents",
+    "workflows",
+];
+
 /// All that lies in one of these is for an agent.
 pub const HOST_FOLDERS: &[&str] = &[
     ".agent",
@@ -107,14 +118,32 @@ pub const PLACEHOLDERS: &[&str] = &[
     "~~~!",
 ];
 
-/// Ways of saying "this skill's folder" at the start of a path.
-pub const OWN_FOLDER_VARIABLES: &[&str] = &[
-    "${CLAUDE_SKILL_DIR}",
-    "$CLAUDE_SKILL_DIR",
-    "${SKILL_DIR}",
-    "$SKILL_DIR",
-    "{baseDir}",
-];
+/// The folder that a variable at the start of a path stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Anchor {
+    Skill,
+    Plugin,
+    /// The project in which the skill is used.
+    Project,
+    Home,
+}
+
+impl Anchor {
+    /// `variable` is as it is written, with its `$` and its braces.
+    pub fn of(variable: &str) -> Option<Self> {
+        Some(match variable_name(variable) {
+            "CLAUDE_SKILL_DIR" | "SKILL_DIR" | "baseDir" => Self::Skill,
+            "CLAUDE_PLUGIN_ROOT" | "CURSOR_PLUGIN_ROOT" | "PLUGIN_ROOT" => Self::Plugin,
+            "CLAUDE_PROJECT_DIR" | "PROJECT_ROOT" | "PROJECT_DIR" | "REPO_ROOT" => Self::Project,
+            "~" | "HOME" => Self::Home,
+            _ => return None,
+        })
+    }
+}
+
+pub fn variable_name(written: &str) -> &str {
+    written.trim_matches(['$', '{', '}'])
+}
 
 /// People switch skills off by moving them into folders like these.
 const SHELVES: &[&str] = &[

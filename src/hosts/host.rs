@@ -6,14 +6,15 @@ use std::ops::Deref;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
+use super::conventions::Anchor;
 use super::transcript::Transcripts;
 use super::{
     Entry, GuardFile, Guarding, Launch, Listing, Offers, Setting, SkillFiles, Slip, guard,
 };
 use crate::files::{Environment, Node, Tree};
 use crate::paths;
-use crate::skill::{Document, Frontmatter, GUARD_KEY, Reading};
-use crate::text::utf16_len;
+use crate::skill::{Document, Fault, Frontmatter, GUARD_KEY, Reading};
+use crate::text::{Span, utf16_len};
 
 pub type HostRef = &'static dyn Host;
 
@@ -59,6 +60,48 @@ pub trait Host: Sync + 'static {
     /// The keys that were probably written for this host, and do nothing on it.
     fn idle_keys(&self, _frontmatter: &Frontmatter) -> Vec<IdleKey> {
         Vec::new()
+    }
+
+    /// The variable that it replaces by that folder in a skill's own file, as it must be written.
+    fn variable_for(&self, _anchor: Anchor) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether a variable of this name looks like one that it replaces by a folder.
+    fn seems_to_fill(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Each `$1` or the like in the body that it replaces by one word of a call's arguments. `$0` is
+    /// the first.
+    fn argument_places(&self, _document: &Document) -> Vec<Span> {
+        Vec::new()
+    }
+
+    /// The commands that it would run when the skill is called, and refuses to. `project` is the
+    /// folder whose settings count.
+    fn refused_commands(
+        &self,
+        _document: &Document,
+        _tree: &Tree,
+        _project: Option<&str>,
+    ) -> Vec<RefusedCommand> {
+        Vec::new()
+    }
+
+    /// The subagents that it loads from a project's folder, or from a plugin's.
+    fn subagents<'t>(
+        &self,
+        _tree: &'t Tree,
+        _folder: &'t Node,
+        _plugin: Option<&str>,
+    ) -> Vec<Subagent<'t>> {
+        Vec::new()
+    }
+
+    /// What it has of its own under this name.
+    fn built_in(&self, _name: &str) -> Option<BuiltIn> {
+        None
     }
 
     /// The files of instructions that it does not read to their end.
@@ -164,6 +207,30 @@ pub struct IdleKey {
     pub effect: &'static str,
     pub help: &'static str,
     pub may_serve_another_tool: bool,
+}
+
+pub struct RefusedCommand {
+    pub span: Span,
+    /// As a clause.
+    pub cause: String,
+    pub help: String,
+}
+
+pub struct Subagent<'t> {
+    pub file: &'t Node,
+    /// As a call must give it.
+    pub name: String,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum BuiltIn {
+    /// A command by which a user sets up or steers the host.
+    Control,
+    /// A bundled skill, or a command for daily work.
+    Task,
+    /// A subagent, or a command that few would miss.
+    Other,
 }
 
 /// A file of instructions that passes a host's limit, alone or with those read before it.

@@ -13,7 +13,9 @@ mod launch;
 mod listing;
 mod manifest;
 mod problem;
+mod shell;
 pub mod transcript;
+pub mod upload;
 mod walk;
 mod xml;
 
@@ -27,7 +29,10 @@ mod opencode;
 mod pi;
 
 pub use guard::{GuardFile, Guarding, Hiding, Setting, SkillFiles, Slip, SlipKind, guard_on};
-pub use host::{Cut, Facts, Home, Host, HostRef, IdleKey, Instructions, UseCount, UseCounts};
+pub use host::{
+    BuiltIn, Cut, Facts, Home, Host, HostRef, IdleKey, Instructions, RefusedCommand, Subagent,
+    UseCount, UseCounts,
+};
 pub use launch::{Install, Launch};
 pub use listing::{Budget, Entry, Listing, Raise, Reason, Scope, SettingEffect, State, Unit};
 pub use manifest::{Offers, Plugin, StatedVersion};

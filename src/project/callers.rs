@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::{Project, Skill};
+use super::{Project, Skill, Text};
 use crate::files::Node;
+use crate::paths::RealPath;
 use crate::skill::{Audience, Call};
 
 #[derive(Clone, Copy)]
@@ -14,42 +15,67 @@ pub struct Caller<'t> {
     pub call: &'t Call,
 }
 
-/// By the name of the called skill's folder.
-pub(super) type Callers<'t> = FxHashMap<&'t str, Vec<Caller<'t>>>;
+/// By the name of the called skill's folder: each calling file, and the call's position among its
+/// own.
+pub(super) type Callers = FxHashMap<Box<str>, Vec<(RealPath, usize)>>;
 
 impl<'t> Project<'t> {
     /// The other skills and instructions that tell the model to start this skill.
     pub fn callers(&self, skill: &Skill) -> impl Iterator<Item = Caller<'t>> {
-        self.possible_callers(skill)
-            .filter(|caller| caller.call.audience == Audience::Model)
+        self.possible_callers(skill).filter(|caller| {
+            caller.call.audience == Audience::Model && !self.is_advice_in_a_page(*caller)
+        })
     }
 
     /// Those, and the ones that may be speaking to the user.
     pub fn possible_callers(&self, skill: &Skill) -> impl Iterator<Item = Caller<'t>> {
-        self.callers.get(skill.name).into_iter().flatten().copied()
+        let callers = self.callers.get_or_init(|| self.find_callers());
+        callers
+            .get(skill.name)
+            .into_iter()
+            .flatten()
+            .filter_map(|(path, position)| {
+                let file = self.file_at(path)?;
+                let call = &self.tree.summary(file).calls[*position];
+                Some(Caller { file, call })
+            })
     }
 
-    pub(super) fn find_callers(&self) -> Callers<'t> {
+    /// A page's numbered steps are as often a guide for people.
+    fn is_advice_in_a_page(&self, caller: Caller) -> bool {
+        caller.call.sign.is_some()
+            && self
+                .text_at(&caller.file.path)
+                .is_some_and(|text| text.is_page())
+    }
+
+    /// Every file that may call a skill, with the skill that it belongs to.
+    pub fn calling_files(&self) -> impl Iterator<Item = (&'t Node, Option<&Skill<'t>>)> {
+        let of_skills = self.skills.iter().flat_map(|skill| {
+            let pages = self.pages(skill).iter().copied();
+            let instructing = pages.filter(move |file| Text { skill, file }.instructs());
+            [skill.file]
+                .into_iter()
+                .chain(instructing)
+                .map(move |file| (file, Some(skill)))
+        });
+        of_skills.chain(self.guidance.iter().map(|file| (*file, None)))
+    }
+
+    fn find_callers(&self) -> Callers {
         let aliases = self.declared_names();
         let mut callers = Callers::default();
-        for file in self
-            .skills
-            .iter()
-            .map(|skill| skill.file)
-            .chain(self.guidance.iter().copied())
-        {
-            for call in &self.tree.summary(file).calls {
+        for (file, owner) in self.calling_files() {
+            let calls = self.tree.summary(file).calls.iter().enumerate();
+            for (position, call) in calls.filter(|(_, call)| call.starts_a_skill()) {
                 let Some(called) = self.called_by(call, &aliases) else {
                     continue;
                 };
-                let calls_itself = self
-                    .skill_at(&file.path)
-                    .is_some_and(|calling| calling.name == called);
-                if !calls_itself {
+                if owner.is_none_or(|owner| owner.name != called) {
                     callers
-                        .entry(called)
+                        .entry(called.into())
                         .or_default()
-                        .push(Caller { file, call });
+                        .push((RealPath::clone(&file.path), position));
                 }
             }
         }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Project;
 use crate::files::Node;
-use crate::hosts::{Cut, HOSTS, HostRef, Launch};
+use crate::hosts::{Cut, HOSTS, HostRef, Launch, Subagent};
 use crate::paths;
 use crate::skill::SKILL_FILE;
 
@@ -93,6 +94,23 @@ impl<'t> Project<'t> {
         files
     }
 
+    pub(super) fn find_subagents(&self) -> Vec<(HostRef, Subagent<'t>)> {
+        let tree = self.tree;
+        let started = self.hosts.iter().filter(|host| self.is_started(**host));
+        let of_sites =
+            started.flat_map(|host| self.survey.sites.iter().map(|site| (*host, *site, None)));
+        let of_plugins = self.offered.iter().flat_map(|offered| {
+            let plugins = offered.offers.plugins.iter();
+            plugins.map(|plugin| (offered.host, plugin.folder, Some(&*plugin.name)))
+        });
+        let places: Vec<_> = of_sites.chain(of_plugins).collect();
+        let in_place = |(host, folder, plugin): (HostRef, &'t Node, Option<&str>)| {
+            let found = host.subagents(tree, folder, plugin).into_iter();
+            found.map(move |subagent| (host, subagent))
+        };
+        places.into_par_iter().flat_map_iter(in_place).collect()
+    }
+
     pub(super) fn find_guidance(&self) -> Vec<&'t Node> {
         let tree = self.tree;
         let mut files: Vec<_> = self
@@ -100,6 +118,7 @@ impl<'t> Project<'t> {
             .iter()
             .flat_map(|file| self.with_imports(file))
             .collect();
+        files.extend(self.subagents.iter().map(|(_, subagent)| subagent.file));
         for path in HOSTS
             .iter()
             .flat_map(|host| host.guidance_folders(&tree.environment))

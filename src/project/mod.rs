@@ -4,6 +4,7 @@
 mod agent_files;
 mod audience;
 mod callers;
+mod departed;
 mod editing;
 mod guidance;
 mod links;
@@ -11,20 +12,26 @@ mod mentions;
 mod names;
 mod notices;
 mod origin;
+mod pages;
+mod roster;
 mod skills;
 mod survey;
 mod targets;
 mod twins;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 pub use callers::Caller;
 use callers::Callers;
+pub use departed::Departed;
 use links::Links;
 pub use origin::Origin;
 use origin::Origins;
+use pages::Pages;
+pub use pages::Text;
+pub use roster::{Roster, last_part};
 pub use skills::Skill;
 use survey::Survey;
 use targets::Views;
@@ -34,7 +41,7 @@ use twins::Twins;
 use crate::config::Globs;
 use crate::files::{Node, Tree};
 use crate::hosts::detect::{self, Chosen, Offered, Signs};
-use crate::hosts::{self, Entry, HOSTS, HostRef, Listing, Problem, SkillFiles};
+use crate::hosts::{self, Entry, HOSTS, HostRef, Listing, Problem, SkillFiles, Subagent};
 use crate::skill::Document;
 
 /// What to look at, from the flags and the config.
@@ -59,6 +66,8 @@ pub struct Project<'t> {
     pub instructions: Vec<&'t Node>,
     /// Those, and all other files beside skills that instruct a model. By path.
     pub guidance: Vec<&'t Node>,
+    /// Those of the project's folders and of its plugins, with the host that loads each.
+    pub subagents: Vec<(HostRef, Subagent<'t>)>,
     /// What this run could not see, in words.
     pub notices: Vec<String>,
     /// The plugins and marketplaces for the chosen hosts.
@@ -67,9 +76,12 @@ pub struct Project<'t> {
     survey: Survey<'t>,
     exclude: Globs,
     origins: Origins<'t>,
-    callers: Callers<'t>,
+    pages: Pages<'t>,
+    /// Only some commands ask.
+    callers: OnceLock<Callers>,
     twins: Twins<'t>,
     links: Links,
+    departed: OnceLock<Vec<Departed>>,
 }
 
 /// A skill in one listing.
@@ -120,8 +132,7 @@ impl<'t> Project<'t> {
         let notices = notices::of(tree, &survey, &views);
         Self {
             notices,
-            offered,
-            ..Self::new(tree, chosen.all, views, survey, request)
+            ..Self::new(tree, chosen.all, views, survey, offered, request)
         }
     }
 
@@ -130,7 +141,14 @@ impl<'t> Project<'t> {
     pub fn at_cwd(tree: &'t Tree, hosts: Vec<HostRef>, request: &Request) -> Self {
         let mut views = Views::at_cwd(tree, &hosts, request);
         views.all.dedup_by_key(|view| view.listing.host.id);
-        Self::new(tree, hosts, views, Survey::at_cwd(tree), request)
+        Self::new(
+            tree,
+            hosts,
+            views,
+            Survey::at_cwd(tree),
+            Vec::new(),
+            request,
+        )
     }
 
     fn new(
@@ -138,6 +156,7 @@ impl<'t> Project<'t> {
         hosts: Vec<HostRef>,
         views: Views<'t>,
         survey: Survey<'t>,
+        offered: Vec<Offered<'t>>,
         request: &Request,
     ) -> Self {
         let origins = Origins::new(tree, &survey.sites, &request.generated);
@@ -152,17 +171,21 @@ impl<'t> Project<'t> {
             instructions: Vec::new(),
             guidance: Vec::new(),
             notices: Vec::new(),
-            offered: Vec::new(),
+            offered,
+            subagents: Vec::new(),
             by_name,
             survey,
             exclude: request.exclude.clone(),
             origins,
-            callers: Callers::default(),
+            pages: Pages::default(),
+            callers: OnceLock::new(),
             links: Links::default(),
+            departed: OnceLock::new(),
         };
         project.instructions = project.find_instructions();
+        project.subagents = project.find_subagents();
         project.guidance = project.find_guidance();
-        project.callers = project.find_callers();
+        project.pages = project.find_pages();
         project
     }
 

@@ -77,6 +77,11 @@ impl<'t> Skill<'t> {
         (self.file.name() == SKILL_FILE).then(|| paths::parent(&self.file.path))
     }
 
+    /// An installed plugin is someone else's work.
+    pub fn is_ours(&self) -> bool {
+        !matches!(self.origin, Origin::PluginCache)
+    }
+
     pub fn is_editable(&self) -> bool {
         self.origin.is_edited_here() && self.summary.condition.is_editable()
     }

@@ -8,7 +8,9 @@ use rustc_hash::FxHashSet;
 
 use crate::files::{Kind, MAX_FOLDER_DEPTH, Node, Tree, Unreached};
 use crate::hosts::HOSTS;
-use crate::hosts::conventions::{is_instructions, is_prompt, is_set_up_for_agents};
+use crate::hosts::conventions::{
+    CALLABLE_FOLDERS, is_instructions, is_prompt, is_set_up_for_agents,
+};
 use crate::paths;
 use crate::skill::SKILL_FILE;
 
@@ -56,6 +58,8 @@ pub(super) struct Survey<'t> {
     /// Their skills are taken for fixtures, but an agent that works there still reads their
     /// instructions.
     pub test_folders: Vec<&'t Node>,
+    /// Those named `commands`, `agents` or the like, for whichever host.
+    pub callable_folders: Vec<&'t Node>,
     /// Skills and folders of them that a stateless run does not read.
     pub left_out: Vec<(&'t Node, Unreached)>,
 }
@@ -151,6 +155,8 @@ impl<'t> Walk<'t> {
                     }
                     if TESTS.contains(&entry.name()) {
                         self.found().test_folders.push(real);
+                    } else if CALLABLE_FOLDERS.contains(&entry.name()) {
+                        self.found().callable_folders.push(real);
                     }
                 }
                 Ok(real) => self.take_file(entry, real),

@@ -44,6 +44,20 @@ impl Target {
         matches!(self, Self::Folder { .. })
     }
 
+    pub fn working_folder(&self) -> Option<&str> {
+        match self {
+            Self::Folder { folder, .. } => Some(folder),
+            _ => None,
+        }
+    }
+
+    pub fn plugin_folder(&self) -> Option<&str> {
+        match self {
+            Self::Plugin { folder, .. } => Some(folder),
+            _ => None,
+        }
+    }
+
     pub fn is_collection(&self) -> bool {
         matches!(self, Self::Collection)
     }

@@ -1,18 +1,22 @@
-//! A body that sends the model to a file of the skill which is not there.
+//! A skill that sends the model to a file which is not there.
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::shared::{Context, Finding};
+use super::shared::{Context, Finding, Severity, repointing};
 use super::{Check, Level, OptionsType, Rule};
-use crate::files::{Node, Unreached};
-use crate::hosts::conventions::OWN_FOLDER_VARIABLES;
+use crate::facts::{Lead, Likeness, Meant, Resolver};
+use crate::files::Node;
+use crate::hosts::conventions::Anchor;
 use crate::paths;
 use crate::project::Skill;
 use crate::skill::Document;
-use crate::skill::prose::{self, is_among, mentions};
-use crate::skill::references::{Form, Reference, file_of_link, has_extension};
-use crate::text::{self, Span};
+use crate::skill::illustration::{
+    has_stand_in, is_executed, is_illustration, is_told_to_read, stands_alone,
+};
+use crate::skill::markdown::Markdown;
+use crate::skill::prose;
+use crate::skill::references::{Form, Reference, has_extension};
+use crate::text;
 
 pub static RULE: Rule = Rule {
     id: "broken-reference",
@@ -22,285 +26,371 @@ pub static RULE: Rule = Rule {
     check: Check::Skill(check),
 };
 
-/// Folders that skills bundle. A path in code counts only if it starts with one.
+/// Folders that skills bundle.
 const BUNDLES: &[&str] = &["references", "reference", "scripts", "assets", "templates"];
-
-/// With one of these near it, a path is an illustration, optional, or made at run time.
-const NOT_A_POINTER: &str = "\
-    example examples e.g such like create creates created write writes written save saves \
-    saved generate generates generated output outputs produce produces add exists exist \
-    present optional new move put store stored bad good";
-
-/// The same in Chinese, Japanese and Korean, where the verb may follow the path.
-const NOT_A_POINTER_UNSPACED: &str =
-    "例： 例: 例如 例えば 示例 예: 예시 保存 作成 创建 生成 输出 出力 写入 저장 생성";
 /// Beside a file that each user makes, a model of it has one of these endings.
 const SAMPLE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
-/// A link is more surely a pointer, so fewer words excuse it.
-const NOT_A_LINK_TO_FOLLOW: &str = "e.g example like write save create generate";
 /// A path with one of these is a pattern, or has a placeholder.
 const NOT_LITERAL: [char; 9] = ['<', '>', '{', '}', '*', '$', '[', ':', '…'];
 /// The bytes around a path in which another skill's name counts.
 const REACH_BEFORE: usize = 200;
 const REACH_AFTER: usize = 100;
-/// These keep the work for one path bounded.
-const MAX_PLACES_TRIED: usize = 8;
-const MAX_SIBLINGS_COMPARED: usize = 200;
+/// With more dead paths than this, a skill's pages were most likely written for another place.
+const MOST_IN_OWN_PAGES: usize = 10;
+/// With this many paths that lead to the repository's files, a text describes it.
+const FEWEST_LIVE_PATHS: usize = 3;
+/// These keep the work for one text bounded.
+const MAX_NAMESAKES_TRIED: usize = 8;
+const MAX_PATHS_JUDGED: usize = 200;
 
 /// One place that names a missing file.
-struct Pointer {
-    span: Span,
-    path: String,
+struct Pointer<'a> {
+    reference: &'a Reference,
+    /// The folder that it counts from.
+    start: &'a str,
+    missing: String,
+    aim: Aim,
 }
 
-/// A skill with a folder of its own.
-struct Bundle<'a> {
+/// A missing file that is sure to have been meant, at the first place that names it.
+struct Broken<'a> {
+    pointer: &'a Pointer<'a>,
+    times: usize,
+    meant: Option<Meant<'a>>,
+}
+
+/// What a path sets out to name.
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    /// A file of the skill's or its plugin's.
+    Bundled,
+    /// What a link or a `..` leads to, outside the skill's folder.
+    Outside,
+    /// A file in one of the repository's folders.
+    Source,
+}
+
+struct Reader<'a> {
     cx: &'a Context<'a>,
+    resolver: Resolver<'a>,
     skill: &'a Skill<'a>,
-    folder: &'a Node,
 }
 
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
-    if skill.summary.references.is_empty() {
-        return;
-    }
-    let Some(folder) = skill.folder().and_then(|folder| cx.tree.get(folder)) else {
-        return;
-    };
-    let bundle = Bundle { cx, skill, folder };
-    let broken: Vec<_> = skill
-        .summary
-        .references
-        .iter()
-        .filter(|reference| bundle.is_broken(reference))
-        .collect();
-    if broken.is_empty() {
-        return;
-    }
-    let Some(document) = cx.open(skill) else {
-        return;
-    };
-
-    let in_code = broken
-        .iter()
-        .filter(|reference| reference.form == Form::Code);
-    let mut pointers: Vec<_> = in_code
-        .map(|one| Pointer {
-            span: one.span.clone(),
-            path: one.path.to_string(),
-        })
-        .collect();
-    if broken.iter().any(|reference| reference.form == Form::Link) {
-        pointers.extend(real_links(&document).filter(|link| bundle.is_broken_link(&link.path)));
-    }
-    pointers.sort_by_key(|pointer| pointer.span.start);
-
-    // A path that is an illustration in one place is one in all.
-    let is_excused = |pointer: &&Pointer| {
-        is_illustration(&document, &pointer.span) || bundle.is_a_neighbours(&document, pointer)
-    };
-    let excused: FxHashSet<_> = pointers
-        .iter()
-        .filter(is_excused)
-        .map(|pointer| &pointer.path)
-        .collect();
-    let mut unreported = FxHashMap::<_, usize>::default();
-    for pointer in pointers
-        .iter()
-        .filter(|pointer| !excused.contains(&pointer.path))
-    {
-        *unreported.entry(&pointer.path).or_default() += 1;
-    }
-    for pointer in &pointers {
-        if let Some(times) = unreported.remove(&pointer.path) {
-            out.push(bundle.finding(pointer).repeats(times));
+    let mut in_pages = Vec::new();
+    for text in cx.texts(skill) {
+        let resolver = Resolver::new(cx, text);
+        let out = if text.is_page() {
+            &mut in_pages
+        } else {
+            &mut *out
+        };
+        Reader {
+            cx,
+            resolver,
+            skill,
         }
+        .check(out);
     }
+    let count = in_pages.len();
+    if count <= MOST_IN_OWN_PAGES {
+        return out.append(&mut in_pages);
+    }
+    let sentence =
+        format!("This skill's pages have {count} such paths, as pages copied from a site do.");
+    out.push(
+        in_pages
+            .swap_remove(0)
+            .details([sentence])
+            .graded(Severity::Note),
+    );
 }
 
-impl Bundle<'_> {
-    fn is_broken(&self, reference: &Reference) -> bool {
-        match reference.form {
-            Form::Link => self.is_broken_link(&reference.path),
-            Form::Code => {
-                self.is_meant_as_own(reference)
-                    && !self.teaches_skills()
-                    && self.is_missing(&reference.path)
+impl<'a> Reader<'a> {
+    fn check(&self, out: &mut Vec<Finding>) {
+        let references = self.resolver.references().iter();
+        let mut pointers: Vec<_> = references
+            .filter_map(|one| self.dead_pointer(one))
+            .collect();
+        if pointers.is_empty() {
+            return;
+        }
+        let Some(document) = self.cx.tree.open(self.resolver.text.file) else {
+            return;
+        };
+        drop_false_links(&document, &mut pointers);
+
+        // A path that is an illustration in one place is one in all.
+        let mut excused = FxHashSet::default();
+        let mut unreported = FxHashMap::<_, usize>::default();
+        for pointer in &pointers {
+            *unreported.entry(&pointer.missing).or_default() += 1;
+            if is_illustration(&document, pointer.reference)
+                || self.is_a_neighbours(&document, pointer.reference)
+            {
+                excused.insert(&pointer.missing);
             }
-            Form::Program => false,
+        }
+        let firsts = pointers
+            .iter()
+            .filter(|pointer| !excused.contains(&pointer.missing))
+            .filter_map(|pointer| Some((pointer, unreported.remove(&pointer.missing)?)));
+        let describes_repository = self.describes_repository(&pointers);
+        let mut broken = Vec::new();
+        for (pointer, times) in firsts.take(MAX_PATHS_JUDGED) {
+            let meant = self
+                .cx
+                .facts
+                .meant(&self.resolver, pointer.reference, &pointer.missing);
+            if self.is_sure(&document, pointer, meant.as_ref(), describes_repository) {
+                broken.push(Broken {
+                    pointer,
+                    times,
+                    meant,
+                });
+            }
+        }
+        // Paths that all count from the wrong folder have one cause.
+        let (misled, others): (Vec<_>, Vec<_>) = broken.into_iter().partition(|one| {
+            one.meant
+                .as_ref()
+                .is_some_and(|meant| meant.likeness == Likeness::OtherStart)
+        });
+        let causes = others
+            .chunks(1)
+            .chain([&*misled])
+            .filter(|cause| !cause.is_empty());
+        out.extend(causes.map(|cause| self.finding(cause, &pointers)));
+    }
+
+    fn is_sure(
+        &self,
+        document: &Document,
+        pointer: &Pointer,
+        meant: Option<&Meant>,
+        describes_repository: bool,
+    ) -> bool {
+        let is_link = pointer.reference.form == Form::Link;
+        match pointer.aim {
+            Aim::Bundled => is_link || meant.is_some() || !self.resolver.text.teaches(),
+            Aim::Outside => {
+                is_link || (meant.is_some() && stands_alone(document, pointer.reference))
+            }
+            Aim::Source => self.is_stale(document, pointer, meant, describes_repository),
         }
     }
 
-    /// Only a link into the skill's folder counts, or to the main file of a skill beside it.
-    fn is_broken_link(&self, path: &str) -> bool {
+    fn dead_pointer(&self, reference: &'a Reference) -> Option<Pointer<'a>> {
+        let path = &*reference.path;
         let is_literal =
             !path.contains(NOT_LITERAL) && !path.contains("...") && !path.contains("path/to");
-        if !is_literal
-            || path.starts_with(['/', '~'])
-            || !has_extension(path)
-            || self.is_in_users_project(path)
+        if !matches!(reference.form, Form::Link | Form::Code) || !is_literal || !has_extension(path)
         {
-            return false;
+            return None;
         }
-        (!path.starts_with("..") || self.leads_to_sibling(path)) && self.is_missing(path)
+        let Lead::Missing {
+            start,
+            path: missing,
+        } = self.resolver.resolve(reference)
+        else {
+            return None;
+        };
+        let aim = self.aim(reference, start, &missing)?;
+        let has_sample = SAMPLE_ENDINGS
+            .iter()
+            .any(|ending| self.cx.tree.get(&[&*missing, ending].concat()).is_some());
+        (!has_sample).then_some(Pointer {
+            reference,
+            start,
+            missing,
+            aim,
+        })
     }
 
-    /// A published skill is used in other repositories, and `.github/…` is then one of theirs.
-    fn is_in_users_project(&self, path: &str) -> bool {
-        path.starts_with('.') && !path.starts_with("..") && self.cx.is_published(self.skill)
-    }
-
-    /// A skill about writing skills shows the files that an imagined one would have.
-    fn teaches_skills(&self) -> bool {
-        self.skill
-            .name
-            .split(['-', '_'])
-            .any(|word| is_among(word, "skill skills"))
-    }
-
-    fn has_sample(&self, path: &str) -> bool {
-        let mut samples = SAMPLE_ENDINGS.iter().map(|ending| [path, ending].concat());
-        samples.any(|sample| self.cx.tree.join(self.folder, &sample).is_some())
-    }
-
-    fn leads_to_sibling(&self, path: &str) -> bool {
-        let has_siblings_here = paths::within(
-            paths::parent(&self.folder.path),
-            &self.cx.tree.environment.root,
-        )
-        .is_some();
-        has_siblings_here && path.matches('/').count() == 2 && path.ends_with("/SKILL.md")
-    }
-
-    /// A bare `scripts/x` may as well be the repository's, unless the skill has such a folder.
-    fn is_meant_as_own(&self, reference: &Reference) -> bool {
-        if let Some(variable) = &reference.variable {
-            return OWN_FOLDER_VARIABLES.contains(&&**variable);
+    fn aim(&self, reference: &Reference, start: &str, missing: &str) -> Option<Aim> {
+        let path = &*reference.path;
+        let is_link = reference.form == Form::Link;
+        if !is_link && reference.variable.is_none() && self.resolver.text.teaches() {
+            return None;
         }
-        let top = reference.path.split('/').next().unwrap_or_default();
-        BUNDLES.contains(&top)
-            && (top.starts_with("reference") || self.cx.tree.join(self.folder, top).is_some())
-    }
-
-    /// The model also tries a path from a folder above, and what git ignores is made later.
-    fn is_missing(&self, path: &str) -> bool {
-        let tree = self.cx.tree;
-        if tree.reach(self.folder, path).err() != Some(Unreached::Missing) {
-            return false;
+        match reference.variable.as_deref().and_then(Anchor::of) {
+            Some(Anchor::Skill | Anchor::Plugin) => return Some(Aim::Bundled),
+            Some(_) => return Some(Aim::Source),
+            None => {}
         }
-        let above = paths::ancestors(&self.folder.path)
-            .skip(1)
-            .take_while(|above| paths::within(above, &tree.environment.root).is_some());
-        let as_walked = self
-            .cx
-            .appearances(self.skill)
-            .take(MAX_PLACES_TRIED)
-            .map(|appearance| paths::parent(&appearance.entry.path));
-        let exists_elsewhere = above
-            .chain(as_walked)
-            .any(|base| tree.get(&paths::join(base, path)).is_some());
-        !exists_elsewhere
-            && !self.has_sample(path)
-            && !tree.would_ignore(&paths::normalize(&paths::join(&self.folder.path, path)))
+        let is_in_own = self
+            .resolver
+            .own_folder()
+            .is_some_and(|own| paths::within(missing, own).is_some());
+        if path.starts_with("..") {
+            return Some(if is_in_own && is_link {
+                Aim::Bundled
+            } else {
+                Aim::Outside
+            });
+        }
+        // A published skill is used in other repositories, and `.github/…` is then one of theirs.
+        if path.starts_with('.') && self.cx.is_published(self.skill) {
+            return None;
+        }
+        let top = path.split('/').next().unwrap_or_default();
+        let has_top = self.cx.tree.get(&paths::join(start, top)).is_some();
+        let is_bundled = is_link
+            || top.starts_with("reference")
+            || (has_top && BUNDLES.contains(&top) && !self.resolver.text.is_page());
+        if is_bundled
+            && self.resolver.own_folder().is_some()
+            && (is_in_own || is_link || top.starts_with("reference"))
+        {
+            return Some(Aim::Bundled);
+        }
+        has_top.then_some(Aim::Source)
     }
 
     /// Whether the text near it names another skill that does have the file.
-    fn is_a_neighbours(&self, document: &Document, pointer: &Pointer) -> bool {
-        let text = &document.text;
-        let start = text.floor_char_boundary(pointer.span.start.saturating_sub(REACH_BEFORE));
-        let near = &text[start..text.floor_char_boundary(pointer.span.end + REACH_AFTER)];
+    fn is_a_neighbours(&self, document: &Document, reference: &Reference) -> bool {
+        let (text, span) = (&document.text, &reference.span);
+        let start = text.floor_char_boundary(span.start.saturating_sub(REACH_BEFORE));
+        let near = &text[start..text.floor_char_boundary(span.end + REACH_AFTER)];
         let named = prose::words(near).flat_map(|word| {
             self.cx
                 .named(word.trim_end_matches("'s"))
-                .take(MAX_PLACES_TRIED)
+                .take(MAX_NAMESAKES_TRIED)
         });
         let mut folders = named
             .filter(|other| other.name != self.skill.name)
             .filter_map(Skill::folder);
-        folders.any(|folder| {
-            self.cx
-                .tree
-                .get(&paths::join(folder, &pointer.path))
-                .is_some()
-        })
+        reference.variable.is_none()
+            && !reference.path.starts_with("..")
+            && folders.any(|folder| {
+                self.cx
+                    .tree
+                    .get(&paths::join(folder, &reference.path))
+                    .is_some()
+            })
     }
 
-    fn finding(&self, Pointer { span, path }: &Pointer) -> Finding {
-        let help = match self.nearest_file(path) {
-            Some(near) => format!("did you mean `{}`?", paths::join(paths::parent(path), near)),
+    /// An import names the file that a compiler makes.
+    fn is_compiled(&self, missing: &str) -> bool {
+        let source = missing.strip_suffix(".js").map(|stem| format!("{stem}.ts"));
+        source.is_some_and(|source| self.cx.tree.get(&source).is_some())
+    }
+
+    /// Whether most of the text's paths into the repository lead somewhere.
+    fn describes_repository(&self, dead: &[Pointer]) -> bool {
+        let dead = dead.iter().filter(|pointer| pointer.aim == Aim::Source);
+        let dead = FxHashSet::from_iter(dead.map(|pointer| &pointer.missing)).len();
+        if dead == 0 || !self.cx.is_own(self.skill) {
+            return false;
+        }
+        let live = self.resolver.references().iter().filter_map(|reference| {
+            match self.resolver.resolve(reference) {
+                Lead::Found { start, node } if Some(start) != self.resolver.own_folder() => {
+                    Some(&node.path)
+                }
+                _ => None,
+            }
+        });
+        FxHashSet::from_iter(live).len() >= FEWEST_LIVE_PATHS.max(dead)
+    }
+
+    /// Most paths of a project that lead nowhere are imagined, or are the user's. This takes a sign
+    /// that the file was once there.
+    fn is_stale(
+        &self,
+        document: &Document,
+        pointer: &Pointer,
+        meant: Option<&Meant>,
+        describes_repository: bool,
+    ) -> bool {
+        let (reference, missing) = (pointer.reference, &*pointer.missing);
+        let path = &*reference.path;
+        if has_stand_in(path) || self.is_compiled(missing) {
+            return false;
+        }
+        let top = paths::join(pointer.start, path.split('/').next().unwrap_or_default());
+        match meant {
+            Some(Meant {
+                likeness: Likeness::LetterCase,
+                ..
+            }) => return true,
+            Some(Meant {
+                likeness: Likeness::Moved,
+                file,
+            }) if stays_near(file, missing, &top)
+                && (stands_alone(document, reference) || is_executed(document, reference)) =>
+            {
+                return true;
+            }
+
+            _ => {}
+        }
+        if !stands_alone(document, reference) {
+            return false;
+        }
+        let is_among_skills = path.contains("skills/")
+            && path.ends_with(".md")
+            && self.cx.main_file_of(missing).is_some();
+        let has_folder = self.cx.tree.parent(missing).is_some();
+        let is_needed = self.cx.is_own(self.skill) && is_told_to_read(document, reference);
+        is_among_skills || (has_folder && (describes_repository || is_needed))
+    }
+
+    /// Its fix mends these paths in all their `places`.
+    fn finding(&self, cause: &[Broken], places: &[Pointer]) -> Finding {
+        let (text, reference) = (self.resolver.text, cause[0].pointer.reference);
+        let title = format!(
+            "{} points to `{}`, which is missing",
+            text.subject(),
+            reference.path
+        );
+        let others = (cause.len() > 1).then(|| {
+            format!(
+                "The same slip is in {}.",
+                text::count(cause.len() - 1, "other path")
+            )
+        });
+        let finding = Finding::new(&text.file.path, reference.span.clone(), title)
+            .key(&*reference.path)
+            .details(others)
+            .repeats(cause.iter().map(|one| one.times).sum());
+        let meant: FxHashMap<_, _> = cause
+            .iter()
+            .filter_map(|one| Some((&one.pointer.missing, one.meant.as_ref()?.file)))
+            .collect();
+        let rights: Vec<_> = places
+            .iter()
+            .filter_map(|place| Some((place.reference, place.way_to(meant.get(&place.missing)?))))
+            .collect();
+        let help = match rights.first() {
+            Some((_, right)) => format!("did you mean `{right}`?"),
             None => "add the file, or correct the path".to_owned(),
         };
-        Finding::in_skill(
-            self.skill,
-            span.clone(),
-            format!("The body points to `{path}`, which is missing"),
-        )
-        .help(help)
-        .key(path)
-    }
-
-    fn nearest_file(&self, path: &str) -> Option<&str> {
-        let siblings = self
-            .cx
-            .tree
-            .entries(self.cx.tree.join(self.folder, paths::parent(path))?);
-        text::nearest(
-            &paths::name(path).to_lowercase(),
-            siblings.iter().take(MAX_SIBLINGS_COMPARED).map(Node::name),
-        )
+        finding.help(help).fix(repointing::all(text, &rights))
     }
 }
 
-/// What a Markdown parser takes for a link or an image. The summary only knows what looks like one.
-fn real_links(document: &Document) -> impl Iterator<Item = Pointer> {
-    let body_start = document.frontmatter().body_start;
-    let events = Parser::new_ext(document.body(), Options::ENABLE_TABLES).into_offset_iter();
-    events.filter_map(move |(event, span)| match event {
-        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => Some(Pointer {
-            span: body_start + span.start..body_start + span.end,
-            path: file_of_link(&dest_url),
-        }),
-        _ => None,
-    })
+impl Pointer<'_> {
+    /// What it would have to say to lead to `file`.
+    fn way_to(&self, file: &Node) -> String {
+        let variable = self.reference.variable.as_deref().unwrap_or_default();
+        paths::join(variable, &paths::relative(&file.path, self.start))
+    }
 }
 
-fn is_illustration(document: &Document, span: &Span) -> bool {
-    let before = prose::sentence_before(&document.text, span.start);
-    let is_output =
-        before.trim_end().ends_with('>') || before.ends_with("-o ") || before.contains("--out");
-    let mut next_words = prose::words(prose::line_after(&document.text, span.end)).take(4);
-    let is_optional = next_words.any(|word| is_among(word, "exists exist present"));
-    if is_output || is_optional || before.contains("e.g.") || is_unspaced_aside(document, span) {
-        return true;
+/// The summary only knows what looks like a link.
+fn drop_false_links(document: &Document, pointers: &mut Vec<Pointer>) {
+    let is_link = |pointer: &Pointer| pointer.reference.form == Form::Link;
+    if pointers.iter().any(is_link) {
+        let links = Markdown::of(document).links;
+        let starts: FxHashSet<_> = links.iter().map(|link| link.written.start).collect();
+        pointers
+            .retain(|pointer| !is_link(pointer) || starts.contains(&pointer.reference.span.start));
     }
-    let is_link = document.text[span.clone()].starts_with(['[', '!']);
-    if !is_link
-        && (mentions(document.lead_in(span.start), NOT_A_POINTER)
-            || document.is_under(span.start, "example examples"))
-    {
-        return true;
-    }
-    let is_told_to_read = prose::words(before)
-        .last()
-        .is_some_and(|last| is_among(last, "see read"));
-    !is_told_to_read
-        && mentions(
-            before,
-            if is_link {
-                NOT_A_LINK_TO_FOLLOW
-            } else {
-                NOT_A_POINTER
-            },
-        )
 }
 
-fn is_unspaced_aside(document: &Document, span: &Span) -> bool {
-    let near = [
-        document.lead_in(span.start),
-        prose::line_before(&document.text, span.start),
-        prose::line_after(&document.text, span.end),
-    ];
-    NOT_A_POINTER_UNSPACED
-        .split(' ')
-        .any(|word| near.iter().any(|text| text.contains(word)))
+/// Whether a file of the same name lies under the same top folder, and about as deep.
+fn stays_near(file: &Node, missing: &str, top: &str) -> bool {
+    let depth = |path| paths::within(path, top).map(|rest: &str| rest.matches('/').count());
+    depth(missing).is_some_and(|levels| levels > 0) && depth(&file.path) == depth(missing)
 }

@@ -69,10 +69,10 @@ fn is_addressed_to(cx: &Context, caller: Caller, host: HostRef) -> bool {
     if is_one_hosts_sign && host.call_sign != sign {
         return false;
     }
-    let Some(calling) = cx.skill_at(&caller.file.path) else {
+    let Some(calling) = cx.text_at(&caller.file.path) else {
         return true;
     };
-    cx.appearances(calling)
+    cx.appearances(calling.skill)
         .any(|appearance| appearance.host == host && appearance.entry.is_loaded())
 }
 

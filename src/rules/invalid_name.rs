@@ -3,7 +3,8 @@
 use super::shared::{Context, Finding, Fix, Safety, Severity};
 use super::{Check, Level, OptionsType, Rule};
 use crate::change::{Change, frontmatter};
-use crate::project::{Skill, Target};
+use crate::project::Skill;
+use crate::skill::SKILL_FILE;
 use crate::text::excerpt;
 
 pub static RULE: Rule = Rule {
@@ -15,6 +16,8 @@ pub static RULE: Rule = Rule {
 };
 
 const LONGEST_NAME: usize = 64;
+const ALIKE_FOR_AN_EXCEPTION: usize = 3;
+const MAX_NEIGHBOURS: usize = 100;
 
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     if skill.is_command || !cx.is_published(skill) {
@@ -39,7 +42,8 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
             "This skill is `{shown}` on some hosts, and `{}`, as its folder, on others",
             skill.name
         );
-        Finding::at_field(skill, "name", title).graded(Severity::Note)
+        Finding::at_field(skill, "name", title)
+            .graded(Severity::warning_if(is_the_exception(cx, skill)))
     } else {
         return;
     };
@@ -53,6 +57,26 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     );
 }
 
+/// Whether nearly all the skills beside it have their folders' names, so that this is no habit.
+fn is_the_exception(cx: &Context, skill: &Skill) -> bool {
+    let Some(root) = skill.folder().and_then(|folder| cx.tree.parent(folder)) else {
+        return false;
+    };
+    let files = cx
+        .tree
+        .entries(root)
+        .iter()
+        .take(MAX_NEIGHBOURS)
+        .filter_map(|folder| cx.tree.join(folder, SKILL_FILE));
+    let neighbours = files.filter_map(|file| cx.skill_at(&file.path));
+    let (alike, unlike): (Vec<_>, Vec<_>) = neighbours.partition(|one| {
+        one.frontmatter
+            .intended("name")
+            .is_none_or(|name| name.trim() == one.name)
+    });
+    alike.len() >= ALIKE_FOR_AN_EXCEPTION * unlike.len().max(1)
+}
+
 /// What the strictest host takes.
 fn loads_everywhere(name: &str) -> bool {
     name.len() <= LONGEST_NAME
@@ -64,11 +88,11 @@ fn loads_everywhere(name: &str) -> bool {
 
 /// A skill at the top of a plugin or a repository has none.
 fn has_own_folder(cx: &Context, skill: &Skill) -> bool {
-    let is_its_folder = |folder: &str| skill.folder() == Some(folder);
-    let is_at_top =
-        |target: &Target| matches!(target, Target::Plugin { folder, .. } if is_its_folder(folder));
-    !is_its_folder(&cx.tree.environment.root)
-        && !cx.appearances(skill).any(|one| is_at_top(one.target))
+    let mut tops = cx
+        .appearances(skill)
+        .filter_map(|one| one.target.plugin_folder());
+    skill.folder() != Some(&cx.tree.environment.root)
+        && !tops.any(|top| skill.folder() == Some(top))
 }
 
 fn fix(cx: &Context, skill: &Skill) -> Option<Fix> {

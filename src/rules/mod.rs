@@ -11,6 +11,7 @@ mod body_too_long;
 mod broken_frontmatter;
 mod broken_manifest_path;
 mod broken_reference;
+mod broken_subagent;
 mod code_in_description;
 mod conflict_marker;
 mod copies_disagree;
@@ -18,6 +19,7 @@ mod description_too_long;
 mod duplicate_skill;
 mod hidden_skill_called;
 mod ineffective_setting;
+mod inline_command_refused;
 mod instructions_cut;
 mod instructions_too_long;
 mod invalid_name;
@@ -31,16 +33,24 @@ mod misspelled_key;
 mod nonportable_frontmatter;
 mod overlapping_skills;
 mod script_not_executable;
+mod shadows_built_in;
 mod skill_not_loaded;
 mod skill_not_shipped;
 mod spec_violation;
+mod stale_copy;
 mod stale_index;
 mod trigger_not_listed;
+mod unexpanded_variable;
 mod unguarded_side_effect;
+mod unknown_skill_called;
+mod unportable_path;
 mod unreachable_skill;
+mod unreferenced_file;
 mod unused_suppression;
+mod upload_refused;
 mod vague_description;
 mod versions_disagree;
+mod wrong_argument_placeholder;
 
 pub use runner::{
     Policy, Run, check, schema_of_rules, silenceable_files, silencers, without_fixes,
@@ -60,15 +70,19 @@ pub static RULES: &[&Rule] = &[
     &body_too_long::RULE,
     &unguarded_side_effect::RULE,
     &broken_frontmatter::RULE,
+    &broken_subagent::RULE,
     &nonportable_frontmatter::RULE,
     &lost_description_text::RULE,
     &misspelled_key::RULE,
     &missing_description::RULE,
     &skill_not_loaded::RULE,
     &duplicate_skill::RULE,
+    &shadows_built_in::RULE,
     &copies_disagree::RULE,
+    &stale_copy::RULE,
     &unreachable_skill::RULE,
     &hidden_skill_called::RULE,
+    &unknown_skill_called::RULE,
     &invalid_settings::RULE,
     &broken_manifest_path::RULE,
     &skill_not_shipped::RULE,
@@ -76,7 +90,12 @@ pub static RULES: &[&Rule] = &[
     &invalid_name::RULE,
     &ineffective_setting::RULE,
     &broken_reference::RULE,
+    &unportable_path::RULE,
+    &unreferenced_file::RULE,
     &script_not_executable::RULE,
+    &inline_command_refused::RULE,
+    &unexpanded_variable::RULE,
+    &wrong_argument_placeholder::RULE,
     &leaked_secret::RULE,
     &invisible_text::RULE,
     &conflict_marker::RULE,
@@ -89,6 +108,7 @@ pub static RULES: &[&Rule] = &[
     &stale_index::RULE,
     &vague_description::RULE,
     &spec_violation::RULE,
+    &upload_refused::RULE,
     &unused_suppression::RULE,
 ];
 
@@ -108,8 +128,6 @@ pub struct Rule {
 enum Check {
     /// For each skill that can be read.
     Skill(fn(&Context, &Skill, &mut Vec<Finding>)),
-    /// For each skill, also one that cannot be read.
-    AnySkill(fn(&Context, &Skill, &mut Vec<Finding>)),
     /// Once for a skill together with its copies, for work that would be the same for each of them.
     Copies(fn(&Context, &[&Skill], &mut Vec<Finding>)),
     Project(fn(&Context, &mut Vec<Finding>)),

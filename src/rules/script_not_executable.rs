@@ -5,10 +5,11 @@ use rustc_hash::FxHashSet;
 use super::shared::{Context, Finding, Fix, Safety};
 use super::{Check, Level, OptionsType, Rule};
 use crate::change::Change;
+use crate::facts::{Lead, Resolver};
 use crate::files::{Kind, Node};
-use crate::hosts::conventions::OWN_FOLDER_VARIABLES;
-use crate::project::Skill;
-use crate::skill::prose;
+use crate::hosts::conventions::Anchor;
+use crate::project::{Skill, Text};
+use crate::skill::illustration::has_interpreter;
 use crate::skill::references::{Form, Reference};
 
 pub static RULE: Rule = Rule {
@@ -19,63 +20,52 @@ pub static RULE: Rule = Rule {
     check: Check::Skill(check),
 };
 
-const INTERPRETERS: &str = "python python3 bash sh zsh node bun deno tsx ruby perl";
-
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let mut seen = FxHashSet::default();
-    for program in skill
-        .summary
-        .references
-        .iter()
-        .filter(|reference| reference.form == Form::Program)
-    {
-        let Some(script) = bundled_file(cx, skill, program) else {
-            continue;
-        };
-        if seen.insert(&program.path)
-            && !cx.tree.source.is_executable(&script.path)
-            && !is_short_for_a_full_command(cx, skill, program)
-        {
-            out.push(finding(cx, skill, program, script));
+    for text in cx.texts(skill) {
+        let resolver = Resolver::new(cx, text);
+        let references = resolver.references().iter();
+        for program in references.filter(|reference| reference.form == Form::Program) {
+            let Some(script) = bundled_file(&resolver, program) else {
+                continue;
+            };
+            if seen.insert(&script.path)
+                && !cx.tree.source.is_executable(&script.path)
+                && !is_short_for_a_full_command(cx, &resolver, program)
+            {
+                out.push(finding(cx, text, program, script));
+            }
         }
     }
 }
 
 /// Whether prose names the script in short, while a real command gives its interpreter.
-fn is_short_for_a_full_command(cx: &Context, skill: &Skill, program: &Reference) -> bool {
-    let Some(document) = cx.open(skill) else {
+fn is_short_for_a_full_command(cx: &Context, resolver: &Resolver, program: &Reference) -> bool {
+    let Some(document) = cx.tree.open(resolver.text.file) else {
         return false;
     };
     if document.outline().fence_at(program.span.start).is_some() {
         return false;
     }
-    let mut uses = skill
-        .summary
-        .references
+    let mut uses = resolver
+        .references()
         .iter()
         .filter(|other| other.path == program.path);
-    uses.any(|other| {
-        let before = prose::line_before(&document.text, other.span.start);
-        prose::words(before)
-            .last()
-            .is_some_and(|last| prose::is_among(last, INTERPRETERS))
-    })
+    uses.any(|other| has_interpreter(&document, other))
 }
 
-fn bundled_file<'p>(cx: &Context<'p>, skill: &Skill, program: &Reference) -> Option<&'p Node> {
-    let starts_elsewhere = program
-        .variable
-        .as_deref()
-        .is_some_and(|variable| !OWN_FOLDER_VARIABLES.contains(&variable));
-    if starts_elsewhere {
+/// One of the skill's own, or of its plugin's.
+fn bundled_file<'p>(resolver: &Resolver<'p>, program: &Reference) -> Option<&'p Node> {
+    let Lead::Found { start, node } = resolver.resolve(program) else {
         return None;
-    }
-    let tree = cx.project.tree;
-    tree.join(tree.get(skill.folder()?)?, &program.path)
-        .filter(|script| script.kind == Kind::File)
+    };
+    let anchor = program.variable.as_deref().and_then(Anchor::of);
+    let is_bundled = matches!(anchor, Some(Anchor::Skill | Anchor::Plugin))
+        || resolver.own_folder() == Some(start);
+    (is_bundled && node.kind == Kind::File).then_some(node)
 }
 
-fn finding(cx: &Context, skill: &Skill, program: &Reference, script: &Node) -> Finding {
+fn finding(cx: &Context, text: Text, program: &Reference, script: &Node) -> Finding {
     // Without a `#!` line only a shell script starts, whatever its mode.
     let can_start = program.path.ends_with("sh")
         || cx
@@ -86,10 +76,11 @@ fn finding(cx: &Context, skill: &Skill, program: &Reference, script: &Node) -> F
         path: script.path.to_string(),
     };
     let title = format!(
-        "The body runs `{}` directly, but it is not executable",
+        "{} runs `{}` directly, but it is not executable",
+        text.subject(),
         program.path
     );
-    Finding::in_skill(skill, program.span.clone(), title)
+    Finding::new(&text.file.path, program.span.clone(), title)
         .key(&*program.path)
         .help(format!(
             "run `chmod +x {}`, or name its interpreter in the command",

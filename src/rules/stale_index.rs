@@ -9,8 +9,9 @@ use super::{Check, Level, OptionsType, Rule};
 use crate::files::Node;
 use crate::paths;
 use crate::project::Skill;
-use crate::skill::SKILL_FILE;
 use crate::skill::references::Form;
+use crate::skill::{SKILL_FILE, prose};
+use crate::text::span_in;
 
 pub static RULE: Rule = Rule {
     id: "stale-index",
@@ -46,6 +47,7 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
             .collect();
         unlisted_skills(cx, page, &skills, out);
         dead_entries(cx, page, &skills, out);
+        out.extend(wrong_count(cx, page, &skills));
     }
 }
 
@@ -73,6 +75,34 @@ fn unlisted_skills(cx: &Context, page: &Node, skills: &[&Skill], out: &mut Vec<F
     }
 }
 
+/// A page may also count its skills by group, so one right figure or a right sum will do.
+fn wrong_count(cx: &Context, page: &Node, skills: &[&Skill]) -> Option<Finding> {
+    let text = &cx.tree.document(page).text;
+    let total = FxHashSet::from_iter(skills.iter().map(|skill| skill.name)).len();
+    let figures = text.match_indices(" skills").filter_map(|(at, _)| {
+        let figure = prose::line_before(text, at)
+            .trim_end_matches('*')
+            .rsplit([' ', '*', '(', '['])
+            .next()?;
+        Some((figure, figure.parse::<u16>().ok()?.into()))
+    });
+    let figures: Vec<(&str, usize)> = figures.collect();
+    let counts = || figures.iter().map(|(_, count)| *count);
+    if counts().any(|count| count == total) || counts().sum::<usize>() == total {
+        return None;
+    }
+    let (largest, _) = figures.iter().max_by_key(|(_, count)| count)?;
+    let title = format!(
+        "{} says {largest} skills, and there are {total}",
+        page.name()
+    );
+    Some(
+        Finding::new(&page.path, span_in(text, largest), title)
+            .key("count")
+            .help("correct the figure"),
+    )
+}
+
 /// Links to a `SKILL.md`, or to a folder among skills, that is not there.
 fn dead_entries(cx: &Context, page: &Node, skills: &[&Skill], out: &mut Vec<Finding>) {
     let folder = paths::parent(&page.path);
@@ -81,7 +111,9 @@ fn dead_entries(cx: &Context, page: &Node, skills: &[&Skill], out: &mut Vec<Find
         .filter_map(|skill| skill.folder().map(paths::parent))
         .collect();
     let references = cx.tree.summary(page).references.iter();
-    for link in references.filter(|reference| reference.form == Form::Link) {
+    for link in
+        references.filter(|reference| reference.form == Form::Link && reference.variable.is_none())
+    {
         let target = paths::normalize(&match link.path.strip_prefix('/') {
             Some(from_root) => paths::join(&cx.tree.root().path, from_root),
             None => paths::join(folder, &link.path),

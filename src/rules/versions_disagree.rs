@@ -60,6 +60,8 @@ fn check_folder(cx: &Context, plugins: &[&Plugin], out: &mut Vec<Finding>) {
         }
     }
 
+    out.extend(against_changelog(cx, plugins[0], newest));
+
     // A plugin may well be released for each host apart.
     for behind in in_manifests
         .iter()
@@ -67,6 +69,23 @@ fn check_folder(cx: &Context, plugins: &[&Plugin], out: &mut Vec<Finding>) {
     {
         out.push(finding(cx, plugins[0], behind, newest).graded(Severity::Note));
     }
+}
+
+/// A changelog that has the manifest's version, or an earlier one of its line, is this plugin's.
+fn against_changelog(cx: &Context, plugin: &Plugin, manifest: &StatedVersion) -> Option<Finding> {
+    let parse =
+        |stated: &StatedVersion| semver::Version::parse(stated.text.trim_start_matches('v')).ok();
+    let logged = plugin.versions_in_changelog(cx.tree);
+    let latest = logged.iter().max_by_key(|stated| parse(stated))?;
+    let (own, last) = (parse(manifest)?, parse(latest)?);
+    if own < last && logged.iter().any(|stated| is_same(stated, manifest)) {
+        return Some(finding(cx, plugin, manifest, latest).key("changelog"));
+    }
+    let title = format!("The changelog ends at {last}, and the plugin is version {own}");
+    let finding = Finding::new(&latest.file.path, latest.span.clone(), title)
+        .graded(Severity::Note)
+        .help("add an entry for this release");
+    (own > last && own.major == last.major && own.pre.is_empty()).then_some(finding)
 }
 
 /// A `v` before it and a build after it make no other version.

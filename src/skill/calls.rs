@@ -1,11 +1,11 @@
-//! Places where a text tells the model to start a skill by name.
+//! Places where a text names a skill or a subagent, and whether it tells the model to start it.
 
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::Document;
 use super::prose::{self, NEGATIONS, is_among, mentions};
+use super::{Document, SKILL_FILE, namings};
 use crate::text::{Span, span_in};
 
 const CALLING: &str = "\
@@ -32,65 +32,118 @@ pub struct Call {
     /// The `/` or `$` before the name.
     pub sign: Option<char>,
     pub audience: Audience,
+    pub form: Form,
 }
 
 impl Call {
-    fn new(text: &str, span: Span, audience: Audience) -> Self {
+    fn new(text: &str, name: &str, form: Form, audience: Audience) -> Self {
+        let span = span_in(text, name);
         let sign = text[..span.start]
             .chars()
             .next_back()
             .filter(|before| matches!(before, '/' | '$'));
         Self {
-            name: text[span.clone()].into(),
+            name: name.into(),
             span,
             sign,
             audience,
+            form,
         }
+    }
+
+    pub fn starts_a_skill(&self) -> bool {
+        self.audience != Audience::Nobody && !self.form.names_a_subagent()
     }
 }
 
-/// Who is told to start the skill.
+/// Who is told to start it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Audience {
     Model,
     /// "Run `/deploy`" is how one advises a person.
     ProbablyUser,
+    /// It is only named.
+    Nobody,
 }
 
-/// How the text marks a word as a skill's name.
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
+/// How the text marks a word as a name. The surest come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    /// In a subagent's `skills`, which are loaded as if the model had called them.
+    Preload,
+    /// The `agent` of a skill that forks.
+    Fork,
+    /// `subagent_type: name`.
+    SubagentType,
     /// `Skill(name)`.
     ToolCall,
     /// "The `name` skill", or "invoke `name`".
     Words,
+    /// "The `name` agent".
+    SubagentWords,
     /// `/name` or `$name`.
     Sign,
+    /// `plugin:name` in quotes or backticks, or "use `some-name`".
+    Quoted,
+}
+
+impl Form {
+    pub fn names_a_subagent(self) -> bool {
+        matches!(self, Self::Fork | Self::SubagentType | Self::SubagentWords)
+    }
 }
 
 /// In the order of the text.
 pub(super) fn find(document: &Document) -> Vec<Call> {
     let (text, body) = (&document.text, document.body());
-    let mut calls = Vec::new();
-    for (name, form) in beside_the_word_skill(body)
+    let mut calls = in_frontmatter(document);
+    let named = beside_the_word_skill(body)
         .chain(after_a_sign(body))
         .chain(after_invoke(body))
-    {
-        let span = span_in(text, name);
-        let may_be_a_name =
-            name.starts_with(|first: char| first.is_alphanumeric() && !first.is_uppercase());
-        if may_be_a_name && is_an_order(document, span.start, form) {
-            let audience = audience(document, span.start, form);
-            calls.push(Call::new(text, span, audience));
+        .chain(namings::of_subagents(body))
+        .chain(namings::in_quotes(body));
+    for (name, form) in named {
+        if !name.starts_with(|first: char| first.is_alphanumeric() && !first.is_uppercase()) {
+            continue;
+        }
+        let start = span_in(text, name).start;
+        if !form.names_a_subagent()
+            && is_an_order(document, start, form)
+            && !is_read_by_path(text, name)
+        {
+            calls.push(Call::new(text, name, form, audience(document, start, form)));
+        } else if namings::stands_out(&text[..start], name, form) {
+            calls.push(Call::new(text, name, form, Audience::Nobody));
         }
     }
-    // A subagent's `skills` are loaded for it as if the model had called them.
-    if let Some(field) = document.field("skills") {
-        let names = prose::words(&text[field.value.clone()]);
-        calls.extend(names.map(|name| Call::new(text, span_in(text, name), Audience::Model)));
-    }
-    calls.sort_by_key(|call| (call.span.start, call.audience));
+    calls.sort_by_key(|call| (call.span.start, call.audience, call.form));
     calls.dedup_by_key(|call| call.span.start);
+    calls
+}
+
+fn in_frontmatter(document: &Document) -> Vec<Call> {
+    let text = &document.text;
+    let forks = document
+        .intended("context")
+        .is_some_and(|context| context == "fork");
+    let keys = [("skills", Form::Preload)]
+        .into_iter()
+        .chain(forks.then_some(("agent", Form::Fork)));
+    let mut calls = Vec::new();
+    for (key, form) in keys {
+        let written = document
+            .field(key)
+            .map_or("", |field| &text[field.value.clone()]);
+        let items = written
+            .lines()
+            .flat_map(|line| line.split('#').take(1))
+            .flat_map(|line| line.split(','));
+        let names =
+            items.map(|item| item.trim_matches(|sign| !is_name_character(sign) || sign == '-'));
+        for name in names.filter(|name| !name.is_empty() && leading_name(name) == *name) {
+            calls.push(Call::new(text, name, form, Audience::Model));
+        }
+    }
     calls
 }
 
@@ -106,8 +159,7 @@ fn after_a_sign(body: &str) -> impl Iterator<Item = (&str, Form)> {
         .filter(|at| body[..*at].ends_with([' ', '`']));
     signs.filter_map(|at| {
         let name = leading_name(&body[at + 1..]);
-        let is_a_path = body[at + 1 + name.len()..].starts_with('/');
-        (!is_a_path).then_some((name, Form::Sign))
+        namings::ends_there(&body[at + 1 + name.len()..]).then_some((name, Form::Sign))
     })
 }
 
@@ -122,10 +174,13 @@ fn after_invoke(body: &str) -> impl Iterator<Item = (&str, Form)> {
 }
 
 fn audience(document: &Document, offset: usize, form: Form) -> Audience {
+    let line = prose::line_before(&document.text, offset).trim_start();
+    if form != Form::ToolCall && is_in_a_message(line) {
+        return Audience::ProbablyUser;
+    }
     if form != Form::Sign {
         return Audience::Model;
     }
-    let line = prose::line_before(&document.text, offset).trim_start();
     let sentence = prose::sentence_before(&document.text, offset);
     let is_quoted = line.starts_with('>') || sentence.matches(['"', '“', '”']).count() % 2 == 1;
     let is_passed_on = mentions(
@@ -145,6 +200,15 @@ fn audience(document: &Document, offset: usize, form: Form) -> Audience {
     Audience::Model
 }
 
+/// Whether the line ends within a quotation that the model is to pass on.
+fn is_in_a_message(line: &str) -> bool {
+    let is_in_quotes = line.matches(['"', '“', '”']).count() % 2 == 1;
+    let before_quote = line
+        .rsplit_once(['"', '“'])
+        .map_or("", |(before, _)| before);
+    is_in_quotes && mentions(before_quote, "tell say report print output reply warn")
+}
+
 /// The names in `Skill(name)`, "skill `name`" and "the `name` skill". `at` is where the word
 /// "skill" starts.
 fn names_around(body: &str, at: usize) -> impl Iterator<Item = (&str, Form)> {
@@ -161,7 +225,10 @@ fn names_around(body: &str, at: usize) -> impl Iterator<Item = (&str, Form)> {
 }
 
 fn name_in_arguments(after: &str) -> Option<&str> {
-    let arguments = after.strip_prefix('(')?.trim_start_matches("skill");
+    let arguments = after
+        .strip_prefix('(')
+        .filter(|rest| !rest.starts_with("s)"))?
+        .trim_start_matches("skill");
     Some(leading_name(
         arguments.trim_start_matches([':', '=', ' ', '"', '\'']),
     ))
@@ -176,7 +243,7 @@ fn name_in_quotes(mut after: &str) -> Option<&str> {
     ))
 }
 
-fn name_at_end(before: &str) -> Option<&str> {
+pub(super) fn name_at_end(before: &str) -> Option<&str> {
     let before = before
         .strip_suffix(' ')?
         .trim_end_matches(['`', '*', '"', '\'']);
@@ -187,7 +254,7 @@ fn is_name_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '-' | '_' | ':')
 }
 
-fn leading_name(text: &str) -> &str {
+pub fn leading_name(text: &str) -> &str {
     text[..text.len() - text.trim_start_matches(is_name_character).len()]
         .trim_end_matches([':', '-'])
 }
@@ -201,11 +268,24 @@ fn is_an_order(document: &Document, offset: usize, form: Form) -> bool {
             !before.contains("\"Skill(") && fence.is_none_or(|fence| fence.language.is_empty())
         }
         Form::Words | Form::Sign => fence.is_none() && ends_in_calling_verb(before),
+        _ => false,
     };
     has_the_form
         && !mentions(before, NEGATIONS)
         && !mentions(before, FOR_THE_USER)
         && !document.is_under(offset, "example examples related")
+}
+
+/// "Load the `name` skill by reading `name/SKILL.md`" needs no listing.
+fn is_read_by_path(text: &str, name: &str) -> bool {
+    let start = span_in(text, name).start;
+    let path = format!("{name}/{SKILL_FILE}");
+    [
+        prose::line_before(text, start),
+        prose::line_after(text, start),
+    ]
+    .iter()
+    .any(|near| near.contains(&path))
 }
 
 /// The verb must not be the user's, as it is in "you can invoke".

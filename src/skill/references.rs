@@ -1,4 +1,4 @@
-//! The relative paths that a body names. Whether a file is there is for the rules to find out.
+//! The paths that a body names. Whether a file is there is for the rules to find out.
 
 use super::markdown::decoded;
 use super::{Document, prose};
@@ -12,10 +12,11 @@ const LONGEST_EXTENSION: usize = 5;
 
 pub struct Reference {
     pub form: Form,
+    /// Without quotes, and without a link's anchor.
     pub span: Span,
     /// Without `./`, and without the variable.
     pub path: Box<str>,
-    /// What stands for the folder that the path starts in, as it is written: `${SKILL_DIR}`.
+    /// What stands for the folder that the path starts in, as it is written: `${SKILL_DIR}`, `~`.
     pub variable: Option<Box<str>>,
 }
 
@@ -23,8 +24,11 @@ pub struct Reference {
 pub enum Form {
     /// What looks like a link's destination. Only a Markdown parser can tell for sure.
     Link,
-    /// A file's path in a code span or in a shell block.
+    /// A file's path in a code span or in a shell block, or after a variable in prose.
     Code,
+    /// The same with no ending, so probably a folder's. It starts with a variable, or leads through
+    /// `skills`.
+    Folder,
     /// A script that the body starts by its path, with no interpreter before it.
     Program,
 }
@@ -42,11 +46,10 @@ pub fn find(document: &Document) -> Vec<Reference> {
             continue;
         }
         if !code.starts_with('#') {
-            let paths = code
-                .split_ascii_whitespace()
-                .filter_map(|word| literal_path(text, word, Form::Code));
-            found.extend(paths.filter(|reference| has_extension(&reference.path)));
+            let words = code.split_ascii_whitespace();
+            found.extend(words.filter_map(|word| named_path(text, word)));
         }
+
         if may_start_with_path(code) && is_run(document, snippet) {
             found.extend(
                 code.split("&&")
@@ -54,13 +57,35 @@ pub fn find(document: &Document) -> Vec<Reference> {
             );
         }
     }
+    found.extend(after_variables_in_prose(document));
+    found.sort_by_key(|reference| (reference.span.start, reference.form == Form::Program));
+    found.dedup_by_key(|reference| (reference.span.start, reference.form == Form::Program));
     found
 }
 
+/// A variable in braces marks a path as well as backticks do.
+fn after_variables_in_prose(document: &Document) -> impl Iterator<Item = Reference> {
+    let (text, outline) = (&*document.text, document.outline());
+    let ends = memchr::memchr_iter(b'}', document.body().as_bytes());
+    ends.filter_map(move |end| {
+        let end = outline.span.start + end + 1;
+        if !text[end..].starts_with('/') || outline.fence_at(end).is_some() {
+            return None;
+        }
+        let (before, _) = prose::line_before(text, end).rsplit_once('{')?;
+        let start = span_in(text, before.strip_suffix('$').unwrap_or(before)).end;
+        let after = prose::line_after(text, end);
+        let path = after.split([' ', '`', ')', ']', '"', ',', '#']).next()?;
+        let is_whole = !text[..start].ends_with(['/', '-', '_']);
+        let word = &text[start..end + path.trim_end_matches(['.', ':', ';', '*']).len()];
+        named_path(text, word).filter(|_| is_whole)
+    })
+}
+
 /// The file that a link's destination names.
-pub fn file_of_link(destination: &str) -> String {
+fn file_of_link(destination: &str) -> String {
     let path = destination.split(['#', '?']).next().unwrap_or_default();
-    decoded(path).trim_start_matches("./").to_owned()
+    decoded(path).trim_start_matches("./").replace("\\_", "_")
 }
 
 pub fn has_extension(path: &str) -> bool {
@@ -84,28 +109,47 @@ fn link_after(text: &str, mark: usize) -> Option<Reference> {
     if path.is_empty() || is_address {
         return None;
     }
+    let (variable, path) = split_variable(&path);
     Some(Reference {
         form: Form::Link,
-        span: span_in(text, destination),
+        span: span_in(text, destination.split(['#', '?']).next()?),
         path: path.into(),
-        variable: None,
+        variable: variable.map(Box::from),
+    })
+}
+
+fn split_variable(path: &str) -> (Option<&str>, &str) {
+    match path.split_once('/') {
+        Some((first, rest)) if first.starts_with(['$', '{']) || first == "~" => (Some(first), rest),
+        _ => (None, path),
+    }
+}
+
+fn named_path(text: &str, word: &str) -> Option<Reference> {
+    let reference = literal_path(text, word, Form::Code)?;
+    if has_extension(&reference.path) {
+        return Some(reference);
+    }
+    let is_of_interest = reference.variable.is_some() || reference.path.contains("skills/");
+    is_of_interest.then_some(Reference {
+        form: Form::Folder,
+        ..reference
     })
 }
 
 /// `word` as a path that has a folder in it, and no placeholder but at its start.
 fn literal_path(text: &str, word: &str, form: Form) -> Option<Reference> {
-    let unquoted = word.trim_matches(['"', '\'']);
-    let (first, rest) = unquoted.split_once('/')?;
-    let (variable, path) = if first.starts_with(['$', '{']) {
-        (Some(first), rest)
-    } else {
-        (None, unquoted)
-    };
+    if !word.contains('/') {
+        return None;
+    }
+    let word = word.trim_matches(['"', '\'']);
+    let (variable, path) = split_variable(word);
+
     let path = path.trim_start_matches("./");
     let is_literal = path
         .chars()
         .all(|character| character.is_alphanumeric() || "/._-".contains(character));
-    if !is_literal || path.starts_with('/') || path.contains("..") {
+    if !is_literal || path.is_empty() || path.starts_with('/') || path.contains("...") {
         return None;
     }
     Some(Reference {

@@ -31,6 +31,10 @@ pub struct Summary {
     /// Whether it is worth a close look for side effects, by the built-in lexicon.
     pub may_act: bool,
     pub says_generated: bool,
+    /// Whether the body has a `$` before a digit, which a host may take for an argument.
+    pub may_have_arguments: bool,
+    /// Whether it has a `!` beside a backtick, which a host may take for a command to run.
+    pub may_have_commands: bool,
     /// What each host has made of the file so far, by the name of its reader.
     readings: Mutex<Vec<(&'static str, Arc<Reading>)>>,
 }
@@ -64,6 +68,12 @@ impl Summary {
             hazards: hazards::find(document).into(),
             may_act,
             says_generated: generated::says_so(document),
+            may_have_arguments: has_pair(body, b'$', |_, next| {
+                next.starts_with(|sign: char| sign.is_ascii_digit())
+            }),
+            may_have_commands: has_pair(body, b'!', |before, next| {
+                before.ends_with("```") || next.starts_with('`')
+            }),
             readings: Mutex::default(),
         }
     }
@@ -105,6 +115,11 @@ impl Summary {
             *as_read = Some(written.clone());
         }
     }
+}
+
+/// Whether `test` holds for the texts before and after any `sign`.
+fn has_pair(text: &str, sign: u8, test: impl Fn(&str, &str) -> bool) -> bool {
+    memchr::memchr_iter(sign, text.as_bytes()).any(|at| test(&text[..at], &text[at + 1..]))
 }
 
 fn digest_of_lines(text: &str) -> Digest {

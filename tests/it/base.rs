@@ -484,3 +484,70 @@ fn two_plugins_of_one_name_each_have_their_own_budget() {
     assert_eq!(new.len(), 1);
     assert!(new[0]["severity"] == "error" && new[0]["message"].to_string().contains("`same (b)`"));
 }
+
+fn with_callers() -> Scratch {
+    let scratch = Scratch::with([
+        (at("tides"), skill("Reads tide tables.")),
+        (
+            at("trip"),
+            skill("Plans.") + "Mind the tides. Run `/tides`, then GET /tides/today.\n",
+        ),
+        (
+            ".claude/agents/pilot.md".into(),
+            "---\nname: pilot\ndescription: Pilots.\n---\nThe `tides` skill has the hour.\n".into(),
+        ),
+        (
+            "CLAUDE.md".into(),
+            "Spring tides are in `src/tides/`.\n".into(),
+        ),
+    ]);
+    scratch.commit();
+    scratch
+}
+
+#[test]
+fn each_file_that_still_names_a_deleted_skill_has_an_error() {
+    let scratch = with_callers();
+    scratch.git("rm -r .claude/skills/tides");
+    assert!(scratch.findings("").is_empty());
+    for flags in ["--base HEAD", "--base HEAD --staged"] {
+        let findings = scratch.findings(flags);
+        let places: Vec<_> = findings
+            .iter()
+            .map(|finding| finding["path"].as_str().unwrap())
+            .collect();
+        assert_eq!(places, [".claude/agents/pilot.md", &at("trip")]);
+        assert!(
+            findings
+                .iter()
+                .all(|finding| finding["rule"] == "unknown-skill-called"
+                    && finding["severity"] == "error")
+        );
+    }
+}
+
+#[test]
+fn the_callers_of_a_renamed_skill_get_its_new_name() {
+    let scratch = with_callers();
+    scratch.git("mv .claude/skills/tides .claude/skills/high-water");
+    assert_eq!(scratch.run("--base HEAD --fix --unsafe-fixes").status, 0);
+    assert!(
+        scratch
+            .read(at("trip"))
+            .ends_with("Mind the tides. Run `/high-water`, then GET /tides/today.\n")
+    );
+    assert!(
+        scratch
+            .read(".claude/agents/pilot.md")
+            .contains("The `high-water` skill")
+    );
+    assert!(scratch.findings("--base HEAD").is_empty());
+}
+
+#[test]
+fn a_skill_that_becomes_a_command_is_not_gone() {
+    let scratch = with_callers();
+    scratch.make_room(".claude/commands/tides.md");
+    scratch.git("mv .claude/skills/tides/SKILL.md .claude/commands/tides.md");
+    assert!(scratch.findings("--base HEAD").is_empty());
+}

@@ -238,3 +238,22 @@ fn reported_faults() {
         );
     });
 }
+
+/// A call that is marked `unjudged` is one whose fault the rules leave alone.
+#[test]
+fn calls() {
+    cases("calls").par_iter().for_each(|call| {
+        let (frontmatter, body) = (text(&call["frontmatter"]), text(&call["body"]));
+        let skill = format!("---\ndescription: Tides\n{frontmatter}---\n{body}\n");
+        let mut rules = Scratch::with([(".claude/skills/tides/SKILL.md", skill)])
+            .rules("--select inline-command-refused,wrong-argument-placeholder");
+        rules.dedup();
+        let expected = match text(&call["outcome"]) {
+            _ if call["unjudged"] == true => "",
+            "refused" => "inline-command-refused",
+            "replaced" => "wrong-argument-placeholder",
+            _ => "",
+        };
+        assert_eq!(rules.concat(), expected, "{call}");
+    });
+}

@@ -632,7 +632,7 @@ fn a_link_that_git_wrote_as_text_is_reported_and_left_as_it_is() {
         assert_eq!(scratch.rules("--fix --unsafe-fixes"), ["skill-not-loaded"]);
         assert_eq!(scratch.read(link), target);
         scratch.write(link, "See docs/skills.md");
-        assert_eq!(scratch.rules(""), [""; 0]);
+        assert_eq!(scratch.findings("")[0]["severity"], "note");
     }
 }
 

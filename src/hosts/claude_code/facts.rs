@@ -1,6 +1,7 @@
 //! Claude Code's numbers and names. Following a release starts here.
 
-use crate::hosts::{Facts, Home, Instructions};
+use crate::hosts::{self, Facts, Home, Instructions};
+use crate::skill::prose::is_among;
 
 pub static FACTS: Facts = Facts {
     id: "claude-code",
@@ -107,7 +108,19 @@ pub const COMMANDS: &str = "\
     sandbox scroll-speed security-review setup-bedrock setup-vertex skills status statusline \
     stickers subtask tasks team-onboarding terminal-setup theme tui usage verify workflows";
 
-/// Those of them that are bundled skills, and go with the others.
+/// Those of them by which a user sets up and steers the host itself.
+const CONTROLS: &str = "\
+    add-dir agents clear compact config context doctor effort exit help hooks login logout mcp \
+    memory model permissions plugin resume rewind sandbox skills status usage";
+
+/// Those that people use in their daily work.
+const TASKS: &str = "branch diff export fork goal plan tasks";
+
+/// Built-in subagents. Some are there only in a terminal.
+const SUBAGENTS: &str =
+    "claude claude-code-guide explore fork general-purpose plan statusline-setup";
+
+/// The built-in commands that are bundled skills, and go with the others.
 pub const BUNDLED_COMMANDS: &[&str] = &[
     "batch",
     "debug",
@@ -180,6 +193,18 @@ pub const BUILT_INS: &[BuiltIn] = &[
 pub fn is_built_in(name: &str) -> bool {
     BUILT_INS.iter().any(|builtin| builtin.name == name)
         || COMMANDS.split_whitespace().any(|command| command == name)
+}
+
+pub fn built_in(name: &str) -> Option<hosts::BuiltIn> {
+    let is_skill =
+        BUNDLED_COMMANDS.contains(&name) || BUILT_INS.iter().any(|builtin| builtin.name == name);
+    if is_among(name, CONTROLS) {
+        return Some(hosts::BuiltIn::Control);
+    }
+    if is_skill || is_among(name, TASKS) {
+        return Some(hosts::BuiltIn::Task);
+    }
+    (is_built_in(name) || is_among(name, SUBAGENTS)).then_some(hosts::BuiltIn::Other)
 }
 
 pub fn keeps_name_from_workflows(name: &str) -> bool {

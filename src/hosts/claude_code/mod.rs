@@ -9,10 +9,13 @@ mod folders;
 mod hooks;
 mod idle_keys;
 mod ineffective_keys;
+mod invocation;
 mod model;
+mod permission;
 mod plugins;
 mod read;
 mod settings;
+mod subagents;
 mod transcript;
 mod validation;
 mod workflows;
@@ -21,18 +24,19 @@ use jiff::Timestamp;
 use serde_json::Value;
 use settings::Settings;
 
+use super::conventions::Anchor;
 use super::launch::state_file;
 use super::listing::shadow;
 use super::transcript::Transcripts;
 use super::{
-    Entry, Facts, Hiding, Host, IdleKey, Install, Launch, Listing, Offers, Reason, Scope, Setting,
-    SettingEffect, State, UseCount, UseCounts,
+    BuiltIn, Entry, Facts, Hiding, Host, IdleKey, Install, Launch, Listing, Offers, Reason,
+    RefusedCommand, Scope, Setting, SettingEffect, State, Subagent, UseCount, UseCounts,
 };
 use crate::files::{Environment, Node, Tree};
 use crate::paths;
 use crate::skill::{Document, Frontmatter, Reading};
 use crate::syntax::json;
-use crate::text::utf16_len;
+use crate::text::{Span, utf16_len};
 
 pub(super) struct ClaudeCode;
 
@@ -47,6 +51,40 @@ impl Host for ClaudeCode {
 
     fn idle_keys(&self, frontmatter: &Frontmatter) -> Vec<IdleKey> {
         idle_keys::find(frontmatter)
+    }
+
+    fn variable_for(&self, anchor: Anchor) -> Option<&'static str> {
+        invocation::variable_for(anchor)
+    }
+
+    fn seems_to_fill(&self, name: &str) -> bool {
+        invocation::seems_to_fill(name)
+    }
+
+    fn argument_places(&self, document: &Document) -> Vec<Span> {
+        invocation::argument_places(document)
+    }
+
+    fn refused_commands(
+        &self,
+        document: &Document,
+        tree: &Tree,
+        project: Option<&str>,
+    ) -> Vec<RefusedCommand> {
+        permission::refused(document, tree, project)
+    }
+
+    fn subagents<'t>(
+        &self,
+        tree: &'t Tree,
+        folder: &'t Node,
+        plugin: Option<&str>,
+    ) -> Vec<Subagent<'t>> {
+        subagents::find(tree, folder, plugin)
+    }
+
+    fn built_in(&self, name: &str) -> Option<BuiltIn> {
+        facts::built_in(name)
     }
 
     fn list(&self, launch: &Launch) -> Listing {

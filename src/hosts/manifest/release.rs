@@ -3,7 +3,8 @@
 use super::{COMMON_MANIFESTS, Field, Plugin, portable};
 use crate::files::{Node, Tree};
 use crate::paths;
-use crate::text::Span;
+use crate::skill::prose;
+use crate::text::{Span, span_in};
 
 const OTHER_MANIFESTS: [&str; 2] = ["gemini-extension.json", "openclaw.plugin.json"];
 
@@ -35,6 +36,36 @@ impl<'t> Plugin<'t> {
             .manifests(tree)
             .all(|manifest| manifest["name"] == *self.name);
         stated_in(self.offer.as_ref().filter(|_| is_its_own)?)
+    }
+
+    /// In the headings of the `CHANGELOG.md` at its top.
+    pub fn versions_in_changelog(&self, tree: &'t Tree) -> Vec<StatedVersion<'t>> {
+        let Some((file, document)) = tree
+            .join(self.folder, "CHANGELOG.md")
+            .and_then(|file| Some((file, tree.open(file)?)))
+        else {
+            return Vec::new();
+        };
+        let titles = document
+            .outline()
+            .headings
+            .iter()
+            .map(|heading| &document.text[heading.title.clone()]);
+        let released =
+            titles.filter(|title| !prose::mentions(title, "unreleased planned upcoming"));
+        let versions = released.filter_map(|title| {
+            let mut words = title
+                .split([' ', '[', ']', '(', ')', ':'])
+                .map(|word| word.trim_start_matches('v'));
+            words.find(|word| semver::Version::parse(word).is_ok())
+        });
+        versions
+            .map(|version| StatedVersion {
+                file,
+                span: span_in(&document.text, version),
+                text: version.to_owned(),
+            })
+            .collect()
     }
 
     /// Where a finding about the whole plugin belongs.

@@ -1,10 +1,8 @@
 //! The files that a shell line reads with `cat`, `sed` and their like.
 
+use crate::hosts::shell::{LEAD_INS, commands};
 use crate::paths;
 use crate::skill::SKILL_FILE;
-
-/// The program comes after these.
-const LEAD_INS: [&str; 7] = ["if", "then", "else", "do", "{", "command", "time"];
 
 const SHELLS: &[&str] = &[
     "bash",
@@ -95,22 +93,6 @@ pub(in crate::hosts) fn in_folder(folder: &str, path: &str) -> String {
     } else {
         paths::join(folder, path)
     }
-}
-
-/// Splits at `;`, `&`, `|` and line ends outside quotes, and stops where a here-document starts.
-fn commands(line: &str) -> impl Iterator<Item = &str> {
-    let line = &line[..line
-        .find("<<")
-        .map_or(line.len(), |at| crate::text::next_line(line, at))];
-    let mut quote = None;
-    line.split(move |character| {
-        match quote {
-            None if matches!(character, '"' | '\'') => quote = Some(character),
-            Some(open) if open == character => quote = None,
-            _ => {}
-        }
-        quote.is_none() && matches!(character, ';' | '&' | '|' | '\n')
-    })
 }
 
 #[cfg(test)]

@@ -15,16 +15,24 @@ const COPIES_SHOWN: usize = 4;
 pub(super) fn copies(project: &Project, mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_cached_key(|finding| (finding.file.clone(), finding.span.start));
     let mut merged: Vec<Finding> = Vec::with_capacity(findings.len());
-    // By the skill's first copy, the rule and the key: a position in `merged`.
+    // By the skill's first copy, the page, the rule and the key: a position in `merged`.
     let mut first_of = FxHashMap::default();
     for mut finding in findings {
         move_to_source(project, &mut finding);
-        let Some(skill) = skill_of(project, &finding).filter(|skill| has_kin(project, skill))
-        else {
+        let text = project
+            .text_at(&finding.file)
+            .filter(|_| finding.overflow.is_none());
+        let Some(text) = text.filter(|text| has_kin(project, text.skill)) else {
             merged.push(finding);
             continue;
         };
-        match first_of.entry((skill.first_copy, finding.rule.clone(), finding.key.clone())) {
+        let page = text.is_page().then(|| text.name().to_owned());
+        match first_of.entry((
+            text.skill.first_copy,
+            page,
+            finding.rule.clone(),
+            finding.key.clone(),
+        )) {
             Entry::Occupied(first) => absorb(&mut merged[*first.get()], finding),
             Entry::Vacant(place) => {
                 place.insert(merged.len());

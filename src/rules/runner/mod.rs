@@ -24,7 +24,7 @@ use super::shared::{Context, Finding, Fixes, Occurrence, Severity, Unused};
 use crate::config::Level;
 use crate::facts::Facts;
 use crate::paths::{self, RealPath};
-use crate::project::{Origin, Project, Skill};
+use crate::project::{Project, Skill};
 
 /// The findings, by path and place. Each fix that is called safe has passed the gate.
 pub fn check(project: &Project, policy: &Policy) -> Vec<Finding> {
@@ -84,7 +84,7 @@ fn raise(project: &Project, rules: &[Context]) -> Vec<Finding> {
 }
 
 fn raise_on_skill(project: &Project, rules: &[Context], skill: &Skill) -> Vec<Finding> {
-    let is_checked = |skill: &Skill| is_ours(skill) && skill.illegible().is_none();
+    let is_checked = |skill: &Skill| skill.is_ours() && skill.illegible().is_none();
     let mut copies = Vec::new();
     if skill.is_first_copy() {
         copies.extend(project.copies(skill).filter(|copy| is_checked(copy)));
@@ -93,7 +93,7 @@ fn raise_on_skill(project: &Project, rules: &[Context], skill: &Skill) -> Vec<Fi
     for cx in rules {
         findings.extend(match cx.rule.check {
             Check::Skill(check) if is_checked(skill) => call(cx, |out| check(cx, skill, out)),
-            Check::AnySkill(check) if is_ours(skill) => call(cx, |out| check(cx, skill, out)),
+
             Check::Copies(check) if !copies.is_empty() => call(cx, |out| check(cx, &copies, out)),
             _ => continue,
         });
@@ -109,11 +109,6 @@ fn raise_on_unused(rules: &[Context], unused: &Unused) -> Vec<Finding> {
         }
     }
     findings
-}
-
-/// An installed plugin is someone else's work.
-fn is_ours(skill: &Skill) -> bool {
-    !matches!(skill.origin, Origin::PluginCache)
 }
 
 /// Calls one rule. What it raises gets its id and the configured severity, or is dropped where the

@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::custom::{self, CustomRule};
 use super::options::{AnyOptions, OptionsType};
-use crate::config::{Accepted, Config, Globs, Level, RuleSetting, RuleTable, Trigger, error_at};
+use crate::config::{
+    Accepted, Config, Globs, Level, Mirror, RuleSetting, RuleTable, Trigger, error_at,
+};
 use crate::facts::Preferences;
 use crate::rules::{Check, RULES, Rule, unknown_rule};
 use crate::skill::side_effects::Vocabulary;
@@ -33,6 +35,7 @@ pub struct Policy {
     selected: Vec<String>,
     ignored: Vec<String>,
     pub triggers: Vec<Trigger>,
+    pub mirrors: Vec<Mirror>,
     pub(super) accepted: Vec<Accepted>,
     /// Where the config is, or would be.
     pub config_path: String,
@@ -95,6 +98,7 @@ impl Policy {
         for written in config.custom {
             rules.push(ConfiguredRule::custom(CustomRule::new(written)?));
         }
+        config.mirrors.iter().try_for_each(Mirror::validate)?;
         let mut overrides = Vec::new();
         let mut patterns = Vec::new();
         let mut override_of_pattern = Vec::new();
@@ -112,6 +116,7 @@ impl Policy {
             selected: Vec::new(),
             ignored: Vec::new(),
             triggers: config.triggers,
+            mirrors: config.mirrors,
             accepted: config.accepted,
             config_path,
             run: Run::Plain,

@@ -16,8 +16,9 @@ const HASH_COMMENT_ENDINGS: [&str; 3] = [".toml", ".yaml", ".yml"];
 /// Every file that a finding may point at, each once.
 pub fn silenceable_files<'t>(project: &Project<'t>, policy: &Policy) -> Vec<&'t Node> {
     let mut files = project.guidance.clone();
-    for skill in project.skills.iter().filter(|skill| super::is_ours(skill)) {
+    for skill in project.skills.iter().filter(|skill| skill.is_ours()) {
         files.push(skill.file);
+        files.extend(project.pages(skill));
         for guard_file in project
             .hosts
             .iter()

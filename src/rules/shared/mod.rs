@@ -7,6 +7,7 @@ mod fix;
 pub(super) mod guarding;
 pub(super) mod mending;
 pub(super) mod problems;
+pub(super) mod repointing;
 
 pub(super) use context::{Context, Fixes, Unused, UnusedSuppression};
 pub use finding::{Finding, Harm, Occurrence, Overflow, Severity};

@@ -1,5 +1,10 @@
 //! A file that was meant as a skill, and that a host skips for its name, its place or its bytes.
 
+mod unseen;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
 use super::shared::{Context, Finding, Fix, Safety, Severity};
 use super::{Check, Level, OptionsType, Rule};
 use crate::change::{Change, vacancy};
@@ -14,10 +19,10 @@ use crate::text::{self, Span};
 
 pub static RULE: Rule = Rule {
     id: "skill-not-loaded",
-    page: include_str!("../../rules/skill-not-loaded.md"),
+    page: include_str!("../../../rules/skill-not-loaded.md"),
     level: Level::Error,
     options: OptionsType::NONE,
-    check: Check::AnySkill(check),
+    check: Check::Project(check),
 };
 
 struct Refusal<'p> {
@@ -26,16 +31,45 @@ struct Refusal<'p> {
     span: Span,
 }
 
-fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
+fn check(cx: &Context, out: &mut Vec<Finding>) {
+    let skills = cx.skills.par_iter().filter(|skill| skill.is_ours());
+    let findings: Vec<_> = skills
+        .filter_map(|skill| Some((shared_cause(cx, skill), check_skill(cx, skill)?)))
+        .collect();
+    // By the cause, a position in `out`.
+    let mut first_with = FxHashMap::default();
+    for (cause, finding) in findings {
+        match cause.map(|cause| *first_with.entry(cause).or_insert(out.len())) {
+            Some(first) if first < out.len() => {
+                out[first].harm.repeats += 1;
+                out[first].copies.push(finding.file);
+            }
+            _ => out.push(finding.repeats(1)),
+        }
+    }
+    out.extend(cx.hosts.iter().filter_map(|host| unseen::check(cx, *host)));
+}
+
+/// The plugin and the words, if the way in which a plugin is laid out is all that is wrong with the
+/// skill. Its other skills then fail for the same cause.
+fn shared_cause<'p>(cx: &'p Context, skill: &'p Skill) -> Option<(&'p str, &'p str)> {
+    let mut skipped = cx.appearances(skill).filter(|one| !one.entry.is_loaded());
+    let only = skipped.next().filter(|_| skipped.next().is_none())?;
+    let is_sound = skill.folder().is_some() && !cx.is_excluded(&skill.file.path);
+    match &only.entry.reason {
+        Some(Reason::Place(cause)) if is_sound => Some((only.target.plugin_folder()?, cause)),
+        _ => None,
+    }
+}
+
+fn check_skill(cx: &Context, skill: &Skill) -> Option<Finding> {
     let refusals: Vec<_> = appearances_that_matter(cx, skill)
         .filter(|appearance| !is_loaded_by_another_path(cx, skill, *appearance))
         .filter_map(|appearance| refusal(skill, appearance))
         .collect();
-    let Some(Refusal { cause, span, .. }) = refusals.first() else {
-        return;
-    };
+    let Refusal { cause, span, .. } = refusals.first()?;
     if skill.illegible().is_none() && conventions::is_for_another_agent(cx.tree, skill.file) {
-        return;
+        return None;
     }
     let hosts = hosts::distinct(refusals.iter().map(|refusal| refusal.host));
     let title = if skill.illegible() == Some(cause) {
@@ -62,13 +96,13 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
         .reading(cx.tree, skill.file)
         .has_fault(FaultKind::NoName)
     {
-        return out.push(finding.help("give it a `name`").fix(add_name(skill)));
+        return Some(finding.help("give it a `name`").fix(add_name(skill)));
     }
     let help = format!(
         "a skill is a UTF-8 file at `{}/NAME/{SKILL_FILE}`",
         hosts[0].roots[0]
     );
-    out.push(finding.help(help).fix(rename(cx, skill)));
+    Some(finding.help(help).fix(rename(cx, skill)))
 }
 
 /// A link can bring a skill up from where the host does not look.

@@ -1,5 +1,7 @@
 //! A skill that is kept from the model and from the user too.
 
+mod dormant;
+
 use super::shared::{Context, Finding};
 use super::{Check, Level, OptionsType, Rule};
 use crate::hosts::{self, Entry, Reason, SettingEffect};
@@ -7,13 +9,20 @@ use crate::project::Skill;
 
 pub static RULE: Rule = Rule {
     id: "unreachable-skill",
-    page: include_str!("../../rules/unreachable-skill.md"),
+    page: include_str!("../../../rules/unreachable-skill.md"),
     level: Level::Error,
     options: OptionsType::NONE,
-    check: Check::Skill(check),
+    check: Check::Project(check),
 };
 
-fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
+fn check(cx: &Context, out: &mut Vec<Finding>) {
+    for skill in cx.skills.iter().filter(|skill| skill.is_ours()) {
+        check_skill(cx, skill, out);
+    }
+    out.extend(dormant::check(cx));
+}
+
+fn check_skill(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let hosts = cx.hosts_where(skill, |appearance| is_unreachable(appearance.entry));
     if hosts.is_empty() {
         return;

@@ -1,0 +1,141 @@
+//! The file that a path which leads nowhere was meant to name.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::Resolver;
+use crate::files::{Node, Tree};
+
+use crate::paths::{self, RealPath};
+use crate::text;
+
+const MAX_SIBLINGS_COMPARED: usize = 200;
+const MOST_LETTERS_CHANGED: usize = 2;
+/// Any project has several files of these names.
+const COMMON_STEMS: &[&str] = &[
+    "index", "readme", "main", "mod", "lib", "init", "skill", "config", "package", "utils",
+    "types", "agents", "settings", "page", "route", "layout", "app", "test", "setup", "plugin",
+];
+
+pub struct Meant<'p> {
+    pub file: &'p Node,
+    pub likeness: Likeness,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Likeness {
+    LetterCase,
+    /// The path is right, from another folder.
+    OtherStart,
+    /// It is the only file of that name.
+    Moved,
+    /// It lies in the same folder, under a name that is nearly the same.
+    Renamed,
+}
+
+/// The repository's files by name. `None` stands for several. Few runs need it.
+#[derive(Default)]
+pub(super) struct FileNames(OnceLock<ByName>);
+
+type ByName = FxHashMap<Box<str>, Option<RealPath>>;
+
+/// `written` is the path as the text has it, and `missing` is where that leads.
+pub(super) fn find<'p>(
+    tree: &'p Tree,
+    names: &FileNames,
+    resolver: &Resolver<'p>,
+    written: &str,
+    missing: &str,
+) -> Option<Meant<'p>> {
+    let like = |likeness| move |file| Meant { file, likeness };
+    in_other_case(tree, missing)
+        .map(like(Likeness::LetterCase))
+        .or_else(|| from_other_start(tree, resolver, written).map(like(Likeness::OtherStart)))
+        .or_else(|| moved(tree, names, resolver, missing).map(like(Likeness::Moved)))
+        .or_else(|| renamed(tree, missing).map(like(Likeness::Renamed)))
+}
+
+fn in_other_case<'p>(tree: &'p Tree, missing: &str) -> Option<&'p Node> {
+    let mut node =
+        paths::ancestors(missing).find_map(|folder| tree.get(folder).zip(Some(folder)))?;
+    let rest = paths::within(missing, node.1)?;
+    for name in rest.split('/') {
+        let entry = tree
+            .all_entries(node.0)
+            .find(|entry| entry.name().eq_ignore_ascii_case(name))?;
+        node.0 = tree.follow(entry).ok()?;
+    }
+    Some(node.0)
+}
+
+fn from_other_start<'p>(
+    tree: &'p Tree,
+    resolver: &Resolver<'p>,
+    written: &str,
+) -> Option<&'p Node> {
+    let path = written.trim_start_matches("../");
+    if path.contains('/') || !is_common(path) {
+        return resolver
+            .folders_above()
+            .find_map(|folder| tree.file(&paths::join(folder, path)));
+    }
+    // Every folder may have a README, but a project has one at its top.
+    tree.file(path)
+        .filter(|_| written.starts_with("..") && !resolver.text.is_page())
+}
+
+fn moved<'p>(
+    tree: &'p Tree,
+    names: &FileNames,
+    resolver: &Resolver<'p>,
+    missing: &str,
+) -> Option<&'p Node> {
+    let name = paths::name(missing);
+    let own = resolver
+        .own_folder()
+        .filter(|own| *own != tree.environment.root && paths::within(missing, own).is_some());
+    let path = match own {
+        Some(own) => by_name(tree, tree.get(own)?).remove(name)??,
+        None => names
+            .0
+            .get_or_init(|| by_name(tree, tree.root()))
+            .get(name)?
+            .clone()?,
+    };
+    tree.file(&path)
+        .filter(|file| !is_common(name) && file.path != resolver.text.file.path)
+}
+
+fn renamed<'p>(tree: &'p Tree, missing: &str) -> Option<&'p Node> {
+    let folder = tree.parent(missing)?;
+    let (stem, ending) = paths::name(missing).rsplit_once('.')?;
+    let siblings = tree.all_entries(folder).take(MAX_SIBLINGS_COMPARED);
+    let stems: Vec<_> = siblings
+        .filter_map(|file| file.name().strip_suffix(ending)?.strip_suffix('.'))
+        .collect();
+    let near = text::one_word_apart(stem, stems.iter().copied()).or_else(|| {
+        text::nearest(stem, stems)
+            .filter(|near| strsim::levenshtein(stem, near) <= MOST_LETTERS_CHANGED)
+    })?;
+    tree.join(folder, &format!("{near}.{ending}"))
+}
+
+fn is_common(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_matches('_');
+    COMMON_STEMS
+        .iter()
+        .any(|common| common.eq_ignore_ascii_case(stem))
+}
+
+fn by_name(tree: &Tree, top: &Node) -> ByName {
+    let mut files = ByName::default();
+    for file in tree.files_below(top) {
+        let only = Some(RealPath::clone(&file.path));
+        files
+            .entry(file.name().into())
+            .and_modify(|one| *one = None)
+            .or_insert(only);
+    }
+    files
+}

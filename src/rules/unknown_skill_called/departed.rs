@@ -1,0 +1,116 @@
+//! Texts that still name what a change has deleted or renamed.
+
+use std::collections::BTreeMap;
+
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
+
+use crate::change::Change;
+use crate::files::Node;
+use crate::project::Departed;
+use crate::rules::shared::{Context, Finding, Fix, Safety, Severity};
+use crate::skill::illustration::is_name_in_doubt;
+use crate::skill::{Document, leading_name, prose};
+use crate::text::{self, Span};
+
+pub(super) fn check(cx: &Context) -> Vec<Finding> {
+    if cx.departed().is_empty() {
+        return Vec::new();
+    }
+    let names = text::finder(cx.departed().iter().map(|one| &one.name));
+    let files: Vec<_> = cx.calling_files().map(|(file, _)| file).collect();
+    files
+        .into_par_iter()
+        .flat_map_iter(|file| check_file(cx, &names, file))
+        .collect()
+}
+
+fn check_file(cx: &Context, names: &AhoCorasick, file: &Node) -> Vec<Finding> {
+    let Some(document) = cx.tree.open(file) else {
+        return Vec::new();
+    };
+    let calls = &cx.tree.summary(file).calls;
+    let is_a_call = |span: &Span| {
+        calls
+            .binary_search_by_key(&span.start, |call| call.span.start)
+            .is_ok()
+    };
+    let mut places = BTreeMap::<_, Vec<_>>::new();
+    for hit in names.find_iter(&document.text) {
+        let span = hit.range();
+        let is_whole =
+            leading_name(prose::line_after(&document.text, span.start)).len() == span.len();
+        if is_whole
+            && (is_a_call(&span) || is_marked(&document, &span))
+            && !is_name_in_doubt(&document, &span)
+        {
+            places
+                .entry(hit.pattern().as_usize())
+                .or_default()
+                .push(span);
+        }
+    }
+    places
+        .into_iter()
+        .map(|(number, spans)| finding(file, &cx.departed()[number], &spans))
+        .collect()
+}
+
+/// Whether it stands as a name, and not as a word or a part of a path.
+fn is_marked(document: &Document, span: &Span) -> bool {
+    let text = &document.text;
+    let (before, after) = (
+        prose::line_before(text, span.start),
+        prose::line_after(text, span.end),
+    );
+    if after.starts_with('/')
+        || (after.starts_with('.') && after[1..].starts_with(char::is_alphanumeric))
+    {
+        return false;
+    }
+    let starts_a_word = |before: &str| {
+        !before.ends_with(|last: char| last.is_alphanumeric() || "-_/.~}>".contains(last))
+    };
+    if let Some(outside) = before.strip_suffix('/') {
+        return starts_a_word(outside);
+    }
+    let is_called_one = prose::words(after)
+        .next()
+        .is_some_and(|next| prose::is_among(next, "skill agent subagent"));
+    let is_in_code = before.ends_with('`') && after.starts_with('`');
+    let is_compound = text[span.clone()].contains('-');
+    let has_prefix = before
+        .strip_suffix(':')
+        .is_some_and(|prefix| prefix.ends_with(char::is_alphanumeric));
+    starts_a_word(before)
+        && if is_compound {
+            is_in_code || is_called_one || has_prefix
+        } else {
+            is_in_code && is_called_one
+        }
+}
+
+fn finding(file: &Node, departed: &Departed, places: &[Span]) -> Finding {
+    let name = &departed.name;
+    let at_first = |title| {
+        Finding::new(&file.path, places[0].clone(), title)
+            .key(name)
+            .repeats(places.len())
+            .graded(Severity::Error)
+    };
+    let Some(successor) = &departed.successor else {
+        return at_first(format!(
+            "This still names `{name}`, which the change takes away"
+        ))
+        .help("name what takes its place, or keep it");
+    };
+    let changes = places
+        .iter()
+        .map(|place| Change::replace(&file.path, place.clone(), successor));
+    let advice = format!("write `{successor}`");
+    at_first(format!(
+        "This still names `{name}`, which the change renames"
+    ))
+    .fix(Some(Fix::new(Safety::Unsafe, &advice, changes.collect())))
+    .help(advice)
+}

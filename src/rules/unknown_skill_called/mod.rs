@@ -1,0 +1,280 @@
+//! A text that names a skill, a command or a subagent which does not exist.
+//!
+//! A name that is not here may be a route, an example, or a skill of the reader's own. So each form
+//! of call needs its own evidence that the name was meant for something of this repository.
+
+mod departed;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::shared::{Context, Finding, Fix, Safety, Severity};
+use super::{Check, Level, OptionsType, Rule};
+use crate::change::Change;
+use crate::files::Node;
+use crate::hosts::HOSTS;
+use crate::project::{Roster, Skill, Text, last_part};
+use crate::skill::illustration::{has_stand_in, is_name_in_doubt};
+use crate::skill::{Audience, Call, CallForm, prose};
+use crate::text;
+
+pub static RULE: Rule = Rule {
+    id: "unknown-skill-called",
+    page: include_str!("../../../rules/unknown-skill-called.md"),
+    level: Level::Warning,
+    options: OptionsType::NONE,
+    check: Check::Project(check),
+};
+
+/// With this many of its `/names` known, a text is speaking of commands.
+const FEWEST_KNOWN_COMMANDS: usize = 2;
+/// It keeps the work for one suggestion bounded.
+const MAX_NAMES_COMPARED: usize = 500;
+
+/// A name that nothing answers to.
+struct Unknown {
+    is_sure: bool,
+    meant: Option<String>,
+}
+
+struct Reader<'a> {
+    cx: &'a Context<'a>,
+    roster: &'a Roster,
+    file: &'a Node,
+    calls: &'a [Call],
+    /// The prefix under which the file's own skill is listed.
+    plugin: Option<&'a str>,
+    speaks_of_commands: bool,
+}
+
+fn check(cx: &Context, out: &mut Vec<Finding>) {
+    out.extend(departed::check(cx));
+    let mut roster = None;
+    for (file, owner) in cx.calling_files() {
+        let calls = &*cx.tree.summary(file).calls;
+        let is_ours =
+            |skill: &Skill| skill.origin.is_edited_here() && !Text { skill, file }.teaches();
+        if calls.is_empty() || !owner.is_none_or(is_ours) {
+            continue;
+        }
+        let roster = roster.get_or_insert_with(|| Roster::of(cx));
+        let mut names = owner
+            .into_iter()
+            .flat_map(|skill| cx.appearances(skill))
+            .map(|one| &one.entry.name);
+        let plugin = names.find_map(|name| Some(name.split_once(':')?.0));
+        let speaks_of_commands = speaks_of_commands(roster, calls);
+        Reader {
+            cx,
+            roster,
+            file,
+            calls,
+            plugin,
+            speaks_of_commands,
+        }
+        .check(out);
+    }
+}
+
+fn speaks_of_commands(roster: &Roster, calls: &[Call]) -> bool {
+    let with_slash = calls.iter().filter(|call| call.sign == Some('/'));
+    let names = FxHashSet::from_iter(with_slash.map(|call| &*call.name));
+    let known = names.iter().filter(|name| roster.is_anywhere(name)).count();
+    known >= FEWEST_KNOWN_COMMANDS && 2 * known >= names.len()
+}
+
+fn is_built_in(name: &str) -> bool {
+    HOSTS.iter().any(|host| host.built_in(name).is_some())
+}
+
+impl Reader<'_> {
+    fn check(&self, out: &mut Vec<Finding>) {
+        let is_departed = |name| {
+            self.cx
+                .departed()
+                .iter()
+                .any(|one| one.name == last_part(name))
+        };
+        let judged = self
+            .calls
+            .iter()
+            .filter_map(|call| Some((call, self.judge(call)?)));
+        let unknown: Vec<_> = judged
+            .filter(|(call, _)| !is_departed(&call.name))
+            .collect();
+        let Some(document) = unknown.first().and_then(|_| self.cx.tree.open(self.file)) else {
+            return;
+        };
+        // Lacking the prefix is one slip, however many subagents a file names.
+        let mut by_cause = FxHashMap::<_, Vec<_>>::default();
+        for (call, unknown) in &unknown {
+            let is_in_frontmatter = matches!(call.form, CallForm::Preload | CallForm::Fork);
+            // "A **read-only** agent" describes one, and names none.
+            let before = prose::words(prose::line_before(&document.text, call.span.start));
+            let is_an_adjective = call.form == CallForm::SubagentWords
+                && before
+                    .last()
+                    .is_some_and(|last| prose::is_among(last, "a an"));
+            if is_in_frontmatter || !(is_an_adjective || is_name_in_doubt(&document, &call.span)) {
+                let cause = if self.lacks_prefix(call) {
+                    "prefix"
+                } else {
+                    &*call.name
+                };
+                by_cause.entry(cause).or_default().push((*call, unknown));
+            }
+        }
+        out.extend(
+            by_cause
+                .into_iter()
+                .map(|(cause, places)| self.finding(&places).key(cause)),
+        );
+    }
+
+    fn judge(&self, call: &Call) -> Option<Unknown> {
+        let name = &*call.name;
+        if call.sign == Some('$') || has_stand_in(name) || is_built_in(name) {
+            return None;
+        }
+        let sure = |meant| {
+            Some(Unknown {
+                is_sure: true,
+                meant,
+            })
+        };
+        if self.lacks_prefix(call) {
+            return sure(self.with_prefix(name));
+        }
+        let needs_a_subagent = matches!(call.form, CallForm::Fork | CallForm::SubagentType);
+        if let Some((prefix, _)) = name.split_once(':') {
+            let is_known = if needs_a_subagent {
+                self.roster.is_subagent(name)
+            } else {
+                self.roster.is_anywhere(name) || self.roster.has_member(prefix, last_part(name))
+            };
+            if is_known || !self.roster.is_prefix(prefix) {
+                return None;
+            }
+            return sure(
+                self.nearest_member(prefix, last_part(name))
+                    .filter(|_| !needs_a_subagent),
+            );
+        }
+        if call.form == CallForm::Preload && !self.roster.is_loaded(name) {
+            let has_unread_plugins = self
+                .cx
+                .views
+                .iter()
+                .any(|view| !view.listing.unread_plugins.is_empty());
+            return Some(Unknown {
+                is_sure: !has_unread_plugins,
+                meant: None,
+            });
+        }
+        if self.roster.is_anywhere(name) {
+            return None;
+        }
+        match call.form {
+            CallForm::Fork => sure(None),
+            _ if !name.contains('-') => None,
+            CallForm::SubagentType | CallForm::SubagentWords => {
+                sure(None).filter(|_| self.roster.has_subagents())
+            }
+            _ => self.judge_bare_skill(call),
+        }
+    }
+
+    fn judge_bare_skill(&self, call: &Call) -> Option<Unknown> {
+        let (first_word, rest) = call.name.split_once('-')?;
+        if let Some(meant) = self.sibling_at_end(call) {
+            return Some(Unknown {
+                is_sure: true,
+                meant: Some(meant),
+            });
+        }
+        let is_ordered = call.audience != Audience::Nobody;
+        let is_of_a_family = self.roster.starts_a_name(first_word) || self.roster.is_loaded(rest);
+        let is_sure = match call.form {
+            CallForm::Sign => is_ordered || self.speaks_of_commands,
+            CallForm::Words | CallForm::ToolCall => is_ordered && is_of_a_family,
+            _ => false,
+        };
+        (is_sure || is_ordered).then_some(Unknown {
+            is_sure,
+            meant: None,
+        })
+    }
+
+    /// The skill of the same plugin that the name gives with more words before it, as it may have
+    /// been called before it moved into the plugin.
+    fn sibling_at_end(&self, call: &Call) -> Option<String> {
+        let (plugin, name) = (self.plugin?, &*call.name);
+        let mut splits = name
+            .match_indices('-')
+            .map(|(at, _)| (&name[..at], &name[at + 1..]));
+        let (front, sibling) = splits.find(|(_, end)| self.roster.has_member(plugin, end))?;
+        let is_marked_as_skill = call.form != CallForm::Quoted;
+        (is_marked_as_skill || plugin.starts_with(front)).then(|| format!("{plugin}:{sibling}"))
+    }
+
+    fn lacks_prefix(&self, call: &Call) -> bool {
+        matches!(call.form, CallForm::Fork | CallForm::SubagentType)
+            && !self.roster.is_subagent(&call.name)
+            && self.roster.with_prefix(&call.name).is_some()
+    }
+
+    /// Of several plugins' subagents with that name, the caller's own comes first.
+    fn with_prefix(&self, name: &str) -> Option<String> {
+        let own = self.plugin.map(|plugin| format!("{plugin}:{name}"));
+        own.filter(|own| self.roster.is_subagent(own))
+            .or_else(|| self.roster.with_prefix(name).map(str::to_owned))
+    }
+
+    fn nearest_member(&self, prefix: &str, name: &str) -> Option<String> {
+        let mut members: Vec<_> = self
+            .roster
+            .members(prefix)
+            .take(MAX_NAMES_COMPARED)
+            .collect();
+        members.sort_unstable();
+        let near = text::one_word_apart(name, members.iter().copied())
+            .or_else(|| text::nearest(name, members))?;
+        Some(format!("{prefix}:{near}"))
+    }
+
+    fn finding(&self, places: &[(&Call, &Unknown)]) -> Finding {
+        let (call, unknown) = places[0];
+        let name = &call.name;
+        let title = match call.form {
+            _ if self.lacks_prefix(call) => {
+                format!("No subagent answers to `{name}`, since a plugin's needs its prefix")
+            }
+            CallForm::Preload => {
+                format!("This subagent preloads `{name}`, but no skill of that name is loaded")
+            }
+            form if form.names_a_subagent() => format!("This repository has no subagent `{name}`"),
+            _ => format!("This repository has no skill or command `{name}`"),
+        };
+        let is_sure = places.iter().any(|(_, unknown)| unknown.is_sure);
+        let finding = Finding::new(&self.file.path, call.span.clone(), title)
+            .graded(Severity::warning_if(is_sure))
+            .repeats(places.len());
+        let Some(meant) = &unknown.meant else {
+            return finding.help("correct the name, or say where it comes from");
+        };
+        let changes = places.iter().filter_map(|(call, unknown)| {
+            Some(Change::replace(
+                &self.file.path,
+                call.span.clone(),
+                unknown.meant.as_ref()?,
+            ))
+        });
+        let fix = Fix::new(
+            Safety::Unsafe,
+            format!("write `{meant}`"),
+            changes.collect(),
+        );
+        finding
+            .help(format!("did you mean `{meant}`?"))
+            .fix(Some(fix))
+    }
+}
