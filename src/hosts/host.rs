@@ -206,7 +206,7 @@ pub struct IdleKey {
     /// What happens instead, to follow "so".
     pub effect: &'static str,
     pub help: &'static str,
-    pub may_serve_another_tool: bool,
+    pub is_often_harmless: bool,
 }
 
 pub struct RefusedCommand {

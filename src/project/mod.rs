@@ -234,6 +234,11 @@ impl<'t> Project<'t> {
             .any(|view| view.listing.host == host && view.target.is_folder())
     }
 
+    /// Every folder named `skills`, whether or not a host looks there.
+    pub fn skill_roots(&self) -> &[&'t Node] {
+        &self.survey.skill_roots
+    }
+
     /// The hosts that come across the skill at all.
     pub fn hosts_of(&self, skill: &Skill) -> Vec<HostRef> {
         self.hosts_where(skill, |_| true)

@@ -60,6 +60,8 @@ pub(super) struct Survey<'t> {
     pub test_folders: Vec<&'t Node>,
     /// Those named `commands`, `agents` or the like, for whichever host.
     pub callable_folders: Vec<&'t Node>,
+    /// Those named `skills`.
+    pub skill_roots: Vec<&'t Node>,
     /// Skills and folders of them that a stateless run does not read.
     pub left_out: Vec<(&'t Node, Unreached)>,
 }
@@ -75,6 +77,7 @@ impl<'t> Survey<'t> {
         for nodes in [
             &mut survey.skill_files,
             &mut survey.sites,
+            &mut survey.skill_roots,
             &mut survey.instructions,
         ] {
             Node::sort_without_repeats(nodes);
@@ -157,6 +160,8 @@ impl<'t> Walk<'t> {
                         self.found().test_folders.push(real);
                     } else if CALLABLE_FOLDERS.contains(&entry.name()) {
                         self.found().callable_folders.push(real);
+                    } else if entry.name() == "skills" {
+                        self.found().skill_roots.push(real);
                     }
                 }
                 Ok(real) => self.take_file(entry, real),

@@ -28,6 +28,10 @@ pub static RULE: Rule = Rule {
 
 /// Folders that skills bundle.
 const BUNDLES: &[&str] = &["references", "reference", "scripts", "assets", "templates"];
+/// What lies in these is written as a skill runs.
+const RUN_TIME_FOLDERS: &[&str] = &[
+    "cache", "logs", "memory", "out", "output", "results", "state", "tmp",
+];
 /// Beside a file that each user makes, a model of it has one of these endings.
 const SAMPLE_ENDINGS: [&str; 3] = [".example", ".sample", ".template"];
 /// A path with one of these is a pattern, or has a placeholder.
@@ -37,10 +41,12 @@ const REACH_BEFORE: usize = 200;
 const REACH_AFTER: usize = 100;
 /// With more dead paths than this, a skill's pages were most likely written for another place.
 const MOST_IN_OWN_PAGES: usize = 10;
+const DEEPEST_OWN_PAGE: usize = 2;
 /// With this many paths that lead to the repository's files, a text describes it.
 const FEWEST_LIVE_PATHS: usize = 3;
 /// These keep the work for one text bounded.
 const MAX_NAMESAKES_TRIED: usize = 8;
+const MAX_NEIGHBOURS_TRIED: usize = 50;
 const MAX_PATHS_JUDGED: usize = 200;
 
 /// One place that names a missing file.
@@ -135,14 +141,14 @@ impl<'a> Reader<'a> {
             .iter()
             .filter(|pointer| !excused.contains(&pointer.missing))
             .filter_map(|pointer| Some((pointer, unreported.remove(&pointer.missing)?)));
-        let describes_repository = self.describes_repository(&pointers);
+        let described = self.described_folders(&pointers);
         let mut broken = Vec::new();
         for (pointer, times) in firsts.take(MAX_PATHS_JUDGED) {
             let meant = self
                 .cx
                 .facts
                 .meant(&self.resolver, pointer.reference, &pointer.missing);
-            if self.is_sure(&document, pointer, meant.as_ref(), describes_repository) {
+            if self.is_sure(&document, pointer, meant.as_ref(), &described) {
                 broken.push(Broken {
                     pointer,
                     times,
@@ -168,15 +174,23 @@ impl<'a> Reader<'a> {
         document: &Document,
         pointer: &Pointer,
         meant: Option<&Meant>,
-        describes_repository: bool,
+        described: &FxHashSet<&str>,
     ) -> bool {
-        let is_link = pointer.reference.form == Form::Link;
+        let (text, is_link) = (self.resolver.text, pointer.reference.form == Form::Link);
         match pointer.aim {
-            Aim::Bundled => is_link || meant.is_some() || !self.resolver.text.teaches(),
+            // A page that lies this deep was copied along with its folders.
+            _ if meant.is_none()
+                && text.is_page()
+                && text.name().matches('/').count() > DEEPEST_OWN_PAGE =>
+            {
+                false
+            }
+            Aim::Bundled => is_link || !text.teaches(),
             Aim::Outside => {
                 is_link || (meant.is_some() && stands_alone(document, pointer.reference))
             }
-            Aim::Source => self.is_stale(document, pointer, meant, describes_repository),
+
+            Aim::Source => self.is_stale(document, pointer, meant, described),
         }
     }
 
@@ -247,7 +261,8 @@ impl<'a> Reader<'a> {
         has_top.then_some(Aim::Source)
     }
 
-    /// Whether the text near it names another skill that does have the file.
+    /// Whether another skill has the file: one that the text names nearby or, for a page, one beside it.
+
     fn is_a_neighbours(&self, document: &Document, reference: &Reference) -> bool {
         let (text, span) = (&document.text, &reference.span);
         let start = text.floor_char_boundary(span.start.saturating_sub(REACH_BEFORE));
@@ -257,9 +272,22 @@ impl<'a> Reader<'a> {
                 .named(word.trim_end_matches("'s"))
                 .take(MAX_NAMESAKES_TRIED)
         });
-        let mut folders = named
+        let root = self
+            .resolver
+            .own_folder()
+            .and_then(|own| self.cx.tree.parent(own));
+        let beside = root
+            .filter(|_| self.resolver.text.is_page() && reference.form == Form::Code)
+            .into_iter()
+            .flat_map(|root| self.cx.tree.entries(root));
+        let named = named
             .filter(|other| other.name != self.skill.name)
             .filter_map(Skill::folder);
+        let mut folders = named.chain(
+            beside
+                .take(MAX_NEIGHBOURS_TRIED)
+                .map(|folder| &*folder.path),
+        );
         reference.variable.is_none()
             && !reference.path.starts_with("..")
             && folders.any(|folder| {
@@ -276,22 +304,27 @@ impl<'a> Reader<'a> {
         source.is_some_and(|source| self.cx.tree.get(&source).is_some())
     }
 
-    /// Whether most of the text's paths into the repository lead somewhere.
-    fn describes_repository(&self, dead: &[Pointer]) -> bool {
+    /// If most of the text's paths into the repository lead somewhere, the folders that they lead
+    /// into.
+    fn described_folders(&self, dead: &[Pointer]) -> FxHashSet<&'a str> {
         let dead = dead.iter().filter(|pointer| pointer.aim == Aim::Source);
         let dead = FxHashSet::from_iter(dead.map(|pointer| &pointer.missing)).len();
         if dead == 0 || !self.cx.is_own(self.skill) {
-            return false;
+            return FxHashSet::default();
         }
         let live = self.resolver.references().iter().filter_map(|reference| {
             match self.resolver.resolve(reference) {
-                Lead::Found { start, node } if Some(start) != self.resolver.own_folder() => {
-                    Some(&node.path)
+                Lead::Found { node, .. } if self.cx.main_file_of(&node.path).is_none() => {
+                    Some(&*node.path)
                 }
                 _ => None,
             }
         });
-        FxHashSet::from_iter(live).len() >= FEWEST_LIVE_PATHS.max(dead)
+        let live = FxHashSet::from_iter(live);
+        if live.len() < FEWEST_LIVE_PATHS.max(dead) {
+            return FxHashSet::default();
+        }
+        live.into_iter().map(paths::parent).collect()
     }
 
     /// Most paths of a project that lead nowhere are imagined, or are the user's. This takes a sign
@@ -301,11 +334,14 @@ impl<'a> Reader<'a> {
         document: &Document,
         pointer: &Pointer,
         meant: Option<&Meant>,
-        describes_repository: bool,
+        described: &FxHashSet<&str>,
     ) -> bool {
         let (reference, missing) = (pointer.reference, &*pointer.missing);
         let path = &*reference.path;
-        if has_stand_in(path) || self.is_compiled(missing) {
+        let is_made_later = path
+            .split('/')
+            .any(|folder| RUN_TIME_FOLDERS.contains(&folder));
+        if is_made_later || has_stand_in(path) || self.is_compiled(missing) {
             return false;
         }
         let top = paths::join(pointer.start, path.split('/').next().unwrap_or_default());
@@ -331,9 +367,14 @@ impl<'a> Reader<'a> {
         let is_among_skills = path.contains("skills/")
             && path.ends_with(".md")
             && self.cx.main_file_of(missing).is_some();
-        let has_folder = self.cx.tree.parent(missing).is_some();
-        let is_needed = self.cx.is_own(self.skill) && is_told_to_read(document, reference);
-        is_among_skills || (has_folder && (describes_repository || is_needed))
+        // A workflow also reads what an earlier step has written, but not among the documentation.
+        let is_documentation =
+            path.ends_with(".md") && path.split('/').any(|folder| folder == "docs");
+        let is_needed = is_documentation
+            && self.cx.is_own(self.skill)
+            && self.cx.tree.parent(missing).is_some()
+            && is_told_to_read(document, reference);
+        is_among_skills || is_needed || described.contains(paths::parent(missing))
     }
 
     /// Its fix mends these paths in all their `places`.

@@ -129,7 +129,7 @@ fn idle_keys(cx: &Context, skill: &Skill) -> Vec<Finding> {
                 .field(idle.key)
                 .map_or(0..0, |field| field.key.clone());
             let finding = Finding::in_skill(skill, span, title)
-                .graded(Severity::warning_if(!idle.may_serve_another_tool))
+                .graded(Severity::warning_if(!idle.is_often_harmless))
                 .key(idle.key)
                 .hosts([host])
                 .help(idle.help);

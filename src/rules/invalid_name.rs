@@ -3,7 +3,7 @@
 use super::shared::{Context, Finding, Fix, Safety, Severity};
 use super::{Check, Level, OptionsType, Rule};
 use crate::change::{Change, frontmatter};
-use crate::project::Skill;
+use crate::project::{Skill, last_part};
 use crate::skill::SKILL_FILE;
 use crate::text::excerpt;
 
@@ -42,8 +42,9 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
             "This skill is `{shown}` on some hosts, and `{}`, as its folder, on others",
             skill.name
         );
-        Finding::at_field(skill, "name", title)
-            .graded(Severity::warning_if(is_the_exception(cx, skill)))
+        Finding::at_field(skill, "name", title).graded(Severity::warning_if(
+            has_two_names_in_use(cx, skill) && is_the_exception(cx, skill),
+        ))
     } else {
         return;
     };
@@ -55,6 +56,17 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
             .superseded_by("broken-frontmatter", "")
             .superseded_by("skill-not-loaded", ""),
     );
+}
+
+/// Whether the hosts that the repository ships it to list it under different names.
+fn has_two_names_in_use(cx: &Context, skill: &Skill) -> bool {
+    let installed = cx
+        .appearances(skill)
+        .filter(|one| one.is_installed() && one.entry.is_loaded());
+    let mut names = installed.map(|one| last_part(&one.entry.name));
+    names
+        .next()
+        .is_some_and(|first| names.any(|other| other != first))
 }
 
 /// Whether nearly all the skills beside it have their folders' names, so that this is no habit.

@@ -22,7 +22,10 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let mut seen = FxHashSet::default();
-    for text in cx.texts(skill) {
+    for text in cx
+        .texts(skill)
+        .filter(|text| !(text.is_page() && text.teaches()))
+    {
         let resolver = Resolver::new(cx, text);
         let references = resolver.references().iter();
         for program in references.filter(|reference| reference.form == Form::Program) {

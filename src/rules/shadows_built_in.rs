@@ -18,9 +18,13 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let hosts = cx.hosts_where(skill, |one| {
         one.entry.is_loaded() && one.entry.scope != Scope::Plugin && one.entry.name == skill.name
     });
+    let is_installed_for = |host| {
+        cx.appearances(skill)
+            .any(|one| one.host == host && one.target.is_folder())
+    };
     for host in hosts {
         let severity = match host.built_in(skill.name) {
-            Some(BuiltIn::Control) => Severity::Warning,
+            Some(BuiltIn::Control) => Severity::warning_if(is_installed_for(host)),
             // Teams do put their own review or plan in the place of the host's.
             Some(BuiltIn::Task) => Severity::Note,
 

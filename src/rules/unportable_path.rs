@@ -1,6 +1,7 @@
 //! A skill that reaches the repository's files by a path which holds only on its author's machine.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::shared::{Context, Finding, Severity, repointing};
 use super::{Check, Level, OptionsType, Rule};
@@ -9,9 +10,9 @@ use crate::files::Node;
 use crate::hosts::conventions::Anchor;
 use crate::paths;
 use crate::project::{Skill, Text};
-use crate::skill::Document;
 use crate::skill::illustration::{is_executed, is_illustration};
 use crate::skill::references::Reference;
+use crate::skill::{Document, SKILL_FILE};
 
 pub static RULE: Rule = Rule {
     id: "unportable-path",
@@ -22,7 +23,7 @@ pub static RULE: Rule = Rule {
 };
 
 /// Where more skills than this count on the home folder, the repository is made to be put there.
-const MOST_SLIPS: usize = 2;
+const MOST_SLIPS: usize = 1;
 const MAX_NAMESAKES_TRIED: usize = 8;
 
 /// A path that will not lead to `file` where the skill is used.
@@ -85,6 +86,15 @@ fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Option<(Text<'a>, Way, Fin
     }
     let document = cx.tree.open(text.file)?;
     detours.retain(|detour| is_followed(&document, detour));
+    // Beside the same path after a variable, this one is a fallback.
+    let anchored = resolver.references().iter().filter(|one| {
+        matches!(
+            one.variable.as_deref().and_then(Anchor::of),
+            Some(Anchor::Skill | Anchor::Plugin)
+        )
+    });
+    let anchored: FxHashSet<_> = anchored.map(|one| &one.path).collect();
+    detours.retain(|detour| !anchored.contains(&detour.reference.path));
     detours.dedup_by_key(|detour| detour.reference.span.start);
     let first = detours.first()?;
     let written = &document.text[first.reference.span.clone()];
@@ -100,7 +110,12 @@ fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Option<(Text<'a>, Way, Fin
         .iter()
         .map(|one| (one.reference, portable(cx, &resolver, one.file)))
         .collect();
+    // A collection may be made for a host that works in the folder above `skills`.
+    let is_in_a_plugin = resolver.plugin_folders().next().is_some();
+    let may_hold =
+        first.way == Way::Checkout && !is_in_a_plugin && first.reference.path.contains("skills/");
     let finding = Finding::new(&text.file.path, first.reference.span.clone(), title)
+        .graded(Severity::warning_if(!may_hold))
         .help(format!("write `{}`", rights[0].1))
         .fix(repointing::all(text, &rights))
         .repeats(detours.len());
@@ -175,7 +190,8 @@ fn in_a_skill<'a>(cx: &'a Context, skill: &Skill, path: &str) -> Option<&'a Node
 
 /// A model that is told to read a path looks around for it. A shell does not.
 fn is_followed(document: &Document, detour: &Detour) -> bool {
-    let needs_a_command = detour.way == Way::Checkout || detour.file.is_folder();
+    let is_a_main_file = detour.way == Way::UsersProject && detour.file.name() == SKILL_FILE;
+    let needs_a_command = detour.way == Way::Checkout || detour.file.is_folder() || is_a_main_file;
     !is_illustration(document, detour.reference)
         && (!needs_a_command || is_executed(document, detour.reference))
 }

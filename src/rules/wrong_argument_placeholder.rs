@@ -94,7 +94,7 @@ fn is_literal(document: &Document, place: &Span) -> bool {
             .trim_start_matches(['-', '$'])
             .starts_with(|next: char| next.is_ascii_digit());
     has_unit
-        || before.ends_with(['~', '<', '>', '≈', '–'])
+        || (is_outside_code && before.ends_with(['~', '<', '>', '≈', '–']))
         || before.contains("SELECT ")
         || before.contains("WHERE ")
         || (is_outside_code && near.any(|word| prose::is_among(word, WORDS_OF_MONEY)))
@@ -111,8 +111,14 @@ fn off_by_one(
     places: &[Span],
 ) -> Option<Finding> {
     let lowest = places.iter().min_by_key(|place| number(document, place))?;
-    let has_the_first =
-        document.body().contains("$ARGUMENTS[0]") || document.field("arguments").is_some();
+    // With a hint such as `create|drop NAME`, the first word only chooses a branch.
+    let hint = document.intended("argument-hint").unwrap_or_default();
+    let starts_with_a_choice = hint
+        .split_once(' ')
+        .is_some_and(|(first, _)| first.contains('|') && !first.starts_with(['[', '<']));
+    let has_the_first = starts_with_a_choice
+        || document.body().contains("$ARGUMENTS[0]")
+        || document.field("arguments").is_some();
     if number(document, lowest) != 1 || has_the_first {
         return None;
     }

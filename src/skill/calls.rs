@@ -83,8 +83,8 @@ pub enum Form {
     SubagentWords,
     /// `/name` or `$name`.
     Sign,
-    /// `plugin:name` in quotes or backticks, or "use `some-name`".
-    Quoted,
+    /// `plugin:name`, or "use `some-name`".
+    Unmarked,
 }
 
 impl Form {
@@ -101,7 +101,7 @@ pub(super) fn find(document: &Document) -> Vec<Call> {
         .chain(after_a_sign(body))
         .chain(after_invoke(body))
         .chain(namings::of_subagents(body))
-        .chain(namings::in_quotes(body));
+        .chain(namings::unmarked(document));
     for (name, form) in named {
         if !name.starts_with(|first: char| first.is_alphanumeric() && !first.is_uppercase()) {
             continue;
@@ -247,7 +247,8 @@ pub(super) fn name_at_end(before: &str) -> Option<&str> {
     let before = before
         .strip_suffix(' ')?
         .trim_end_matches(['`', '*', '"', '\'']);
-    Some(&before[before.trim_end_matches(is_name_character).len()..])
+    let is_a_pattern = before.ends_with([':', '-']);
+    (!is_a_pattern).then(|| &before[before.trim_end_matches(is_name_character).len()..])
 }
 
 fn is_name_character(character: char) -> bool {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::calls::{Form, leading_name, name_at_end};
-use super::prose;
+use super::{Document, prose};
 
 const QUOTES: [char; 3] = ['`', '"', '\''];
 
@@ -50,11 +50,13 @@ pub(super) fn ends_there(after: &str) -> bool {
         .starts_with(['<', '{', '[', '$'])
         || after.starts_with("-*")
         || after.starts_with(":*");
-    !goes_on && !is_pattern && !after.starts_with(['/', '\\'])
+    !goes_on && !is_pattern && !after.starts_with(['/', '\\', '…'])
 }
 
-/// The names in `` `plugin:name` `` and "use `name`".
-pub(super) fn in_quotes(body: &str) -> impl Iterator<Item = (&str, Form)> {
+/// The names in `plugin:name` and "use `name`". In code they must stand in quotes, since a command
+/// has such words too.
+pub(super) fn unmarked(document: &Document) -> impl Iterator<Item = (&str, Form)> {
+    let body = document.body();
     let colons = memchr::memchr_iter(b':', body.as_bytes()).filter(|at| {
         body.as_bytes()
             .get(at + 1)
@@ -72,7 +74,16 @@ pub(super) fn in_quotes(body: &str) -> impl Iterator<Item = (&str, Form)> {
         let rest = prose::line_after(body, start);
         let name = leading_name(rest);
         let is_quoted = body[..start].ends_with(QUOTES) && rest[name.len()..].starts_with(QUOTES);
-        is_quoted.then_some((name, Form::Quoted))
+        let before = prose::line_before(body, start);
+        let is_in_prose = || {
+            let is_in_code = before.matches('`').count() % 2 == 1
+                || document
+                    .outline()
+                    .fence_at(document.frontmatter().body_start + start)
+                    .is_some();
+            before.ends_with([' ', '*']) && !is_in_code && ends_there(&rest[name.len()..])
+        };
+        (is_quoted || is_in_prose()).then_some((name, Form::Unmarked))
     })
 }
 
@@ -91,9 +102,9 @@ pub(super) fn stands_out(before: &str, name: &str, form: Form) -> bool {
             let opens = outside.is_some_and(|outside| {
                 !outside.ends_with(|last: char| last.is_ascii_alphanumeric() || ">)".contains(last))
             });
-            opens || (before.ends_with(" /") && name.contains(':'))
+            opens || (before.ends_with(" /") && is_compound)
         }
-        Form::Words | Form::SubagentWords | Form::Quoted => is_compound,
+        Form::Words | Form::SubagentWords | Form::Unmarked => is_compound,
         Form::Preload | Form::Fork | Form::SubagentType | Form::ToolCall => true,
     }
 }

@@ -1,5 +1,9 @@
 //! The paths that a body names. Whether a file is there is for the rules to find out.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::markdown::decoded;
 use super::{Document, prose};
 use crate::paths;
@@ -24,7 +28,7 @@ pub struct Reference {
 pub enum Form {
     /// What looks like a link's destination. Only a Markdown parser can tell for sure.
     Link,
-    /// A file's path in a code span or in a shell block, or after a variable in prose.
+    /// A file's path in a code span or in a shell block, or one in prose that is plainly a path.
     Code,
     /// The same with no ending, so probably a folder's. It starts with a variable, or leads through
     /// `skills`.
@@ -58,6 +62,7 @@ pub fn find(document: &Document) -> Vec<Reference> {
         }
     }
     found.extend(after_variables_in_prose(document));
+    found.extend(pages_in_prose(document));
     found.sort_by_key(|reference| (reference.span.start, reference.form == Form::Program));
     found.dedup_by_key(|reference| (reference.span.start, reference.form == Form::Program));
     found
@@ -74,12 +79,32 @@ fn after_variables_in_prose(document: &Document) -> impl Iterator<Item = Referen
         }
         let (before, _) = prose::line_before(text, end).rsplit_once('{')?;
         let start = span_in(text, before.strip_suffix('$').unwrap_or(before)).end;
-        let after = prose::line_after(text, end);
-        let path = after.split([' ', '`', ')', ']', '"', ',', '#']).next()?;
         let is_whole = !text[..start].ends_with(['/', '-', '_']);
-        let word = &text[start..end + path.trim_end_matches(['.', ':', ';', '*']).len()];
-        named_path(text, word).filter(|_| is_whole)
+        named_path(text, word_in_prose(text, start, end)).filter(|_| is_whole)
     })
+}
+
+/// Authors often leave the backticks off a path under `references`.
+fn pages_in_prose(document: &Document) -> impl Iterator<Item = Reference> {
+    static FOLDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(" references/"));
+    let (text, outline) = (&*document.text, document.outline());
+    let starts = FOLDER
+        .find_iter(document.body().as_bytes())
+        .map(|at| outline.span.start + at + 1);
+    // After a name in backticks, it is that other skill's.
+    starts
+        .filter(|start| outline.fence_at(*start).is_none() && !text[..*start].ends_with("` "))
+        .filter_map(|start| named_path(text, word_in_prose(text, start, start)))
+}
+
+/// The word at `start`, which goes on at least to `from`, without the sentence's punctuation.
+fn word_in_prose(text: &str, start: usize, from: usize) -> &str {
+    let after = prose::line_after(text, from);
+    let rest = after
+        .split([' ', '`', ')', ']', '"', ',', '#'])
+        .next()
+        .unwrap_or_default();
+    &text[start..from + rest.trim_end_matches(['.', ':', ';', '*']).len()]
 }
 
 /// The file that a link's destination names.
@@ -189,12 +214,13 @@ fn is_run(document: &Document, snippet: &Span) -> bool {
     if before.trim_start().starts_with('|') {
         return false;
     }
-    if before.ends_with("!`") || code.trim().contains(' ') {
+    let has_arguments = code.trim().contains(' ');
+    if before.ends_with("!`") || (has_arguments && looks_like_command) {
         return true;
     }
-    // A path alone in a code span is a mention, unless the sentence says to run it.
+    // Any other path in a code span is a mention, unless the sentence says to run it.
     let is_told_to_run = prose::words(before)
         .last()
         .is_some_and(|verb| prose::is_among(verb, "run execute"));
-    is_told_to_run && (looks_like_command || code.ends_with(".sh"))
+    is_told_to_run && (has_arguments || looks_like_command || code.ends_with(".sh"))
 }

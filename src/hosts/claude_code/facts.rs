@@ -110,11 +110,11 @@ pub const COMMANDS: &str = "\
 
 /// Those of them by which a user sets up and steers the host itself.
 const CONTROLS: &str = "\
-    add-dir agents clear compact config context doctor effort exit help hooks login logout mcp \
-    memory model permissions plugin resume rewind sandbox skills status usage";
+    add-dir agents clear compact config context effort exit help hooks login logout mcp \
+    memory model permissions plugin resume rewind sandbox skills usage";
 
 /// Those that people use in their daily work.
-const TASKS: &str = "branch diff export fork goal plan tasks";
+const TASKS: &str = "branch diff doctor export fork goal plan status tasks";
 
 /// Built-in subagents. Some are there only in a terminal.
 const SUBAGENTS: &str =

@@ -13,7 +13,7 @@ pub(super) fn find(frontmatter: &Frontmatter) -> Vec<IdleKey> {
             key: "agent",
             effect: "the skill runs in the main conversation",
             help: "add `context: fork` to run it in that subagent, or delete the key",
-            may_serve_another_tool: false,
+            is_often_harmless: true,
         });
     }
     if frontmatter.flag(SUPPOSED_GUARD) == Some(true) && !has(GUARD_KEY) {
@@ -21,7 +21,7 @@ pub(super) fn find(frontmatter: &Frontmatter) -> Vec<IdleKey> {
             key: SUPPOSED_GUARD,
             effect: "the model may still start this",
             help: "write `disable-model-invocation: true`",
-            may_serve_another_tool: false,
+            is_often_harmless: false,
         });
     }
     if has("triggers") && !has("when_to_use") && frontmatter.flag(GUARD_KEY) != Some(true) {
@@ -29,7 +29,7 @@ pub(super) fn find(frontmatter: &Frontmatter) -> Vec<IdleKey> {
             key: "triggers",
             effect: "the model never sees these words",
             help: "put them into `description` or `when_to_use`",
-            may_serve_another_tool: true,
+            is_often_harmless: true,
         });
     }
     found

@@ -17,6 +17,8 @@ use crate::syntax::json;
 use crate::text::excerpt;
 
 const LONGEST_SHOWN: usize = 60;
+const MOST_WORDS_IN_A_RULE: usize = 3;
+const USE_A_SCRIPT: &str = "move the command into a script, and allow that in `allowed-tools`";
 /// It bounds the work, which is the rules times the commands.
 const MAX_COMMANDS: usize = 100;
 
@@ -112,20 +114,43 @@ fn refusal(command: &str, rules: &[&str]) -> Option<(String, String)> {
         return None;
     }
     if let Some(part) = unchecked_syntax(command) {
-        let cause = format!("it cannot check a command that has {part}");
         return Some((
-            cause,
-            "move the command into a script, and allow that in `allowed-tools`".into(),
+            format!("it cannot check a command that has {part}"),
+            USE_A_SCRIPT.into(),
         ));
     }
     let mut parts = shell::commands(command).map(without_redirections);
     let part =
         parts.find(|part| !is_read_only(part) && !rules.iter().any(|rule| allows(rule, part)))?;
-    let shown = excerpt(&part, LONGEST_SHOWN);
-    let help = format!(
-        "add `Bash({shown})` to `allowed-tools`, or drop the `!` if this is only an example"
-    );
-    Some((format!("nothing allows `{shown}`"), help))
+    let help = match rule_for(&part).filter(|_| !command.contains("$(")) {
+        Some(rule) => format!(
+            "add `Bash({rule})` to `allowed-tools`, or drop the `!` if this is only an example"
+        ),
+        None => format!("{USE_A_SCRIPT}; or drop the `!` if this is only an example"),
+    };
+    Some((
+        format!("nothing allows `{}`", excerpt(&part, LONGEST_SHOWN)),
+        help,
+    ))
+}
+
+/// It takes the program and the plain words after it, and leaves the rest open.
+fn rule_for(part: &str) -> Option<String> {
+    let is_plain = |word: &&str| {
+        !word.starts_with('-')
+            && (!word.contains('$') || word.contains('/'))
+            && word
+                .chars()
+                .all(|sign| sign.is_alphanumeric() || "/._-${}\"".contains(sign))
+    };
+    let words: Vec<_> = part
+        .split(' ')
+        .take_while(is_plain)
+        .take(MOST_WORDS_IN_A_RULE)
+        .collect();
+    let is_any_code =
+        words.len() == 1 && is_among(words[0], "bash sh node python python3 ruby perl");
+    (!words.is_empty() && !is_any_code).then(|| words.join(" ") + " *")
 }
 
 /// No rule but a bare `Bash` allows a command with this.

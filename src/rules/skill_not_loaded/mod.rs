@@ -1,5 +1,6 @@
 //! A file that was meant as a skill, and that a host skips for its name, its place or its bytes.
 
+mod headless;
 mod unseen;
 
 use rayon::prelude::*;
@@ -10,6 +11,7 @@ use super::{Check, Level, OptionsType, Rule};
 use crate::change::{Change, vacancy};
 use crate::edit::Edit;
 use crate::facts::appearances_that_matter;
+use crate::files::Node;
 use crate::hosts::{self, HostRef, Reason, conventions};
 use crate::paths::{self, RealPath};
 use crate::project::{Appearance, Skill};
@@ -47,6 +49,11 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
             _ => out.push(finding.repeats(1)),
         }
     }
+    out.extend(
+        cx.skill_roots()
+            .iter()
+            .flat_map(|root| headless::check(cx, root)),
+    );
     out.extend(cx.hosts.iter().filter_map(|host| unseen::check(cx, *host)));
 }
 
@@ -68,7 +75,14 @@ fn check_skill(cx: &Context, skill: &Skill) -> Option<Finding> {
         .filter_map(|appearance| refusal(skill, appearance))
         .collect();
     let Refusal { cause, span, .. } = refusals.first()?;
-    if skill.illegible().is_none() && conventions::is_for_another_agent(cx.tree, skill.file) {
+    let is_imported = skill.folder().is_none()
+        && cx
+            .guidance
+            .binary_search_by_key(&&skill.file.path, |file| &file.path)
+            .is_ok();
+    if skill.illegible().is_none()
+        && (is_imported || conventions::is_for_another_agent(cx.tree, skill.file))
+    {
         return None;
     }
     let hosts = hosts::distinct(refusals.iter().map(|refusal| refusal.host));
@@ -179,13 +193,17 @@ fn rename(cx: &Context, skill: &Skill) -> Option<Fix> {
     } else {
         paths::join(name.strip_suffix(".md")?, SKILL_FILE)
     };
-    vacancy(cx.tree, &paths::join(paths::parent(path), &new_name))?;
+    rename_to(cx, skill.file, new_name)
+}
+
+fn rename_to(cx: &Context, file: &Node, new_name: String) -> Option<Fix> {
+    vacancy(cx.tree, &paths::join(paths::parent(&file.path), &new_name))?;
     let title = format!("rename it to {new_name}");
     Some(Fix::planned(
         Safety::Unsafe,
         title,
         Edit::Rename {
-            file: RealPath::clone(path),
+            file: RealPath::clone(&file.path),
             new_name,
         },
     ))

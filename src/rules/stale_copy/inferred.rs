@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::hosts::conventions::{AGENT_WORDS, HOST_FOLDERS};
 use crate::paths;
 use crate::project::{Skill, Text};
 use crate::rules::shared::{Context, Finding, Severity};
@@ -120,14 +119,20 @@ fn first_difference(cx: &Context, text: Text, other: Text) -> Option<Span> {
                 .unwrap_or_default()
                 .into_owned()
         };
-        let is_adapted = || names_a_host(&describes(text)) && names_a_host(&describes(other));
+        let is_adapted = || {
+            [text, other]
+                .into_iter()
+                .any(|text| names_its_host(text, &describes(text)))
+        };
+
         return (!is_alike && !is_adapted()).then(|| own.frontmatter.span_of("description"));
     }
     let (own, theirs) = (cx.tree.open(text.file)?, cx.tree.open(other.file)?);
     let (only_here, only_there) = (lines_only_in(&own, &theirs), lines_only_in(&theirs, &own));
-    let is_adapted = |lines: &[&str]| lines.iter().any(|line| names_a_host(line));
+    let is_adapted = |text, lines: &[&str]| lines.iter().any(|line| names_its_host(text, line));
+
     let is_the_same = only_here.is_empty() && only_there.is_empty();
-    if is_the_same || (is_adapted(&only_here) && is_adapted(&only_there)) {
+    if is_the_same || is_adapted(text, &only_here) || is_adapted(other, &only_there) {
         return None;
     }
 
@@ -146,12 +151,11 @@ fn lines_only_in<'d>(document: &'d Document, other: &Document) -> Vec<&'d str> {
         .collect()
 }
 
-fn names_a_host(line: &str) -> bool {
-    let line = line.to_ascii_lowercase();
-    AGENT_WORDS
-        .iter()
-        .chain(HOST_FOLDERS)
-        .any(|word| line.contains(word))
+/// A host goes by the name of its folder.
+fn names_its_host(text: Text, line: &str) -> bool {
+    let root = paths::parent(paths::parent(text.skill.path));
+    line.to_ascii_lowercase()
+        .contains(paths::folder_name(root).trim_start_matches('.'))
 }
 
 /// A note, since a team may keep a skill from one host on purpose.

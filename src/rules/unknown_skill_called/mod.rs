@@ -15,7 +15,7 @@ use crate::hosts::HOSTS;
 use crate::project::{Roster, Skill, Text, last_part};
 use crate::skill::illustration::{has_stand_in, is_name_in_doubt};
 use crate::skill::{Audience, Call, CallForm, prose};
-use crate::text;
+use crate::{paths, text};
 
 pub static RULE: Rule = Rule {
     id: "unknown-skill-called",
@@ -79,7 +79,7 @@ fn speaks_of_commands(roster: &Roster, calls: &[Call]) -> bool {
     let with_slash = calls.iter().filter(|call| call.sign == Some('/'));
     let names = FxHashSet::from_iter(with_slash.map(|call| &*call.name));
     let known = names.iter().filter(|name| roster.is_anywhere(name)).count();
-    known >= FEWEST_KNOWN_COMMANDS && 2 * known >= names.len()
+    known >= FEWEST_KNOWN_COMMANDS && 3 * known >= 2 * names.len()
 }
 
 fn is_built_in(name: &str) -> bool {
@@ -212,8 +212,10 @@ impl Reader<'_> {
             .match_indices('-')
             .map(|(at, _)| (&name[..at], &name[at + 1..]));
         let (front, sibling) = splits.find(|(_, end)| self.roster.has_member(plugin, end))?;
-        let is_marked_as_skill = call.form != CallForm::Quoted;
-        (is_marked_as_skill || plugin.starts_with(front)).then(|| format!("{plugin}:{sibling}"))
+        let is_marked_as_skill = call.form != CallForm::Unmarked;
+        let is_itself = paths::folder_name(&self.file.path) == sibling;
+        (plugin.starts_with(front) || (is_marked_as_skill && !is_itself))
+            .then(|| format!("{plugin}:{sibling}"))
     }
 
     fn lacks_prefix(&self, call: &Call) -> bool {
