@@ -34,7 +34,7 @@ pub enum Likeness {
     Renamed,
 }
 
-/// The repository's files by name. `None` stands for several. Few runs need it.
+/// For each name in the repository, the folder that has it. `None` stands for several. Few runs need it.
 #[derive(Default)]
 pub(super) struct FileNames(OnceLock<ByName>);
 
@@ -57,16 +57,13 @@ pub(super) fn find<'p>(
 }
 
 fn in_other_case<'p>(tree: &'p Tree, missing: &str) -> Option<&'p Node> {
-    let mut node =
-        paths::ancestors(missing).find_map(|folder| tree.get(folder).zip(Some(folder)))?;
-    let rest = paths::within(missing, node.1)?;
-    for name in rest.split('/') {
-        let entry = tree
-            .all_entries(node.0)
-            .find(|entry| entry.name().eq_ignore_ascii_case(name))?;
-        node.0 = tree.follow(entry).ok()?;
+    let (mut node, rest) = paths::ancestors(missing)
+        .find_map(|folder| tree.get(folder).zip(paths::within(missing, folder)))?;
+    for wanted in rest.split('/') {
+        let mut names = tree.names_in(node).take(MAX_SIBLINGS_COMPARED);
+        node = tree.join(node, names.find(|name| name.eq_ignore_ascii_case(wanted))?)?;
     }
-    Some(node.0)
+    Some(node)
 }
 
 fn from_other_start<'p>(
@@ -91,11 +88,11 @@ fn moved<'p>(
     resolver: &Resolver<'p>,
     missing: &str,
 ) -> Option<&'p Node> {
-    let name = paths::name(missing);
+    let name = Some(paths::name(missing)).filter(|name| !is_common(name))?;
     let own = resolver
         .own_folder()
         .filter(|own| *own != tree.environment.root && paths::within(missing, own).is_some());
-    let path = match own {
+    let folder = match own {
         Some(own) => by_name(tree, tree.get(own)?).remove(name)??,
         None => names
             .0
@@ -103,16 +100,16 @@ fn moved<'p>(
             .get(name)?
             .clone()?,
     };
-    tree.file(&path)
-        .filter(|file| !is_common(name) && file.path != resolver.text.file.path)
+    tree.file(&paths::join(&folder, name))
+        .filter(|file| file.path != resolver.text.file.path)
 }
 
 fn renamed<'p>(tree: &'p Tree, missing: &str) -> Option<&'p Node> {
     let folder = tree.parent(missing)?;
     let (stem, ending) = paths::name(missing).rsplit_once('.')?;
-    let siblings = tree.all_entries(folder).take(MAX_SIBLINGS_COMPARED);
+    let siblings = tree.names_in(folder).take(MAX_SIBLINGS_COMPARED);
     let stems: Vec<_> = siblings
-        .filter_map(|file| file.name().strip_suffix(ending)?.strip_suffix('.'))
+        .filter_map(|name| name.strip_suffix(ending)?.strip_suffix('.'))
         .collect();
     let near = text::one_word_apart(stem, stems.iter().copied()).or_else(|| {
         text::nearest(stem, stems)
@@ -130,12 +127,13 @@ fn is_common(name: &str) -> bool {
 
 fn by_name(tree: &Tree, top: &Node) -> ByName {
     let mut files = ByName::default();
-    for file in tree.files_below(top) {
-        let only = Some(RealPath::clone(&file.path));
-        files
-            .entry(file.name().into())
-            .and_modify(|one| *one = None)
-            .or_insert(only);
+    for folder in tree.folders_below(top) {
+        for name in tree.names_in(folder) {
+            match files.get_mut(name) {
+                Some(known) => *known = None,
+                None => drop(files.insert(name.into(), Some(RealPath::clone(&folder.path)))),
+            }
+        }
     }
     files
 }

@@ -131,11 +131,11 @@ impl<'p> Facts<'p> {
     fn judge(&self, skill: &Skill) -> Option<Verdict> {
         let vocabulary = self.preferences.vocabulary(skill.path);
         // The summary's quick look did not know what the repository adds to the lexicon.
-        if !skill.summary.may_act && vocabulary.is_empty() {
+        if skill.summary.may_act == Some(false) && vocabulary.is_empty() {
             return None;
         }
         let document = self.project.open(skill)?;
-        if !skill.summary.may_act {
+        if skill.summary.may_act != Some(true) {
             return self.side_effect_with(skill, &document);
         }
         self.close_look(skill, &document, &skill.summary.references)

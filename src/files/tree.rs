@@ -133,17 +133,43 @@ impl Tree {
         found
     }
 
-    /// Every file in and below `top`, but for what git ignores and what package managers install. No
+    /// `top` and the folders below it, but for what git ignores and what package managers install. No
     /// link is followed.
+    pub fn folders_below<'t>(&'t self, top: &'t Node) -> Vec<&'t Node> {
+        let mut folders = vec![top];
+        let mut level = 0..1;
+        for _ in 0..MAX_FOLDER_DEPTH {
+            for at in level.clone() {
+                let entries = self
+                    .entries(folders[at])
+                    .iter()
+                    .filter(|entry| entry.is_folder() && self.follow(entry).is_ok());
+                folders.extend(entries.filter(|folder| {
+                    ![".git", "node_modules", "__pycache__"].contains(&folder.name())
+                }));
+            }
+            level = level.end..folders.len();
+        }
+        folders
+    }
+
+    /// The files in those folders.
     pub fn files_below<'t>(&'t self, top: &'t Node) -> impl Iterator<Item = &'t Node> {
-        let enters = |name: &str| ![".git", "node_modules", "__pycache__"].contains(&name);
-        let mut folders = self.descendants(top, MAX_FOLDER_DEPTH, &enters);
-        folders.retain(|node| node.is_folder() && enters(node.name()));
-        let entries = [top]
+        let entries = self
+            .folders_below(top)
             .into_iter()
-            .chain(folders)
             .flat_map(|folder| self.all_entries(folder));
         entries.filter(|entry| entry.kind == Kind::File && self.follow(entry).is_ok())
+    }
+
+    /// The names of `all_entries`, at far less cost.
+    pub fn names_in<'t>(&'t self, folder: &'t Node) -> impl Iterator<Item = &'t str> {
+        let listed = self.folder(folder);
+        listed
+            .entries
+            .iter()
+            .map(Node::name)
+            .chain(listed.other_names())
     }
 
     pub fn listing_error(&self, folder: &Node) -> Option<ErrorKind> {

@@ -72,6 +72,7 @@ impl Text<'_> {
             "changelog",
             "license",
             "contributing",
+            "upstream",
         ];
         if !self.is_page() {
             return true;

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::shared::{Context, Finding};
+use super::shared::{Context, Finding, Severity};
 use super::{Check, Level, OptionsType, Rule};
 use crate::hosts::{self, Entry, HOSTS, HostRef, Reason, State};
 use crate::project::{Caller, Skill};
@@ -28,6 +28,11 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
 /// One finding for each calling file.
 fn check_calls(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let hiding = hosts_hiding(cx, skill.name);
+    // A setting is often there to be switched.
+    let mut appearances = cx
+        .named(skill.name)
+        .flat_map(|namesake| cx.appearances(namesake));
+    let is_guarded = appearances.any(|one| matches!(one.entry.reason, Some(Reason::Guard)));
     // Positions in `out`.
     let mut by_file = FxHashMap::default();
     for caller in cx.callers(skill) {
@@ -41,7 +46,7 @@ fn check_calls(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
         }
         let position = *by_file.entry(&caller.file.path).or_insert(out.len());
         if position == out.len() {
-            out.push(finding(skill, caller, hosts));
+            out.push(finding(skill, caller, hosts).graded(Severity::warning_if(is_guarded)));
         }
         out[position].harm.repeats += 1;
     }

@@ -65,7 +65,7 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
     out.extend(
         findings
             .next()
-            .map(|first| first.details([sentence]).graded(Severity::Note)),
+            .map(|first| first.details([sentence]).graded(Severity::Note).fix(None)),
     );
 }
 
@@ -108,15 +108,23 @@ fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Option<(Text<'a>, Way, Fin
     };
     let rights: Vec<_> = detours
         .iter()
-        .map(|one| (one.reference, portable(cx, &resolver, one.file)))
+        .filter_map(|one| Some((one.reference, portable(cx, &resolver, one.file)?)))
         .collect();
+    let help = match rights.first() {
+        Some((_, right)) => format!("write `{right}`"),
+        None => format!(
+            "tell the model to find it from the skill's own folder, as `./{}`",
+            paths::relative(&first.file.path, paths::parent(&text.skill.file.path))
+        ),
+    };
+
     // A collection may be made for a host that works in the folder above `skills`.
     let is_in_a_plugin = resolver.plugin_folders().next().is_some();
     let may_hold =
         first.way == Way::Checkout && !is_in_a_plugin && first.reference.path.contains("skills/");
     let finding = Finding::new(&text.file.path, first.reference.span.clone(), title)
         .graded(Severity::warning_if(!may_hold))
-        .help(format!("write `{}`", rights[0].1))
+        .help(help)
         .fix(repointing::all(text, &rights))
         .repeats(detours.len());
     Some((text, first.way, finding))
@@ -160,11 +168,13 @@ fn detour<'a>(
         let lies_there = skill.path.starts_with(path.split_inclusive('/').next()?);
         return in_skill.filter(|_| !lies_there).map(by(Way::UsersProject));
     }
+    if in_skill.is_none() && !path.starts_with("scripts/") {
+        return None;
+    }
     let Lead::Found { start, node } = resolver.resolve(reference) else {
         return in_skill.map(by(Way::Checkout));
     };
-    let is_plugins_script =
-        path.starts_with("scripts/") && resolver.plugin_folders().any(|folder| folder == start);
+    let is_plugins_script = resolver.plugin_folders().any(|folder| folder == start);
     let is_from_above =
         resolver.own_folder() != Some(start) && (in_skill.is_some() || is_plugins_script);
     is_from_above.then_some(node).map(by(Way::Checkout))
@@ -196,21 +206,14 @@ fn is_followed(document: &Document, detour: &Detour) -> bool {
         && (!needs_a_command || is_executed(document, detour.reference))
 }
 
-/// A path to `file` that holds wherever the skill is used.
-fn portable(cx: &Context, resolver: &Resolver, file: &Node) -> String {
-    let (text, own) = (resolver.text, paths::parent(&resolver.text.skill.file.path));
-    if cx.is_own(text.skill) && !cx.is_published(text.skill) {
-        return cx.relative(&file.path).to_owned();
+/// A path to `file` that holds wherever the skill is used, if the text can have one.
+fn portable(cx: &Context, resolver: &Resolver, file: &Node) -> Option<String> {
+    let text = resolver.text;
+    if !cx.is_published(text.skill) {
+        return Some(cx.relative(&file.path).to_owned());
     }
     let hosts = cx.hosts_where(text.skill, |one| one.is_installed() && !text.is_page());
-    let by_variable = hosts
+    hosts
         .into_iter()
-        .find_map(|host| resolver.by_variable(host, file));
-    by_variable.unwrap_or_else(|| {
-        if &*file.path == own {
-            ".".to_owned()
-        } else {
-            paths::relative(&file.path, own)
-        }
-    })
+        .find_map(|host| resolver.by_variable(host, file))
 }

@@ -10,7 +10,7 @@ use crate::paths;
 use crate::project::{Skill, Text};
 use crate::skill::prose;
 use crate::skill::references::Form;
-use crate::text::{self, count, series};
+use crate::text::{self, series};
 
 pub static RULE: Rule = Rule {
     id: "unreferenced-file",
@@ -31,13 +31,11 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     if unnamed.is_empty() || !skill.origin.is_edited_here() {
         return;
     }
+
     let linked = linked_files(cx, skill);
     unnamed.retain(|page| !linked.contains(&*page.file.path));
-    if unnamed.is_empty() {
-        return;
-    }
-    let named = named_in_any_way(cx, skill, &unnamed);
-    unnamed.retain(|page| !named.contains(&*page.file.path));
+    drop_named(cx, skill, &mut unnamed);
+
     let Some(first) = unnamed.first() else {
         return;
     };
@@ -45,11 +43,7 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
         unnamed.iter().map(|page| format!("`{}`", page.name())),
         NAMES_SHOWN,
     );
-    let title = format!(
-        "Nothing in `{}` sends the model to {} of it: {names}",
-        skill.name,
-        count(unnamed.len(), "page")
-    );
+    let title = format!("Nothing in `{}` sends the model to {names}", skill.name);
     let finding = Finding::new(&first.file.path, 0..0, title)
         .repeats(unnamed.len())
         .help("say in SKILL.md when to read it, or delete it");
@@ -80,44 +74,46 @@ fn linked_files<'a>(cx: &'a Context, skill: &'a Skill) -> FxHashSet<&'a str> {
     found.collect()
 }
 
-/// Those of `pages` whose stem another file has, or whose folder one names as a whole.
-fn named_in_any_way<'a>(cx: &Context, skill: &Skill, pages: &[Text<'a>]) -> FxHashSet<&'a str> {
-    let stem = |file: &'a Node| file.name().split('.').next().unwrap_or_default();
-    let stems = text::finder(
-        pages
-            .iter()
-            .map(|page| stem(page.file))
-            .filter(|stem| !stem.is_empty()),
-    );
-    let mut stems_met = FxHashSet::default();
-    let mut folders_met = FxHashSet::default();
+/// Drops the pages whose stem another file has, or whose folder one names as a whole.
+fn drop_named(cx: &Context, skill: &Skill, pages: &mut Vec<Text>) {
+    let mut sought: FxHashSet<_> = pages.iter().map(|page| stem(page.file)).collect();
+    let mut folders: FxHashSet<_> = pages
+        .iter()
+        .flat_map(|page| paths::parent(page.name()).split('/'))
+        .map(str::to_owned)
+        .collect();
     for file in [skill.file]
         .into_iter()
         .chain(cx.pages(skill).iter().copied())
     {
+        if sought.is_empty() || !folders.contains(FOLDER) {
+            break;
+        }
         let Some(document) = cx.tree.open(file) else {
             continue;
         };
-        let hits = stems
-            .find_iter(&document.text)
-            .map(|hit| &document.text[hit.range()]);
-        stems_met.extend(
-            hits.filter(|hit| file.name().split('.').next() != Some(hit))
-                .map(str::to_owned),
-        );
-        folders_met.extend(whole_folders(&document.text).map(str::to_owned));
+        let own = stem(file);
+        let words = text::split_at_bytes(&document.text, |byte| {
+            byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"-_".contains(&byte)
+        });
+        for word in words.filter(|word| *word != own) {
+            sought.remove(word);
+        }
+        for folder in whole_folders(&document.text) {
+            folders.remove(folder);
+        }
     }
-    let is_named = |page: &&Text<'a>| {
-        stems_met.contains(stem(page.file))
-            || paths::parent(page.name())
+    pages.retain(|page| {
+        sought.contains(stem(page.file))
+            && paths::parent(page.name())
                 .split('/')
-                .any(|folder| folders_met.contains(folder))
-    };
-    pages
-        .iter()
-        .filter(is_named)
-        .map(|page| &*page.file.path)
-        .collect()
+                .all(|folder| folders.contains(folder))
+    });
+}
+
+/// The first word of its name.
+fn stem(file: &Node) -> &str {
+    file.name().split(['.', ' ']).next().unwrap_or_default()
 }
 
 /// The last names of the folders in `references/`, `references/*.md` and `references/<topic>.md`.

@@ -28,8 +28,9 @@ pub struct Summary {
     pub references: Box<[Reference]>,
     pub suppressions: Box<[Suppression]>,
     pub hazards: Box<[Hazard]>,
-    /// Whether it is worth a close look for side effects, by the built-in lexicon.
-    pub may_act: bool,
+    /// Whether it is worth a close look for side effects, by the built-in lexicon. It is not asked of
+    /// a file without frontmatter, which is nearly always a page.
+    pub may_act: Option<bool>,
     pub says_generated: bool,
     /// Whether the body has a `$` before a digit, which a host may take for an argument.
     pub may_have_arguments: bool,
@@ -51,7 +52,9 @@ impl Summary {
     pub(super) fn of(document: &Document) -> Self {
         let body = document.body();
         let references = references::find(document);
-        let may_act = Judge::new(Lexicon::built_in()).may_act(document, &references);
+        let has_frontmatter = document.frontmatter().span.is_some();
+        let may_act =
+            has_frontmatter.then(|| Judge::new(Lexicon::built_in()).may_act(document, &references));
         Self {
             condition: document.condition.clone(),
             digest: Digest::of(&document.text),

@@ -127,13 +127,33 @@ fn the_config_on_its_page_is_valid() {
 
 #[test]
 fn the_config_for_a_teams_own_checks_finds_each_fault() {
-    let page = std::fs::read_to_string(in_repository("docs/own-checks.md")).unwrap();
-    let config = page.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let page = read("docs/own-checks.md");
+    let config = page
+        .split("```toml")
+        .nth(1)
+        .and_then(|rest| rest.split("```").next())
+        .unwrap();
     let skill = "---\nname: Other\ndescription: Tags. Use when asked.\nmodel: haiku\n---\nRead /Users/me/a.\n";
-    let scratch = Scratch::with([("skillfit.toml", config), ("README.md", "No skills."), ("skills/release-notes/SKILL.md", skill)]);
+    let scratch = Scratch::with([
+        ("skillfit.toml", config),
+        ("README.md", "No skills."),
+        ("skills/release-notes/SKILL.md", skill),
+    ]);
     let findings = scratch.findings("");
-    let errors = findings.iter().filter(|finding| finding["severity"] == "error");
-    let rules: std::collections::BTreeSet<_> = errors.map(|finding| finding["rule"].as_str().unwrap()).collect();
-    let expected = ["manual-only", "needs-license", "no-home-path", "no-model", "spec-violation", "stale-copy", "stale-index"];
+    let errors = findings
+        .iter()
+        .filter(|finding| finding["severity"] == "error");
+    let rules: std::collections::BTreeSet<_> = errors
+        .map(|finding| finding["rule"].as_str().unwrap())
+        .collect();
+    let expected = [
+        "manual-only",
+        "needs-license",
+        "no-home-path",
+        "no-model",
+        "spec-violation",
+        "stale-copy",
+        "stale-index",
+    ];
     assert_eq!(Vec::from_iter(rules), expected);
 }

@@ -23,6 +23,5 @@ pub fn all(text: Text, rights: &[(&Reference, String)]) -> Option<Fix> {
             right,
         ));
     }
-    let title = format!("write `{}`", rights.first()?.1);
-    Some(Fix::new(Safety::Unsafe, title, changes))
+    (!changes.is_empty()).then(|| Fix::new(Safety::Unsafe, "correct the path", changes))
 }

@@ -8,7 +8,7 @@ use crate::files::Node;
 use crate::paths;
 use crate::rules::shared::{Context, Finding, Fix, Safety, Severity};
 use crate::skill::SKILL_FILE;
-use crate::text::{self, series};
+use crate::text::{self, Span, series};
 
 const FILES_SHOWN: usize = 3;
 
@@ -18,6 +18,19 @@ struct Difference<'a> {
     name: &'a str,
     original: Option<&'a Node>,
     copy: Option<&'a Node>,
+}
+
+impl Difference<'_> {
+    /// The copy's first line that differs.
+    fn place(&self, cx: &Context) -> Option<Span> {
+        let (original, copy) = (cx.tree.open(self.original?)?, cx.tree.open(self.copy?)?);
+        let (_, line) = original
+            .text
+            .lines()
+            .zip(copy.text.lines())
+            .find(|(a, b)| a != b)?;
+        Some(text::span_in(&copy.text, line))
+    }
 }
 
 pub(super) fn check(cx: &Context, mirror: &Mirror, out: &mut Vec<Finding>) {
@@ -73,7 +86,11 @@ fn check_skill(cx: &Context, original: &Node, copy: &str) -> Option<Finding> {
                 FILES_SHOWN,
             );
             let title = format!("This copy of `{name}` differs from {source} in {files}");
-            Finding::new(&first.copy.unwrap_or(copied).path, 0..0, title)
+            Finding::new(
+                &first.copy.unwrap_or(copied).path,
+                first.place(cx).unwrap_or_default(),
+                title,
+            )
         }
     };
     let fix = fix(cx, copy, &differences)

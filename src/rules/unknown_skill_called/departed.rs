@@ -111,6 +111,10 @@ fn finding(file: &Node, departed: &Departed, places: &[Span]) -> Finding {
     at_first(format!(
         "This still names `{name}`, which the change renames"
     ))
-    .fix(Some(Fix::new(Safety::Unsafe, &advice, changes.collect())))
+    .fix(Some(Fix::new(
+        Safety::Unsafe,
+        "use the new name",
+        changes.collect(),
+    )))
     .help(advice)
 }

@@ -142,7 +142,10 @@ impl Reader<'_> {
             })
         };
         if self.lacks_prefix(call) {
-            return sure(self.with_prefix(name));
+            // No caller reads a subagent's own note on how to call it.
+            let is_about_itself = self.file.name().strip_suffix(".md") == Some(name);
+            return sure(self.with_prefix(name))
+                .filter(|_| !is_about_itself || self.cx.skill_at(&self.file.path).is_some());
         }
         let needs_a_subagent = matches!(call.form, CallForm::Fork | CallForm::SubagentType);
         if let Some((prefix, _)) = name.split_once(':') {
@@ -270,11 +273,7 @@ impl Reader<'_> {
                 unknown.meant.as_ref()?,
             ))
         });
-        let fix = Fix::new(
-            Safety::Unsafe,
-            format!("write `{meant}`"),
-            changes.collect(),
-        );
+        let fix = Fix::new(Safety::Unsafe, "correct the name", changes.collect());
         finding
             .help(format!("did you mean `{meant}`?"))
             .fix(Some(fix))
