@@ -70,7 +70,10 @@ impl<'t> Pass<'t> {
     }
 
     fn concerns(&self, finding: &Finding) -> bool {
-        finding.files().any(|file| self.covers(file))
+        finding
+            .files()
+            .chain(&finding.source)
+            .any(|file| self.covers(file))
             || finding
                 .overflow
                 .is_some_and(|overflow| self.covers_view(overflow.view))

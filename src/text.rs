@@ -231,6 +231,20 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     (likeness > LEAST_LIKENESS).then_some(best)
 }
 
+/// The nearest candidate that a slip of one or two letters turns into `name`.
+pub fn within_two_letters<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let as_long = candidates
+        .into_iter()
+        .filter(|other| other.len().abs_diff(name.len()) <= 2);
+    let (distance, best) = as_long
+        .map(|other| (strsim::osa_distance(name, other), other))
+        .min()?;
+    (distance <= 2 && 3 * distance <= name.len()).then_some(best)
+}
+
 /// The only candidate that is `name` with words added or taken away at one end.
 pub fn one_word_apart<'a>(
     name: &str,

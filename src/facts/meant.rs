@@ -11,7 +11,7 @@ use crate::paths::{self, RealPath};
 use crate::text;
 
 const MAX_SIBLINGS_COMPARED: usize = 200;
-const MOST_LETTERS_CHANGED: usize = 2;
+
 /// Any project has several files of these names.
 const COMMON_STEMS: &[&str] = &[
     "index", "readme", "main", "mod", "lib", "init", "skill", "config", "package", "utils",
@@ -111,10 +111,9 @@ fn renamed<'p>(tree: &'p Tree, missing: &str) -> Option<&'p Node> {
     let stems: Vec<_> = siblings
         .filter_map(|name| name.strip_suffix(ending)?.strip_suffix('.'))
         .collect();
-    let near = text::one_word_apart(stem, stems.iter().copied()).or_else(|| {
-        text::nearest(stem, stems)
-            .filter(|near| strsim::levenshtein(stem, near) <= MOST_LETTERS_CHANGED)
-    })?;
+    let near = text::one_word_apart(stem, stems.iter().copied())
+        .or_else(|| text::within_two_letters(stem, stems))?;
+
     tree.join(folder, &format!("{near}.{ending}"))
 }
 

@@ -144,16 +144,18 @@ impl Tree {
                     .entries(folders[at])
                     .iter()
                     .filter(|entry| entry.is_folder() && self.follow(entry).is_ok());
-                folders.extend(entries.filter(|folder| {
-                    ![".git", "node_modules", "__pycache__"].contains(&folder.name())
-                }));
+                folders.extend(entries.filter(|folder| !Self::is_no_content(folder)));
             }
             level = level.end..folders.len();
         }
         folders
     }
 
-    /// The files in those folders.
+    pub fn is_no_content(entry: &Node) -> bool {
+        [".git", "node_modules", "__pycache__"].contains(&entry.name())
+    }
+
+    /// The files in `folders_below`.
     pub fn files_below<'t>(&'t self, top: &'t Node) -> impl Iterator<Item = &'t Node> {
         let entries = self
             .folders_below(top)

@@ -26,7 +26,12 @@ fn file(environment: &Environment, path: &str, draft: &Draft) -> Option<String> 
 
     let mut changes = String::new();
     if old_text.is_none() {
-        changes += "new file mode 100644\n";
+        let mode = if draft.made_executable {
+            "100755"
+        } else {
+            "100644"
+        };
+        changes += &format!("new file mode {mode}\n");
     } else if draft.made_executable {
         changes += "old mode 100644\nnew mode 100755\n";
     }

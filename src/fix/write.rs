@@ -123,7 +123,7 @@ impl<'a> Transaction<'a> {
         let Some(original) = &draft.original else {
             file::put(path, Expected::Nothing, new.as_bytes())?;
             self.record(Step::Created { path, text: new });
-            return Ok(());
+            return self.set_mode(path, draft);
         };
         let from = Path::new(&original.path);
         if from != path {
@@ -135,6 +135,10 @@ impl<'a> Transaction<'a> {
             file::put(path, Expected::Bytes(old.as_bytes()), new.as_bytes())?;
             self.record(Step::Replaced { path, old, new });
         }
+        self.set_mode(path, draft)
+    }
+
+    fn set_mode(&self, path: &'a Path, draft: &Draft) -> io::Result<()> {
         if draft.made_executable {
             let old = fs::metadata(path)?.permissions();
             fs::set_permissions(path, executable(&old))?;

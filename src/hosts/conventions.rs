@@ -142,7 +142,7 @@ impl Anchor {
 }
 
 pub fn variable_name(written: &str) -> &str {
-    written.trim_matches(['$', '{', '}'])
+    written.trim_matches(['$', '{', '}', '"'])
 }
 
 /// People switch skills off by moving them into folders like these.

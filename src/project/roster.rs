@@ -53,6 +53,14 @@ impl Roster {
         self.loaded.contains(&key(name))
     }
 
+    pub fn loaded(&self) -> impl Iterator<Item = &str> {
+        self.loaded.iter().map(String::as_str)
+    }
+
+    pub fn subagents(&self) -> impl Iterator<Item = &str> {
+        self.subagents.iter().map(String::as_str)
+    }
+
     pub fn has_subagents(&self) -> bool {
         !self.subagents.is_empty()
     }

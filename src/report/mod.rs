@@ -38,7 +38,7 @@ pub fn verdict(analysis: &Analysis) -> String {
     let skills = count(analysis.skills, "skill");
     let mut verdict = match (analysis.skills, counts.is_empty()) {
         (0, true) => no_skills_found(),
-        (0, false) => format!("No skills found, but {tally}."),
+        (0, false) => format!("{tally}, in no skill's own file."),
         (_, true) => format!("No {new}findings in {skills}."),
         (_, false) => format!("{tally} in {skills}."),
     };

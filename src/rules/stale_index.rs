@@ -26,10 +26,13 @@ pub static RULE: Rule = Rule {
 struct Options {
     /// Paths from the root. Each of these pages must name every skill in or below its folder.
     pages: Vec<String>,
+    /// Whether a figure before the word "skills" on such a page must be their number.
+    counts: bool,
 }
 
 fn check(cx: &Context, out: &mut Vec<Finding>) {
-    for path in &cx.options::<Options>("").pages {
+    let options = cx.options::<Options>("");
+    for path in &options.pages {
         let Some(page) = cx.tree.file(&paths::join(&cx.tree.root().path, path)) else {
             let title = format!("The index `{path}` is not there");
             let finding = Finding::new(&cx.policy.config_path.as_str().into(), 0..0, title)
@@ -47,23 +50,24 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
             .collect();
         unlisted_skills(cx, page, &skills, out);
         dead_entries(cx, page, &skills, out);
-        out.extend(wrong_count(cx, page, &skills));
+        if options.counts {
+            out.extend(wrong_count(cx, page, &skills));
+        }
     }
 }
 
 fn unlisted_skills(cx: &Context, page: &Node, skills: &[&Skill], out: &mut Vec<Finding>) {
-    let words: FxHashSet<_> = cx
-        .tree
-        .document(page)
-        .text
-        .split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter))
-        .map(|word| word.trim_matches(['_', '.']))
-        .collect();
+    let text = &cx.tree.document(page).text;
+    let words =
+        text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter));
+    let words: FxHashSet<_> = words.map(|word| word.trim_matches(['_', '.'])).collect();
+    // Other scripts may have no spaces between words.
+    let has = |name: &str| words.contains(name) || (!name.is_ascii() && text.contains(name));
+
     let mut seen = FxHashSet::default();
     for skill in skills {
         let declared = skill.frontmatter.intended("name");
-        let is_listed =
-            words.contains(skill.name) || declared.is_some_and(|name| words.contains(&*name));
+        let is_listed = has(skill.name) || declared.is_some_and(|name| has(&name));
         if is_listed || !seen.insert(skill.name) {
             continue;
         }
@@ -80,11 +84,12 @@ fn wrong_count(cx: &Context, page: &Node, skills: &[&Skill]) -> Option<Finding> 
     let text = &cx.tree.document(page).text;
     let total = FxHashSet::from_iter(skills.iter().map(|skill| skill.name)).len();
     let figures = text.match_indices(" skills").filter_map(|(at, _)| {
-        let figure = prose::line_before(text, at)
-            .trim_end_matches('*')
+        // One word may stand between, as in "12 agent skills".
+        let mut words = prose::line_before(text, at)
             .rsplit([' ', '*', '(', '['])
-            .next()?;
-        Some((figure, figure.parse::<u16>().ok()?.into()))
+            .filter(|word| !word.is_empty())
+            .take(2);
+        words.find_map(|figure| Some((figure, figure.parse::<u16>().ok()?.into())))
     });
     let figures: Vec<(&str, usize)> = figures.collect();
     let counts = || figures.iter().map(|(_, count)| *count);

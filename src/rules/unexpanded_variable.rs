@@ -96,7 +96,7 @@ fn check_text(cx: &Context, resolver: &Resolver, host: HostRef) -> Option<Findin
             available(resolver, host).collect::<Vec<_>>().join(" and ")
         ),
     };
-    Some(finding.help(help).fix(repointing::all(text, &rights)))
+    Some(finding.help(help).fix(repointing::all(cx, text, &rights)))
 }
 
 fn is_unfilled(resolver: &Resolver, host: HostRef, reference: &Reference) -> bool {
@@ -107,8 +107,8 @@ fn is_unfilled(resolver: &Resolver, host: HostRef, reference: &Reference) -> boo
     let is_plain = name
         .chars()
         .all(|sign| sign.is_ascii_uppercase() || sign == '_');
-    let is_filled =
-        !resolver.text.is_page() && available(resolver, host).any(|known| known == variable);
+    let is_filled = !resolver.text.is_page()
+        && available(resolver, host).any(|known| known == variable.trim_end_matches('"'));
     is_plain && host.seems_to_fill(name) && !is_filled
 }
 

@@ -125,7 +125,7 @@ fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Option<(Text<'a>, Way, Fin
     let finding = Finding::new(&text.file.path, first.reference.span.clone(), title)
         .graded(Severity::warning_if(!may_hold))
         .help(help)
-        .fix(repointing::all(text, &rights))
+        .fix(repointing::all(cx, text, &rights))
         .repeats(detours.len());
     Some((text, first.way, finding))
 }

@@ -22,6 +22,8 @@ pub static RULE: Rule = Rule {
 
 const FOLDER: &str = "references";
 const NAMES_SHOWN: usize = 3;
+/// Each looks through the skill's folder.
+const MAX_GUESSES: usize = 20;
 
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     let pages = cx.pages(skill).iter().map(|file| Text { skill, file });
@@ -59,6 +61,7 @@ fn linked_files<'a>(cx: &'a Context, skill: &'a Skill) -> FxHashSet<&'a str> {
             file: skill.file,
         },
     );
+    let mut guesses = 0..MAX_GUESSES;
     let found =
         resolver
             .references()
@@ -66,7 +69,9 @@ fn linked_files<'a>(cx: &'a Context, skill: &'a Skill) -> FxHashSet<&'a str> {
             .filter_map(|reference| match resolver.resolve(reference) {
                 Lead::Found { node, .. } => Some(&*node.path),
                 // That is the broken link's fault.
-                Lead::Missing { path, .. } if reference.form == Form::Link => {
+                Lead::Missing { path, .. }
+                    if reference.form == Form::Link && guesses.next().is_some() =>
+                {
                     Some(&*cx.facts.meant(&resolver, reference, &path)?.file.path)
                 }
                 _ => None,

@@ -110,6 +110,6 @@ fn finding(cx: &Context, plugin: &Plugin, here: &StatedVersion, newest: &StatedV
     );
     Finding::new(&here.file.path, here.span.clone(), title)
         .key(&plugin.name)
-        .help("give both the same version; hosts go by the manifest's, so users get no update until that changes")
+        .help("give both the same version; the manifest's decides whether users get an update")
         .fix(is_behind.then(|| Fix::new(Safety::Unsafe, format!("make it {other}"), vec![change])))
 }

@@ -17,11 +17,21 @@ pub static RULE: Rule = Rule {
 };
 
 /// In a block with one of these, `$1` is a script's or a function's own argument.
-const SIGNS_OF_A_PROGRAM: &[&str] = &["#!", "() {", "(){", "function ", "shift", "awk", "sed "];
+const SIGNS_OF_A_PROGRAM: &[&str] = &[
+    "#!",
+    "() {",
+    "(){",
+    "function ",
+    "shift",
+    "awk",
+    "sed ",
+    "-c '",
+];
 
 /// Most calls pass no more words than this.
 const USUAL_WORDS: u8 = 3;
-const WORDS_OF_MONEY: &str = "cost costs price prices free per hour month mo spend budget usd fee million billion revenue pay";
+const WORDS_OF_MONEY: &str =
+    "cost costs price prices free hour month mo spend budget usd fee million billion revenue pay";
 
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     if !skill.summary.may_have_arguments
@@ -89,6 +99,9 @@ fn is_literal(document: &Document, place: &Span) -> bool {
     let sentence_after = after.split(". ").next().unwrap_or_default();
     let mut near = prose::words(prose::sentence_before(text, place.start))
         .chain(prose::words(sentence_after).take(2));
+    let hint = document.intended("argument-hint").unwrap_or_default();
+    let is_hinted =
+        usize::from(number(document, place)) <= hint.split_whitespace().count() && !hint.is_empty();
     let has_unit = after.starts_with(['+', '–', '~'])
         || after
             .trim_start_matches(['-', '$'])
@@ -97,7 +110,7 @@ fn is_literal(document: &Document, place: &Span) -> bool {
         || (is_outside_code && before.ends_with(['~', '<', '>', '≈', '–']))
         || before.contains("SELECT ")
         || before.contains("WHERE ")
-        || (is_outside_code && near.any(|word| prose::is_among(word, WORDS_OF_MONEY)))
+        || (is_outside_code && !is_hinted && near.any(|word| prose::is_among(word, WORDS_OF_MONEY)))
 }
 
 fn number(document: &Document, place: &Span) -> u8 {

@@ -67,9 +67,12 @@ fn with_link_text(document: &Document, destination: &Span) -> Span {
 }
 
 fn ends_in_reading_verb(before: &str) -> bool {
-    prose::words(before)
-        .last()
-        .is_some_and(|last| is_among(last, "see read follow"))
+    let words: Vec<_> = prose::words(before).collect();
+    match words[..] {
+        [.., verb, "in"] => is_among(verb, "described defined documented explained listed shown"),
+        [.., last] => is_among(last, "see read follow following using"),
+        [] => false,
+    }
 }
 
 pub fn is_told_to_read(document: &Document, reference: &Reference) -> bool {
@@ -120,7 +123,8 @@ fn follows(document: &Document, reference: &Reference, words: &str) -> bool {
 pub fn is_name_in_doubt(document: &Document, name: &Span) -> bool {
     const DOUBTS: &str = "\
         example examples e.g such like if available installed optional optionally formerly \
-        previously renamed removed replaced replaces deprecated legacy old upstream external built-in";
+        previously renamed removed replaced replaces deprecated legacy old upstream external built-in \
+        curl endpoint route url label labels tag";
     let before = prose::sentence_before(&document.text, name.start);
     let after = prose::line_after(&document.text, name.end)
         .split(". ")

@@ -86,14 +86,18 @@ fn after_variables_in_prose(document: &Document) -> impl Iterator<Item = Referen
 
 /// Authors often leave the backticks off a path under `references`.
 fn pages_in_prose(document: &Document) -> impl Iterator<Item = Reference> {
-    static FOLDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(" references/"));
+    static FOLDER: LazyLock<Finder> = LazyLock::new(|| Finder::new("references/"));
     let (text, outline) = (&*document.text, document.outline());
     let starts = FOLDER
         .find_iter(document.body().as_bytes())
-        .map(|at| outline.span.start + at + 1);
+        .map(|at| outline.span.start + at);
     // After a name in backticks, it is that other skill's.
     starts
-        .filter(|start| outline.fence_at(*start).is_none() && !text[..*start].ends_with("` "))
+        .filter(|start| {
+            outline.fence_at(*start).is_none()
+                && text[..*start].trim_end_matches('@').ends_with(' ')
+                && !text[..*start].ends_with("` ")
+        })
         .filter_map(|start| named_path(text, word_in_prose(text, start, start)))
 }
 

@@ -551,3 +551,51 @@ fn a_skill_that_becomes_a_command_is_not_gone() {
     scratch.git("mv .claude/skills/tides/SKILL.md .claude/commands/tides.md");
     assert!(scratch.findings("--base HEAD").is_empty());
 }
+
+#[test]
+fn a_name_with_a_prefix_is_followed_too() {
+    let changes = [
+        ("mv skills/knots skills/ropes", "`boat:ropes`", 1),
+        (
+            "mv .claude/commands/git .claude/commands/vcs",
+            "/vcs:sync",
+            1,
+        ),
+        ("rm -r skills/knots", "`boat:knots`", 0),
+    ];
+    for (change, written, fixes) in changes {
+        let scratch = Scratch::with([
+            (
+                ".claude-plugin/plugin.json",
+                r#"{"name": "boat"}"#.to_owned(),
+            ),
+            ("skills/knots/SKILL.md", skill("Ties.")),
+            ("skills/tides/SKILL.md", skill("Reads.")),
+            (".claude/commands/git/sync.md", skill("Syncs.")),
+            (
+                "CLAUDE.md",
+                "Use `boat:knots`, never `other:knots`. Then run /git:sync.\n".to_owned(),
+            ),
+        ]);
+        scratch.commit();
+        scratch.git(change);
+        let findings = scratch.findings("--base HEAD");
+        assert_eq!(findings.len(), 1, "{change}");
+        assert_eq!(findings[0]["severity"], "error", "{change}");
+        assert_eq!(
+            usize::from(!findings[0]["fix"].is_null()),
+            fixes,
+            "{change}"
+        );
+        scratch.run("--base HEAD --fix --unsafe-fixes");
+        assert!(scratch.read("CLAUDE.md").contains(written), "{change}");
+    }
+}
+
+#[test]
+fn a_skill_that_is_put_where_no_host_looks_is_gone() {
+    let scratch = with_callers();
+    scratch.make_room("docs/old/tides");
+    scratch.git("mv .claude/skills/tides docs/old/tides");
+    assert_eq!(scratch.rules("--base HEAD"), ["unknown-skill-called"; 2]);
+}

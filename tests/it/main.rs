@@ -11,6 +11,7 @@ mod git_server;
 mod hosts;
 mod installer;
 mod limits;
+mod mirrors;
 mod moves;
 mod optimize;
 

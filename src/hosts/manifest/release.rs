@@ -46,24 +46,22 @@ impl<'t> Plugin<'t> {
         else {
             return Vec::new();
         };
-        let titles = document
-            .outline()
-            .headings
-            .iter()
-            .map(|heading| &document.text[heading.title.clone()]);
-        let released =
-            titles.filter(|title| !prose::mentions(title, "unreleased planned upcoming"));
-        let versions = released.filter_map(|title| {
-            let mut words = title
-                .split([' ', '[', ']', '(', ')', ':'])
-                .map(|word| word.trim_start_matches('v'));
-            words.find(|word| semver::Version::parse(word).is_ok())
-        });
-        versions
-            .map(|version| StatedVersion {
+        let headings = document.outline().headings.iter();
+        let releases: Vec<_> = headings
+            .filter_map(|heading| {
+                Some((
+                    heading.level,
+                    released_version(&document.text[heading.title.clone()])?,
+                ))
+            })
+            .collect();
+        let top = releases.iter().map(|(level, _)| *level).min();
+        let at_top = releases.iter().filter(|(level, _)| Some(*level) == top);
+        at_top
+            .map(|(_, version)| StatedVersion {
                 file,
                 span: span_in(&document.text, version),
-                text: version.to_owned(),
+                text: (*version).to_owned(),
             })
             .collect()
     }
@@ -97,4 +95,14 @@ fn stated_in<'t>(fields: &Field<'t>) -> Option<StatedVersion<'t>> {
         file: fields.file(),
         span: version.span(),
     })
+}
+
+/// The version that a changelog's heading starts with.
+fn released_version(title: &str) -> Option<&str> {
+    let mut words = title.split([' ', '[', ']', '(', ')', ':']);
+    let first = words
+        .find(|word| !word.is_empty() && !prose::is_among(word, "version release"))?
+        .trim_start_matches('v');
+    let is_out = !prose::mentions(title, "unreleased planned upcoming");
+    (is_out && semver::Version::parse(first).is_ok()).then_some(first)
 }

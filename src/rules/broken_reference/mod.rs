@@ -76,12 +76,12 @@ fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Vec<Finding> {
         if is_sure && has_wrong_start {
             misled.push(Broken { places, meant });
         } else if is_sure {
-            findings.push(finding(text, &[Broken { places, meant }]));
+            findings.push(finding(cx, text, &[Broken { places, meant }]));
         }
     }
     // Paths that all count from the wrong folder have one cause.
     if !misled.is_empty() {
-        findings.push(finding(text, &misled));
+        findings.push(finding(cx, text, &misled));
     }
     findings
 }
@@ -112,7 +112,7 @@ fn is_meant(text: Text, document: &Document, pointer: &Pointer, has_a_match: boo
     }
 }
 
-fn finding(text: Text, cause: &[Broken]) -> Finding {
+fn finding(cx: &Context, text: Text, cause: &[Broken]) -> Finding {
     let reference = cause[0].places[0].reference;
     let title = format!(
         "{} points to `{}`, which is missing",
@@ -144,5 +144,5 @@ fn finding(text: Text, cause: &[Broken]) -> Finding {
         .details(others)
         .repeats(cause.iter().map(|one| one.places.len()).sum())
         .help(help)
-        .fix(repointing::all(text, &rights))
+        .fix(repointing::all(cx, text, &rights))
 }

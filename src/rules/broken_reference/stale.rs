@@ -64,6 +64,9 @@ impl<'a> Sources<'a> {
                 return true;
             }
         }
+        if self.is_own && self.is_a_script_to_run(pointer) {
+            return true;
+        }
         is_alone
             && (self.described.contains(paths::parent(missing))
                 || self.is_a_skills_page(pointer)
@@ -82,6 +85,15 @@ impl<'a> Sources<'a> {
                 .split('/')
                 .any(|folder| RUN_TIME_FOLDERS.contains(&folder))
             || source.is_some_and(|source| self.project.tree.get(&source).is_some())
+    }
+
+    fn is_a_script_to_run(&self, pointer: &Pointer) -> bool {
+        let reference = pointer.reference;
+        let has_folder =
+            reference.variable.is_some() || self.project.tree.parent(&pointer.missing).is_some();
+        reference.path.starts_with("scripts/")
+            && has_folder
+            && is_executed(self.document, reference)
     }
 
     fn is_a_skills_page(&self, pointer: &Pointer) -> bool {

@@ -13,6 +13,9 @@ use crate::skill::suppressions::{self, Suppression};
 
 const HASH_COMMENT_ENDINGS: [&str; 3] = [".toml", ".yaml", ".yml"];
 
+/// The fix of each reads its file again.
+const MAX_UNUSED_IN_A_FILE: usize = 100;
+
 /// Every file that a finding may point at, each once.
 pub fn silenceable_files<'t>(project: &Project<'t>, policy: &Policy) -> Vec<&'t Node> {
     let mut files = project.guidance.clone();
@@ -106,7 +109,13 @@ pub(super) fn apply(
         *used = true;
         false
     });
-    all.retain(|one| !is_used[&scope(&one.file, &one.suppression.rule)]);
+    let mut counts = FxHashMap::<_, usize>::default();
+    all.retain(|one| {
+        let count = counts.entry(RealPath::clone(&one.file)).or_default();
+        let is_unused = !is_used[&scope(&one.file, &one.suppression.rule)];
+        *count += usize::from(is_unused);
+        is_unused && *count <= MAX_UNUSED_IN_A_FILE
+    });
     all
 }
 

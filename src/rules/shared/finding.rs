@@ -39,6 +39,8 @@ pub struct Finding {
     pub key: String,
     /// The other files that have the same fault because they are the same skill.
     pub copies: Vec<RealPath>,
+    /// The file that this one should follow. A check of that path reports the finding too.
+    pub source: Option<RealPath>,
     /// Set if it is about a whole listing. Its file then only stands for that.
     pub overflow: Option<Overflow>,
     pub occurrences: Vec<Occurrence>,
@@ -131,6 +133,7 @@ impl Finding {
             fix: None,
             key: String::new(),
             copies: Vec::new(),
+            source: None,
             overflow: None,
             occurrences: Vec::new(),
             must_be_mended: false,

@@ -20,6 +20,8 @@ pub struct Fix {
     pub title: String,
     /// It settles what other fixes leave, so it waits for them.
     pub(crate) goes_last: bool,
+    /// It is not repeated in the files that are the same as the one that it changes.
+    is_for_one_copy: bool,
     /// The frontmatter keys that it is meant to set or remove. All others must keep their meaning.
     pub(in crate::rules) sets: Vec<String>,
     /// One, and those that it has taken in from the findings of copies.
@@ -55,6 +57,7 @@ impl Fix {
             safety,
             title: title.into(),
             goes_last: false,
+            is_for_one_copy: false,
             sets: Vec::new(),
             edits: vec![edit],
             generation: 0,
@@ -73,6 +76,13 @@ impl Fix {
         }
     }
 
+    pub(in crate::rules) fn for_one_copy(self) -> Self {
+        Self {
+            is_for_one_copy: true,
+            ..self
+        }
+    }
+
     /// By path, and with identical copies kept identical. None at all if one of the files may not
     /// be edited.
     pub(crate) fn changes(&self, project: &Project) -> Vec<Change> {
@@ -83,6 +93,9 @@ impl Fix {
             .collect();
         if !changes.iter().all(|change| project.allows(change)) {
             return Vec::new();
+        }
+        if self.is_for_one_copy {
+            return changes;
         }
         twins::mirrored(project, changes)
     }

@@ -2,36 +2,17 @@
 
 use rayon::prelude::*;
 
-use crate::change::{Change, vacancy};
+use super::difference::{differences, named_entries};
 use crate::config::Mirror;
-use crate::files::Node;
+use crate::files::{Node, Tree, Unreached};
 use crate::paths;
 use crate::rules::shared::{Context, Finding, Fix, Safety, Severity};
 use crate::skill::SKILL_FILE;
-use crate::text::{self, Span, series};
+use crate::text::series;
 
 const FILES_SHOWN: usize = 3;
-
-/// A file that is not the same in the source and in the copy.
-struct Difference<'a> {
-    /// From the skill's folder.
-    name: &'a str,
-    original: Option<&'a Node>,
-    copy: Option<&'a Node>,
-}
-
-impl Difference<'_> {
-    /// The copy's first line that differs.
-    fn place(&self, cx: &Context) -> Option<Span> {
-        let (original, copy) = (cx.tree.open(self.original?)?, cx.tree.open(self.copy?)?);
-        let (_, line) = original
-            .text
-            .lines()
-            .zip(copy.text.lines())
-            .find(|(a, b)| a != b)?;
-        Some(text::span_in(&copy.text, line))
-    }
-}
+/// A source may keep its skills in groups.
+const SKILL_LEVELS: usize = 3;
 
 pub(super) fn check(cx: &Context, mirror: &Mirror, out: &mut Vec<Finding>) {
     let tree = cx.tree;
@@ -39,7 +20,7 @@ pub(super) fn check(cx: &Context, mirror: &Mirror, out: &mut Vec<Finding>) {
         .get(mirror.source.get_ref())
         .filter(|source| source.is_folder())
     else {
-        let title = format!("The source `{}` is no folder", mirror.source.get_ref());
+        let title = format!("The source `{}` is not a folder", mirror.source.get_ref());
         let finding = Finding::new(
             &cx.policy.config_path.as_str().into(),
             mirror.source.span(),
@@ -52,29 +33,69 @@ pub(super) fn check(cx: &Context, mirror: &Mirror, out: &mut Vec<Finding>) {
                 .help("correct `source`"),
         );
     };
+    let mut skills = named_entries(tree, source, SKILL_LEVELS, &|folder| {
+        !is_skill(tree, folder)
+    });
+    skills.retain(|(_, folder)| is_skill(tree, folder));
     for copies in &mirror.copies {
-        let root = paths::normalize(&paths::join(&tree.environment.root, copies.get_ref()));
-        out.par_extend(tree.entries(source).par_iter().filter_map(|entry| {
-            let original = tree.follow(entry).ok()?;
-            check_skill(cx, original, &paths::join(&root, entry.name()))
+        let Some(root) = real_root(tree, copies.get_ref()) else {
+            continue;
+        };
+        out.par_extend(skills.par_iter().filter_map(|(name, original)| {
+            let finding = check_skill(cx, original, &paths::join(&root, name))?;
+            Some(match rival_source(cx, mirror, copies.get_ref(), name) {
+                Some(rival) => finding
+                    .fix(None)
+                    .fix_or_why_not(Err(Some(format!("{rival} has a skill for the same place")))),
+                None => finding,
+            })
         }));
     }
 }
 
+fn is_skill(tree: &Tree, folder: &Node) -> bool {
+    tree.join(folder, SKILL_FILE).is_some()
+}
+
+/// `None` for a folder that no checkout has, since git ignores it.
+fn real_root(tree: &Tree, written: &str) -> Option<String> {
+    let path = paths::normalize(&paths::join(&tree.environment.root, written));
+    match tree.reach(tree.root(), &path) {
+        Ok(folder) => Some(folder.path.to_string())
+            .filter(|real| !tree.would_ignore(&paths::join(real, "skill"))),
+        Err(Unreached::Ignored) => None,
+        Err(_) => (!tree.would_ignore(&paths::join(&path, "skill"))).then_some(path),
+    }
+}
+
+fn rival_source<'c>(cx: &'c Context, own: &Mirror, copies: &str, name: &str) -> Option<&'c str> {
+    let has_same_copies = |mirror: &&Mirror| {
+        mirror
+            .copies
+            .iter()
+            .any(|other| paths::normalize(other.get_ref()) == paths::normalize(copies))
+    };
+    let sources = cx
+        .policy
+        .mirrors
+        .iter()
+        .filter(has_same_copies)
+        .map(|mirror| mirror.source.get_ref().as_str());
+    sources
+        .filter(|source| source != own.source.get_ref())
+        .find(|source| cx.tree.get(&paths::join(source, name)).is_some())
+}
+
 fn check_skill(cx: &Context, original: &Node, copy: &str) -> Option<Finding> {
     let main = cx.tree.join(original, SKILL_FILE)?;
-    let differences = differences(cx, original, copy);
+    let differences = differences(cx.tree, original, copy);
     let first = differences.first()?;
     let (name, source, place) = (
         paths::name(copy),
         cx.relative(&original.path),
         cx.relative(copy),
     );
-    let finding = match cx
-        .tree
-        .get(copy)
-        .and_then(|folder| cx.tree.join(folder, SKILL_FILE))
-    {
+    let mut finding = match cx.tree.file(&paths::join(copy, SKILL_FILE)) {
         None => Finding::new(
             &main.path,
             0..0,
@@ -85,16 +106,27 @@ fn check_skill(cx: &Context, original: &Node, copy: &str) -> Option<Finding> {
                 differences.iter().map(|one| format!("`{}`", one.name)),
                 FILES_SHOWN,
             );
-            let title = format!("This copy of `{name}` differs from {source} in {files}");
+            let title = format!("The copy {place} differs from {source} in {files}");
             Finding::new(
                 &first.copy.unwrap_or(copied).path,
-                first.place(cx).unwrap_or_default(),
+                first.place(cx.tree).unwrap_or_default(),
                 title,
             )
         }
     };
-    let fix = fix(cx, copy, &differences)
-        .map(|changes| Fix::new(Safety::Unsafe, format!("copy it from {source}"), changes));
+    finding.source = Some(first.original.unwrap_or(main).path.clone());
+    let changes: Result<Vec<_>, _> = differences
+        .iter()
+        .map(|one| one.change(cx.tree, copy))
+        .collect();
+    let fix = changes.map(|changes| {
+        Fix::new(
+            Safety::Unsafe,
+            format!("write {place} from its source"),
+            changes,
+        )
+        .for_one_copy()
+    });
     let finding = finding
         .key(paths::parent(place))
         .graded(Severity::Error)
@@ -103,85 +135,4 @@ fn check_skill(cx: &Context, original: &Node, copy: &str) -> Option<Finding> {
             "make any change in {source}, and copy that folder to {place}"
         ));
     Some(finding.fix_or_why_not(fix.map_err(Some)))
-}
-
-fn differences<'a>(cx: &'a Context, original: &'a Node, copy: &str) -> Vec<Difference<'a>> {
-    let tree = cx.tree;
-    let folder = tree.get(copy);
-    let name_in = |folder: &'a Node, file: &'a Node| {
-        paths::within(&file.path, &folder.path).unwrap_or_default()
-    };
-    let mut found = Vec::new();
-    for file in tree.files_below(original) {
-        let name = name_in(original, file);
-        let copy = folder.and_then(|folder| tree.join(folder, name));
-        if !copy.is_some_and(|copy| is_same(cx, file, copy)) {
-            found.push(Difference {
-                name,
-                original: Some(file),
-                copy,
-            });
-        }
-    }
-    if let Some(folder) = folder {
-        let extra = tree
-            .files_below(folder)
-            .filter(|file| tree.join(original, name_in(folder, file)).is_none());
-        found.extend(extra.map(|file| Difference {
-            name: name_in(folder, file),
-            original: None,
-            copy: Some(file),
-        }));
-    }
-    found
-}
-
-/// Git may give the two other line ends.
-fn is_same(cx: &Context, a: &Node, b: &Node) -> bool {
-    if a.path == b.path {
-        return true;
-    }
-    let (Some(a), Some(b)) = (cx.tree.open(a), cx.tree.open(b)) else {
-        return true;
-    };
-    a.text.lines().eq(b.text.lines())
-}
-
-/// The error says why the copy must be made by hand.
-fn fix(cx: &Context, folder: &str, differences: &[Difference]) -> Result<Vec<Change>, String> {
-    let mut changes = Vec::new();
-    for Difference {
-        name,
-        original,
-        copy,
-    } in differences
-    {
-        let original = original
-            .ok_or_else(|| format!("only the copy has `{name}`, and no fix deletes a file"))?;
-        let read = |file| {
-            cx.tree.open(file).filter(|document| {
-                document.condition.is_editable() && !document.summary().holds_credential()
-            })
-        };
-        let no_text = || format!("`{name}` is no text that a patch may show");
-        let wanted = read(original).ok_or_else(no_text)?;
-        changes.push(match copy {
-            Some(copy) => {
-                let old = read(copy).ok_or_else(no_text)?;
-                let lines = wanted
-                    .text
-                    .replace("\r\n", "\n")
-                    .replace('\n', text::newline_of(&old.text));
-                Change::rewrite(&copy.path, &old.text, &lines)
-            }
-            None => {
-                let path = vacancy(cx.tree, &paths::join(folder, name));
-                Change::Create {
-                    path: path.ok_or_else(|| format!("`{name}` cannot be put there"))?,
-                    text: wanted.text.clone(),
-                }
-            }
-        });
-    }
-    Ok(changes)
 }

@@ -1,6 +1,7 @@
 //! Copies of a skill for different hosts that have drifted apart.
 
 mod configured;
+mod difference;
 mod inferred;
 
 use super::shared::{Context, Finding};

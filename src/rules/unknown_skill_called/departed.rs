@@ -13,6 +13,9 @@ use crate::skill::illustration::is_name_in_doubt;
 use crate::skill::{Document, leading_name, prose};
 use crate::text::{self, Span};
 
+/// What follows one of these is a name.
+const SIGNS: [&str; 5] = ["/", "@agent-", "@", "Task(", "Agent("];
+
 pub(super) fn check(cx: &Context) -> Vec<Finding> {
     if cx.departed().is_empty() {
         return Vec::new();
@@ -71,23 +74,24 @@ fn is_marked(document: &Document, span: &Span) -> bool {
     let starts_a_word = |before: &str| {
         !before.ends_with(|last: char| last.is_alphanumeric() || "-_/.~}>".contains(last))
     };
-    if let Some(outside) = before.strip_suffix('/') {
+    let mut without_sign = SIGNS.iter().filter_map(|sign| before.strip_suffix(sign));
+    if let Some(outside) = without_sign.next() {
         return starts_a_word(outside);
     }
+    let has_other_prefix = before
+        .strip_suffix(':')
+        .is_some_and(|prefix| !starts_a_word(prefix));
+    if !starts_a_word(before) || has_other_prefix {
+        return false;
+    }
+    let name = &text[span.clone()];
     let is_called_one = prose::words(after)
         .next()
         .is_some_and(|next| prose::is_among(next, "skill agent subagent"));
     let is_in_code = before.ends_with('`') && after.starts_with('`');
-    let is_compound = text[span.clone()].contains('-');
-    let has_prefix = before
-        .strip_suffix(':')
-        .is_some_and(|prefix| prefix.ends_with(char::is_alphanumeric));
-    starts_a_word(before)
-        && if is_compound {
-            is_in_code || is_called_one || has_prefix
-        } else {
-            is_in_code && is_called_one
-        }
+    name.contains(':')
+        || (is_in_code && is_called_one)
+        || (name.contains('-') && (is_in_code || is_called_one))
 }
 
 fn finding(file: &Node, departed: &Departed, places: &[Span]) -> Finding {
@@ -100,16 +104,16 @@ fn finding(file: &Node, departed: &Departed, places: &[Span]) -> Finding {
     };
     let Some(successor) = &departed.successor else {
         return at_first(format!(
-            "This still names `{name}`, which the change takes away"
+            "The change removes `{name}`, but this still names it"
         ))
-        .help("name what takes its place, or keep it");
+        .help(format!("name something else here, or bring `{name}` back"));
     };
     let changes = places
         .iter()
         .map(|place| Change::replace(&file.path, place.clone(), successor));
     let advice = format!("write `{successor}`");
     at_first(format!(
-        "This still names `{name}`, which the change renames"
+        "The change renames `{name}`, but this still has the old name"
     ))
     .fix(Some(Fix::new(
         Safety::Unsafe,

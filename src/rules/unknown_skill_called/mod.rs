@@ -14,7 +14,7 @@ use crate::files::Node;
 use crate::hosts::HOSTS;
 use crate::project::{Roster, Skill, Text, last_part};
 use crate::skill::illustration::{has_stand_in, is_name_in_doubt};
-use crate::skill::{Audience, Call, CallForm, prose};
+use crate::skill::{Audience, Call, CallForm, Document, prose};
 use crate::{paths, text};
 
 pub static RULE: Rule = Rule {
@@ -27,7 +27,8 @@ pub static RULE: Rule = Rule {
 
 /// With this many of its `/names` known, a text is speaking of commands.
 const FEWEST_KNOWN_COMMANDS: usize = 2;
-/// It keeps the work for one suggestion bounded.
+/// These keep the work for one file bounded.
+const MAX_CALLS_REPORTED: usize = 200;
 const MAX_NAMES_COMPARED: usize = 500;
 
 /// A name that nothing answers to.
@@ -82,24 +83,43 @@ fn speaks_of_commands(roster: &Roster, calls: &[Call]) -> bool {
     known >= FEWEST_KNOWN_COMMANDS && 3 * known >= 2 * names.len()
 }
 
+/// "A **read-only** agent" describes one, and "install the `logging` agent" is no subagent.
+fn is_other_agent(document: &Document, call: &Call) -> bool {
+    const HANDING_OVER: &str =
+        "ask call delegate dispatch invoke launch spawn to use using via with";
+    let words: Vec<_> =
+        prose::words(prose::sentence_before(&document.text, call.span.start)).collect();
+    let is_handed_work = match words[..] {
+        [] => true,
+        [.., verb, "the"] | [.., verb] => prose::is_among(verb, HANDING_OVER),
+    };
+    call.form == CallForm::SubagentWords && !is_handed_work
+}
+
+fn misspelt<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Option<String> {
+    text::within_two_letters(name, known.take(MAX_NAMES_COMPARED)).map(str::to_owned)
+}
+
 fn is_built_in(name: &str) -> bool {
     HOSTS.iter().any(|host| host.built_in(name).is_some())
 }
 
 impl Reader<'_> {
     fn check(&self, out: &mut Vec<Finding>) {
-        let is_departed = |name| {
+        let is_departed = |name: &str| {
             self.cx
                 .departed()
-                .iter()
-                .any(|one| one.name == last_part(name))
+                .binary_search_by(|one| (*one.name).cmp(name))
+                .is_ok()
         };
+
         let judged = self
             .calls
             .iter()
             .filter_map(|call| Some((call, self.judge(call)?)));
         let unknown: Vec<_> = judged
             .filter(|(call, _)| !is_departed(&call.name))
+            .take(MAX_CALLS_REPORTED)
             .collect();
         let Some(document) = unknown.first().and_then(|_| self.cx.tree.open(self.file)) else {
             return;
@@ -108,13 +128,9 @@ impl Reader<'_> {
         let mut by_cause = FxHashMap::<_, Vec<_>>::default();
         for (call, unknown) in &unknown {
             let is_in_frontmatter = matches!(call.form, CallForm::Preload | CallForm::Fork);
-            // "A **read-only** agent" describes one, and names none.
-            let before = prose::words(prose::line_before(&document.text, call.span.start));
-            let is_an_adjective = call.form == CallForm::SubagentWords
-                && before
-                    .last()
-                    .is_some_and(|last| prose::is_among(last, "a an"));
-            if is_in_frontmatter || !(is_an_adjective || is_name_in_doubt(&document, &call.span)) {
+            if is_in_frontmatter
+                || !(is_other_agent(&document, call) || is_name_in_doubt(&document, &call.span))
+            {
                 let cause = if self.lacks_prefix(call) {
                     "prefix"
                 } else {
@@ -180,7 +196,8 @@ impl Reader<'_> {
             CallForm::Fork => sure(None),
             _ if !name.contains('-') => None,
             CallForm::SubagentType | CallForm::SubagentWords => {
-                sure(None).filter(|_| self.roster.has_subagents())
+                sure(misspelt(name, self.roster.subagents()))
+                    .filter(|_| self.roster.has_subagents())
             }
             _ => self.judge_bare_skill(call),
         }
@@ -201,9 +218,9 @@ impl Reader<'_> {
             CallForm::Words | CallForm::ToolCall => is_ordered && is_of_a_family,
             _ => false,
         };
-        (is_sure || is_ordered).then_some(Unknown {
+        (is_sure || is_ordered).then(|| Unknown {
             is_sure,
-            meant: None,
+            meant: misspelt(&call.name, self.roster.loaded()),
         })
     }
 
@@ -235,14 +252,11 @@ impl Reader<'_> {
     }
 
     fn nearest_member(&self, prefix: &str, name: &str) -> Option<String> {
-        let mut members: Vec<_> = self
-            .roster
-            .members(prefix)
-            .take(MAX_NAMES_COMPARED)
-            .collect();
-        members.sort_unstable();
-        let near = text::one_word_apart(name, members.iter().copied())
-            .or_else(|| text::nearest(name, members))?;
+        let members = || self.roster.members(prefix);
+        let near = text::one_word_apart(name, members().take(MAX_NAMES_COMPARED))
+            .map(str::to_owned)
+            .or_else(|| misspelt(name, members()))?;
+
         Some(format!("{prefix}:{near}"))
     }
 
