@@ -20,3 +20,5 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Replay the cases on each host's newest release
         run: conformance/run.py verify --latest
+      - name: Replay the calls
+        run: conformance/run.py calls --latest

@@ -1,7 +1,6 @@
 //! The file that a path which leads nowhere was meant to name.
 
-use std::sync::OnceLock;
-
+use elsa::sync::FrozenMap;
 use rustc_hash::FxHashMap;
 
 use super::Resolver;
@@ -34,10 +33,11 @@ pub enum Likeness {
     Renamed,
 }
 
-/// For each name in the repository, the folder that has it. `None` stands for several. Few runs need it.
+/// The names below the root or below a skill's folder, once a missing file is looked for there.
 #[derive(Default)]
-pub(super) struct FileNames(OnceLock<ByName>);
+pub(super) struct FileNames(FrozenMap<RealPath, Box<ByName>>);
 
+/// For each name, the folder that has it. `None` stands for several.
 type ByName = FxHashMap<Box<str>, Option<RealPath>>;
 
 /// `written` is the path as the text has it, and `missing` is where that leads.
@@ -92,15 +92,16 @@ fn moved<'p>(
     let own = resolver
         .own_folder()
         .filter(|own| *own != tree.environment.root && paths::within(missing, own).is_some());
-    let folder = match own {
-        Some(own) => by_name(tree, tree.get(own)?).remove(name)??,
-        None => names
+    let top = own.map_or(Some(tree.root()), |own| tree.get(own))?;
+    let known = names.0.get(&top.path);
+    let below = known.unwrap_or_else(|| {
+        names
             .0
-            .get_or_init(|| by_name(tree, tree.root()))
-            .get(name)?
-            .clone()?,
-    };
-    tree.file(&paths::join(&folder, name))
+            .insert(RealPath::clone(&top.path), Box::new(by_name(tree, top)))
+    });
+    let folder = below.get(name)?.as_ref()?;
+
+    tree.file(&paths::join(folder, name))
         .filter(|file| file.path != resolver.text.file.path)
 }
 

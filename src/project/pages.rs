@@ -27,7 +27,13 @@ pub(super) struct Pages<'t> {
     of_skill: FxHashMap<usize, Box<[&'t Node]>>,
 }
 
-impl Text<'_> {
+impl<'p> Text<'p> {
+    pub fn body_of(skill: &'p Skill<'p>) -> Self {
+        Self {
+            skill,
+            file: skill.file,
+        }
+    }
     pub fn is_page(&self) -> bool {
         self.file.path != self.skill.file.path
     }
@@ -104,10 +110,7 @@ impl<'t> Project<'t> {
     /// The skill or the page that has this real path.
     pub fn text_at(&self, path: &str) -> Option<Text<'_>> {
         if let Some(skill) = self.skill_at(path) {
-            return Some(Text {
-                skill,
-                file: skill.file,
-            });
+            return Some(Text::body_of(skill));
         }
         let skill = paths::ancestors(paths::parent(path))
             .find_map(|folder| self.skill_at(&paths::join(folder, SKILL_FILE)))?;

@@ -16,8 +16,8 @@ pub struct Roster {
     loaded: FxHashSet<String>,
     /// Of those that have several words.
     first_words: FxHashSet<String>,
-    /// Of the subagents, as a call must give them.
-    subagents: FxHashSet<String>,
+    /// Of the subagents, each with the name as a call must give it.
+    subagents: FxHashMap<String, String>,
     /// Those of plugins, by the part after the prefix.
     prefixed_subagents: FxHashMap<String, String>,
     /// All of those, and the names of all other files that some tool may take for one of them.
@@ -37,7 +37,9 @@ impl Roster {
         }
         for (_, subagent) in &project.subagents {
             roster.add_member(&subagent.name, None);
-            roster.subagents.insert(key(&subagent.name));
+            roster
+                .subagents
+                .insert(key(&subagent.name), subagent.name.clone());
             if subagent.name.contains(':') {
                 roster
                     .prefixed_subagents
@@ -58,20 +60,22 @@ impl Roster {
     }
 
     pub fn subagents(&self) -> impl Iterator<Item = &str> {
-        self.subagents.iter().map(String::as_str)
+        self.subagents.values().map(String::as_str)
     }
 
     pub fn has_subagents(&self) -> bool {
         !self.subagents.is_empty()
     }
 
-    /// The plugin's subagent that a call without the prefix means.
-    pub fn with_prefix(&self, name: &str) -> Option<&str> {
-        self.prefixed_subagents.get(&key(name)).map(String::as_str)
+    /// The plugin's subagent that a call without the prefix means. The caller's own plugin comes first.
+    pub fn with_prefix(&self, name: &str, plugin: Option<&str>) -> Option<&str> {
+        let own = plugin.and_then(|plugin| self.subagents.get(&key(&format!("{plugin}:{name}"))));
+        own.or_else(|| self.prefixed_subagents.get(&key(name)))
+            .map(String::as_str)
     }
 
     pub fn is_subagent(&self, name: &str) -> bool {
-        self.subagents.contains(&key(name))
+        self.subagents.contains_key(&key(name))
     }
 
     pub fn is_anywhere(&self, name: &str) -> bool {

@@ -6,6 +6,7 @@ use super::shared::{Context, Finding, Severity};
 use super::{Check, Level, OptionsType, Rule};
 use crate::hosts::{self, Entry, HOSTS, HostRef, Reason, State};
 use crate::project::{Caller, Skill};
+use crate::skill::CallForm;
 
 pub static RULE: Rule = Rule {
     id: "hidden-skill-called",
@@ -82,11 +83,13 @@ fn is_addressed_to(cx: &Context, caller: Caller, host: HostRef) -> bool {
 }
 
 fn finding(skill: &Skill, caller: Caller, hosts: Vec<HostRef>) -> Finding {
-    let title = format!(
-        "This tells the model to call `{}`, which {} from it",
-        skill.name,
-        hosts::acting(&hosts, "hide")
-    );
+    let (name, hide) = (skill.name, hosts::acting(&hosts, "hide"));
+    let title = match caller.call.form {
+        CallForm::Preload => {
+            format!("This subagent preloads `{name}`, which {hide} from the model")
+        }
+        _ => format!("This tells the model to call `{name}`, which {hide} from it"),
+    };
     Finding::new(&caller.file.path, caller.call.span.clone(), title)
         .key(skill.name)
         .hosts(hosts)

@@ -50,9 +50,11 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
     };
     let finding =
         finding.help("give it its folder's name, in lower-case letters, digits and hyphens");
+    // A name that was chosen on purpose is not one to overwrite.
+    let is_a_fault = finding.severity == Severity::Warning;
     out.push(
         finding
-            .fix(fix(cx, skill))
+            .fix(fix(cx, skill).filter(|_| is_a_fault))
             .superseded_by("broken-frontmatter", "")
             .superseded_by("skill-not-loaded", ""),
     );

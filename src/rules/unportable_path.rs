@@ -44,29 +44,25 @@ enum Way {
     Ignored,
 }
 
-fn check(cx: &Context, out: &mut Vec<Finding>) {
-    let of_each = cx.skills.par_iter().filter(|skill| is_checked(skill));
-    let texts = of_each.flat_map_iter(|skill| cx.texts(skill));
-    let found: Vec<_> = texts.filter_map(|text| check_text(cx, text)).collect();
-    let is_by_choice = |(text, way, _): &(Text, Way, Finding)| {
-        *way == Way::Home && Resolver::new(cx, *text).plugin_folders().next().is_none()
-    };
-    let (by_choice, others): (Vec<_>, Vec<_>) = found.into_iter().partition(is_by_choice);
-    out.extend(others.into_iter().map(|(_, _, finding)| finding));
+/// A file's finding, at its first such path.
+struct Raised {
+    finding: Finding,
+    /// The first copy of its skill, if that counts on the home folder and is in no plugin.
+    at_home: Option<usize>,
+}
 
-    let skills = by_choice
-        .chunk_by(|a, b| a.0.skill.is_copy_of(b.0.skill))
-        .count();
-    let mut findings = by_choice.into_iter().map(|(_, _, finding)| finding);
-    if skills <= MOST_SLIPS {
-        return out.extend(findings);
+fn check(cx: &Context, out: &mut Vec<Finding>) {
+    let skills = cx.skills.par_iter().filter(|skill| is_checked(skill));
+    let texts = skills.flat_map_iter(|skill| cx.texts(skill));
+    let mut raised: Vec<_> = texts.filter_map(|text| check_text(cx, text)).collect();
+    let at_home = FxHashSet::from_iter(raised.iter().filter_map(|one| one.at_home)).len();
+    if at_home > MOST_SLIPS {
+        let on_purpose: Vec<_> = raised.extract_if(.., |one| one.at_home.is_some()).collect();
+        let sentence = format!("{at_home} skills count on the home folder in this way.");
+        let first = on_purpose.into_iter().next().map(|one| one.finding);
+        out.extend(first.map(|first| first.details([sentence]).graded(Severity::Note).fix(None)));
     }
-    let sentence = format!("{skills} skills count on the home folder in this way.");
-    out.extend(
-        findings
-            .next()
-            .map(|first| first.details([sentence]).graded(Severity::Note).fix(None)),
-    );
+    out.extend(raised.into_iter().map(|one| one.finding));
 }
 
 /// A personal skill may well count on its owner's home.
@@ -74,8 +70,7 @@ fn is_checked(skill: &Skill) -> bool {
     !paths::is_absolute(skill.path) && skill.is_ours()
 }
 
-/// One finding for a file, at its first such path.
-fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Option<(Text<'a>, Way, Finding)> {
+fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Option<Raised> {
     let resolver = Resolver::new(cx, text);
     let references = resolver.references().iter();
     let mut detours: Vec<_> = references
@@ -97,6 +92,19 @@ fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Option<(Text<'a>, Way, Fin
     detours.retain(|detour| !anchored.contains(&detour.reference.path));
     detours.dedup_by_key(|detour| detour.reference.span.start);
     let first = detours.first()?;
+    let is_in_a_plugin = resolver.plugin_folders().next().is_some();
+    // A collection may be made for a host that works in the folder above `skills`.
+    let may_hold =
+        first.way == Way::Checkout && !is_in_a_plugin && first.reference.path.contains("skills/");
+    Some(Raised {
+        finding: finding(cx, &resolver, &document, &detours)
+            .graded(Severity::warning_if(!may_hold)),
+        at_home: (first.way == Way::Home && !is_in_a_plugin).then_some(text.skill.first_copy),
+    })
+}
+
+fn finding(cx: &Context, resolver: &Resolver, document: &Document, detours: &[Detour]) -> Finding {
+    let (text, first) = (resolver.text, &detours[0]);
     let written = &document.text[first.reference.span.clone()];
     let title = match first.way {
         Way::Home => format!("`{written}` is there only if the skill was put in that home folder"),
@@ -108,7 +116,7 @@ fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Option<(Text<'a>, Way, Fin
     };
     let rights: Vec<_> = detours
         .iter()
-        .filter_map(|one| Some((one.reference, portable(cx, &resolver, one.file)?)))
+        .filter_map(|one| Some((one.reference, portable(cx, resolver, one.file)?)))
         .collect();
     let help = match rights.first() {
         Some((_, right)) => format!("write `{right}`"),
@@ -118,16 +126,10 @@ fn check_text<'a>(cx: &'a Context, text: Text<'a>) -> Option<(Text<'a>, Way, Fin
         ),
     };
 
-    // A collection may be made for a host that works in the folder above `skills`.
-    let is_in_a_plugin = resolver.plugin_folders().next().is_some();
-    let may_hold =
-        first.way == Way::Checkout && !is_in_a_plugin && first.reference.path.contains("skills/");
-    let finding = Finding::new(&text.file.path, first.reference.span.clone(), title)
-        .graded(Severity::warning_if(!may_hold))
+    Finding::new(&text.file.path, first.reference.span.clone(), title)
         .help(help)
         .fix(repointing::all(cx, text, &rights))
-        .repeats(detours.len());
-    Some((text, first.way, finding))
+        .repeats(detours.len())
 }
 
 fn detour<'a>(

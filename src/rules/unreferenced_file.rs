@@ -54,13 +54,7 @@ fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
 
 /// What the summaries know, which settles most skills without reading a file again.
 fn linked_files<'a>(cx: &'a Context, skill: &'a Skill) -> FxHashSet<&'a str> {
-    let resolver = Resolver::new(
-        cx,
-        Text {
-            skill,
-            file: skill.file,
-        },
-    );
+    let resolver = Resolver::new(cx, Text::body_of(skill));
     let mut guesses = 0..MAX_GUESSES;
     let found =
         resolver

@@ -33,84 +33,96 @@ const USUAL_WORDS: u8 = 3;
 const WORDS_OF_MONEY: &str =
     "cost costs price prices free hour month mo spend budget usd fee million billion revenue pay";
 
+/// The bytes of a code block that are searched for such a sign.
+const REACH: usize = 1000;
+
 fn check(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
-    if !skill.summary.may_have_arguments
-        || (Text {
-            skill,
-            file: skill.file,
-        })
-        .teaches()
-    {
+    if !skill.summary.may_have_arguments || Text::body_of(skill).teaches() {
         return;
     }
     let Some(document) = cx.open(skill) else {
         return;
     };
-    let names_arguments = ["argument-hint", "arguments"]
-        .iter()
-        .any(|key| document.field(key).is_some());
     for host in cx.hosts_where(skill, |one| one.is_installed() && one.entry.is_loaded()) {
-        let places = host.argument_places(&document).into_iter();
-        let may_have_placeholders = names_arguments || skill.is_command;
-        let (mut literal, mut meant): (Vec<_>, Vec<_>) =
-            places.partition(|place| !may_have_placeholders || is_literal(&document, place));
-        // Where the text takes all arguments at once, a code block's `$1` is more likely its own.
-        let is_in_block = |place: &Span| document.outline().fence_at(place.start).is_some();
-        if !names_arguments
-            && meant.iter().all(is_in_block)
-            && document.body().contains("$ARGUMENTS")
-        {
-            literal.append(&mut meant);
-            literal.sort_by_key(|place| place.start);
-        }
-        let takes_arguments = names_arguments || document.body().contains("$ARGUMENTS");
+        let (literal, meant) = tell_apart(skill, &document, host.argument_places(&document));
         out.extend(off_by_one(skill, host, &document, &meant));
-        let is_likely = takes_arguments
-            && literal
-                .iter()
-                .any(|place| number(&document, place) < USUAL_WORDS);
-        out.extend(
-            replaced_text(skill, host, &document, &literal)
-                .map(|finding| finding.graded(Severity::warning_if(is_likely))),
-        );
+        out.extend(replaced_text(skill, host, &document, &literal));
     }
 }
 
-/// Whether it is an amount of money, or belongs to a program in a code block.
-fn is_literal(document: &Document, place: &Span) -> bool {
+fn names_arguments(document: &Document) -> bool {
+    document
+        .field("argument-hint")
+        .or(document.field("arguments"))
+        .is_some()
+}
+
+fn takes_all_at_once(document: &Document) -> bool {
+    document.body().contains("$ARGUMENTS")
+}
+
+/// The places that are literal text, and those that are meant for arguments.
+fn tell_apart(skill: &Skill, document: &Document, places: Vec<Span>) -> (Vec<Span>, Vec<Span>) {
+    if !names_arguments(document) && !skill.is_command {
+        return (places, Vec::new());
+    }
+    let (literal, meant): (Vec<_>, Vec<_>) = places
+        .iter()
+        .cloned()
+        .partition(|place| is_in_a_program(document, place) || is_money(document, place));
+    // Where the text takes all arguments at once, a code block's `$1` is more likely its own.
+    let is_in_a_block = |place: &Span| document.outline().fence_at(place.start).is_some();
+    if !names_arguments(document) && takes_all_at_once(document) && meant.iter().all(is_in_a_block)
+    {
+        return (places, Vec::new());
+    }
+    (literal, meant)
+}
+
+fn is_in_a_program(document: &Document, place: &Span) -> bool {
+    let text = &*document.text;
+    let line = prose::line_before(text, place.start);
+    if line.contains("SELECT ") || line.contains("WHERE ") {
+        return true;
+    }
+    let Some(fence) = document.outline().fence_at(place.start) else {
+        return false;
+    };
+    let may_take_arguments =
+        fence.is_shell(text) || matches!(&text[fence.language.clone()], "markdown" | "md" | "text");
+    let start = text
+        .ceil_char_boundary(place.start.saturating_sub(REACH))
+        .max(fence.span.start);
+    let above = &text[start..place.start];
+    !may_take_arguments || SIGNS_OF_A_PROGRAM.iter().any(|sign| above.contains(sign))
+}
+
+fn is_money(document: &Document, place: &Span) -> bool {
     let text = &*document.text;
     let (before, after) = (
         prose::line_before(text, place.start),
         prose::line_after(text, place.end),
     );
-    if let Some(fence) = document.outline().fence_at(place.start) {
-        let is_prose = matches!(&text[fence.language.clone()], "markdown" | "md" | "text");
-        let above = &text[text
-            .ceil_char_boundary(place.start.saturating_sub(1000))
-            .max(fence.code.start.min(place.start))..place.start];
-        if !(fence.is_shell(text) || is_prose)
-            || SIGNS_OF_A_PROGRAM.iter().any(|sign| above.contains(sign))
-        {
-            return true;
-        }
+    if after.starts_with(['+', '–', '~'])
+        || prose::starts_with_digit(after.trim_start_matches(['-', '$']))
+    {
+        return true;
     }
-    let is_outside_code =
-        document.outline().fence_at(place.start).is_none() && before.matches('`').count() % 2 == 0;
-    let sentence_after = after.split(". ").next().unwrap_or_default();
-    let mut near = prose::words(prose::sentence_before(text, place.start))
-        .chain(prose::words(sentence_after).take(2));
+    let is_in_code =
+        document.outline().fence_at(place.start).is_some() || before.matches('`').count() % 2 == 1;
+    if is_in_code {
+        return false;
+    }
+    if before.ends_with(['~', '<', '>', '≈', '–']) {
+        return true;
+    }
     let hint = document.intended("argument-hint").unwrap_or_default();
-    let is_hinted =
-        usize::from(number(document, place)) <= hint.split_whitespace().count() && !hint.is_empty();
-    let has_unit = after.starts_with(['+', '–', '~'])
-        || after
-            .trim_start_matches(['-', '$'])
-            .starts_with(|next: char| next.is_ascii_digit());
-    has_unit
-        || (is_outside_code && before.ends_with(['~', '<', '>', '≈', '–']))
-        || before.contains("SELECT ")
-        || before.contains("WHERE ")
-        || (is_outside_code && !is_hinted && near.any(|word| prose::is_among(word, WORDS_OF_MONEY)))
+    if !hint.is_empty() && usize::from(number(document, place)) <= hint.split_whitespace().count() {
+        return false;
+    }
+    let next_words = prose::words(after.split(". ").next().unwrap_or_default()).take(2);
+    let mut near = prose::words(prose::sentence_before(text, place.start)).chain(next_words);
+    near.any(|word| prose::is_among(word, WORDS_OF_MONEY))
 }
 
 fn number(document: &Document, place: &Span) -> u8 {
@@ -164,6 +176,7 @@ fn replaced_text(
 ) -> Option<Finding> {
     let first = places.iter().min_by_key(|place| number(document, place))?;
     let written = &document.text[first.clone()];
+    let takes_arguments = names_arguments(document) || takes_all_at_once(document);
     let escape = |place: &Span| Change::replace(&skill.file.path, place.start..place.start, "\\");
     let fix = Fix::new(
         Safety::Unsafe,
@@ -180,6 +193,9 @@ fn replaced_text(
     Some(
         finding
             .key("literal")
+            .graded(Severity::warning_if(
+                takes_arguments && number(document, first) < USUAL_WORDS,
+            ))
             .hosts([host])
             .repeats(places.len())
             .fix(Some(fix)),

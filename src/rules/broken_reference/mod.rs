@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::shared::{Context, Finding, Severity, repointing};
 use super::{Check, Level, OptionsType, Rule};
 use crate::facts::{Likeness, Meant, Resolver};
+use crate::paths;
 use crate::project::{Skill, Text};
 use crate::skill::Document;
 use crate::skill::illustration::is_told_to_read;
@@ -117,7 +118,10 @@ fn finding(cx: &Context, text: Text, cause: &[Broken]) -> Finding {
     let title = format!(
         "{} points to `{}`, which is missing",
         text.subject(),
-        reference.path
+        paths::join(
+            reference.variable.as_deref().unwrap_or_default(),
+            &reference.path
+        )
     );
     let others = (cause.len() > 1).then(|| {
         format!(

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::facts::{Lead, Resolver};
 use crate::files::Node;
-use crate::hosts::conventions::Anchor;
+use crate::hosts::conventions::{Anchor, HOST_FOLDERS};
 use crate::paths;
 use crate::project::{Project, Skill};
 use crate::skill::illustration::is_illustration;
@@ -55,7 +55,16 @@ impl Pointer<'_> {
     /// What it would have to say to lead to `file`.
     pub fn way_to(&self, file: &Node) -> String {
         let variable = self.reference.variable.as_deref().unwrap_or_default();
-        paths::join(variable, &paths::relative(&file.path, self.start))
+        // A model looks in a host's folder too, but it works in the project above.
+        let is_in_hosts_folder = self.aim == Aim::Source
+            && variable.is_empty()
+            && HOST_FOLDERS.contains(&paths::name(self.start));
+        let start = if is_in_hosts_folder {
+            paths::parent(self.start)
+        } else {
+            self.start
+        };
+        paths::join(variable, &paths::relative(&file.path, start))
     }
 }
 

@@ -37,6 +37,15 @@ struct Unknown {
     meant: Option<String>,
 }
 
+impl Unknown {
+    fn sure(meant: Option<String>) -> Self {
+        Self {
+            is_sure: true,
+            meant,
+        }
+    }
+}
+
 struct Reader<'a> {
     cx: &'a Context<'a>,
     roster: &'a Roster,
@@ -100,6 +109,11 @@ fn misspelt<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Option<Stri
     text::within_two_letters(name, known.take(MAX_NAMES_COMPARED)).map(str::to_owned)
 }
 
+/// The host looks such a name up as it stands. In prose, the model finds the one that is meant.
+fn needs_exact_subagent(call: &Call) -> bool {
+    matches!(call.form, CallForm::Fork | CallForm::SubagentType)
+}
+
 fn is_built_in(name: &str) -> bool {
     HOSTS.iter().any(|host| host.built_in(name).is_some())
 }
@@ -151,41 +165,18 @@ impl Reader<'_> {
         if call.sign == Some('$') || has_stand_in(name) || is_built_in(name) {
             return None;
         }
-        let sure = |meant| {
-            Some(Unknown {
-                is_sure: true,
-                meant,
-            })
-        };
         if self.lacks_prefix(call) {
-            // No caller reads a subagent's own note on how to call it.
-            let is_about_itself = self.file.name().strip_suffix(".md") == Some(name);
-            return sure(self.with_prefix(name))
-                .filter(|_| !is_about_itself || self.cx.skill_at(&self.file.path).is_some());
+            return self.judge_lacking_prefix(name);
         }
-        let needs_a_subagent = matches!(call.form, CallForm::Fork | CallForm::SubagentType);
         if let Some((prefix, _)) = name.split_once(':') {
-            let is_known = if needs_a_subagent {
-                self.roster.is_subagent(name)
-            } else {
-                self.roster.is_anywhere(name) || self.roster.has_member(prefix, last_part(name))
-            };
-            if is_known || !self.roster.is_prefix(prefix) {
-                return None;
-            }
-            return sure(
-                self.nearest_member(prefix, last_part(name))
-                    .filter(|_| !needs_a_subagent),
-            );
+            return self.judge_prefixed(call, prefix);
         }
         if call.form == CallForm::Preload && !self.roster.is_loaded(name) {
-            let has_unread_plugins = self
-                .cx
-                .views
-                .iter()
-                .any(|view| !view.listing.unread_plugins.is_empty());
+            // It may be a skill of a plugin that is enabled, and is not here.
+            let mut listings = self.cx.views.iter().map(|view| &view.listing);
+            let is_sure = listings.all(|listing| listing.unread_plugins.is_empty());
             return Some(Unknown {
-                is_sure: !has_unread_plugins,
+                is_sure,
                 meant: None,
             });
         }
@@ -193,32 +184,58 @@ impl Reader<'_> {
             return None;
         }
         match call.form {
-            CallForm::Fork => sure(None),
+            CallForm::Fork => Some(Unknown::sure(None)),
             _ if !name.contains('-') => None,
-            CallForm::SubagentType | CallForm::SubagentWords => {
-                sure(misspelt(name, self.roster.subagents()))
-                    .filter(|_| self.roster.has_subagents())
+            form if !form.names_a_subagent() => self.judge_bare_skill(call),
+            _ if self.roster.has_subagents() => {
+                Some(Unknown::sure(misspelt(name, self.roster.subagents())))
             }
-            _ => self.judge_bare_skill(call),
+            _ => None,
         }
+    }
+
+    fn judge_lacking_prefix(&self, name: &str) -> Option<Unknown> {
+        let meant = self.roster.with_prefix(name, self.plugin)?;
+        // No caller reads a subagent's own note on how to call it.
+        let is_about_itself = self.cx.skill_at(&self.file.path).is_none()
+            && self.file.name().strip_suffix(".md") == Some(name);
+        let gives_both = || {
+            self.calls
+                .iter()
+                .take(MAX_NAMES_COMPARED)
+                .any(|call| *call.name == *meant)
+        };
+        (!is_about_itself && !gives_both()).then(|| Unknown::sure(Some(meant.to_owned())))
+    }
+
+    fn judge_prefixed(&self, call: &Call, prefix: &str) -> Option<Unknown> {
+        let (name, member) = (&*call.name, last_part(&call.name));
+        if !self.roster.is_prefix(prefix) {
+            return None;
+        }
+        if needs_exact_subagent(call) {
+            return (!self.roster.is_subagent(name)).then(|| Unknown::sure(None));
+        }
+        let is_known = self.roster.is_anywhere(name) || self.roster.has_member(prefix, member);
+        (!is_known).then(|| Unknown::sure(self.nearest_member(prefix, member)))
     }
 
     fn judge_bare_skill(&self, call: &Call) -> Option<Unknown> {
         let (first_word, rest) = call.name.split_once('-')?;
         if let Some(meant) = self.sibling_at_end(call) {
-            return Some(Unknown {
-                is_sure: true,
-                meant: Some(meant),
-            });
+            return Some(Unknown::sure(Some(meant)));
         }
         let is_ordered = call.audience != Audience::Nobody;
         let is_of_a_family = self.roster.starts_a_name(first_word) || self.roster.is_loaded(rest);
-        let is_sure = match call.form {
+        let is_named = match call.form {
             CallForm::Sign => is_ordered || self.speaks_of_commands,
-            CallForm::Words | CallForm::ToolCall => is_ordered && is_of_a_family,
+            CallForm::Words | CallForm::ToolCall => is_ordered,
             _ => false,
         };
-        (is_sure || is_ordered).then(|| Unknown {
+        // Any other name may well be one of the reader's own skills.
+        let is_sure =
+            is_of_a_family || (call.form == CallForm::Sign && call.audience == Audience::Model);
+        is_named.then(|| Unknown {
             is_sure,
             meant: misspelt(&call.name, self.roster.loaded()),
         })
@@ -239,16 +256,9 @@ impl Reader<'_> {
     }
 
     fn lacks_prefix(&self, call: &Call) -> bool {
-        matches!(call.form, CallForm::Fork | CallForm::SubagentType)
+        needs_exact_subagent(call)
             && !self.roster.is_subagent(&call.name)
-            && self.roster.with_prefix(&call.name).is_some()
-    }
-
-    /// Of several plugins' subagents with that name, the caller's own comes first.
-    fn with_prefix(&self, name: &str) -> Option<String> {
-        let own = self.plugin.map(|plugin| format!("{plugin}:{name}"));
-        own.filter(|own| self.roster.is_subagent(own))
-            .or_else(|| self.roster.with_prefix(name).map(str::to_owned))
+            && self.roster.with_prefix(&call.name, self.plugin).is_some()
     }
 
     fn nearest_member(&self, prefix: &str, name: &str) -> Option<String> {
