@@ -27,6 +27,9 @@ pub static RULE: Rule = Rule {
 
 /// With this many of its `/names` known, a text is speaking of commands.
 const FEWEST_KNOWN_COMMANDS: usize = 2;
+/// The key of such a finding. No name has a space.
+const TYPE_LACKS_PREFIX: &str = "no prefix";
+const MOST_SLIPS: usize = 3;
 /// These keep the work for one file bounded.
 const MAX_CALLS_REPORTED: usize = 200;
 const MAX_NAMES_COMPARED: usize = 500;
@@ -59,6 +62,7 @@ struct Reader<'a> {
 fn check(cx: &Context, out: &mut Vec<Finding>) {
     out.extend(departed::check(cx));
     let mut roster = None;
+    let mut found = Vec::new();
     for (file, owner) in cx.calling_files() {
         let calls = &*cx.tree.summary(file).calls;
         let is_ours =
@@ -81,8 +85,17 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
             plugin,
             speaks_of_commands,
         }
-        .check(out);
+        .check(&mut found);
     }
+    // A plugin that never writes the prefix may be made for another way of installing it.
+    let lacks_prefix = |finding: &&mut Finding| finding.key == TYPE_LACKS_PREFIX;
+    let habit: Vec<_> = found.iter_mut().filter(lacks_prefix).collect();
+    if habit.len() > MOST_SLIPS {
+        habit
+            .into_iter()
+            .for_each(|finding| finding.severity = Severity::Note);
+    }
+    out.extend(found);
 }
 
 fn speaks_of_commands(roster: &Roster, calls: &[Call]) -> bool {
@@ -145,11 +158,11 @@ impl Reader<'_> {
             if is_in_frontmatter
                 || !(is_other_agent(&document, call) || is_name_in_doubt(&document, &call.span))
             {
-                let cause = if self.lacks_prefix(call) {
-                    "prefix"
-                } else {
-                    &*call.name
+                let cause = match call.form {
+                    CallForm::SubagentType if self.lacks_prefix(call) => TYPE_LACKS_PREFIX,
+                    _ => &*call.name,
                 };
+
                 by_cause.entry(cause).or_default().push((*call, unknown));
             }
         }
@@ -226,18 +239,18 @@ impl Reader<'_> {
             return Some(Unknown::sure(Some(meant)));
         }
         let is_ordered = call.audience != Audience::Nobody;
-        let is_of_a_family = self.roster.starts_a_name(first_word) || self.roster.is_loaded(rest);
         let is_named = match call.form {
             CallForm::Sign => is_ordered || self.speaks_of_commands,
             CallForm::Words | CallForm::ToolCall => is_ordered,
             _ => false,
         };
         // Any other name may well be one of the reader's own skills.
-        let is_sure =
-            is_of_a_family || (call.form == CallForm::Sign && call.audience == Audience::Model);
-        is_named.then(|| Unknown {
-            is_sure,
-            meant: misspelt(&call.name, self.roster.loaded()),
+        let is_of_a_family = call.form == CallForm::Sign
+            && (call.audience == Audience::Model || self.roster.starts_a_name(first_word));
+        let meant = is_named.then(|| misspelt(&call.name, self.roster.loaded()))?;
+        Some(Unknown {
+            is_sure: meant.is_some() || is_of_a_family || self.roster.is_loaded(rest),
+            meant,
         })
     }
 
