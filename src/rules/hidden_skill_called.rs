@@ -47,7 +47,8 @@ fn check_calls(cx: &Context, skill: &Skill, out: &mut Vec<Finding>) {
         }
         let position = *by_file.entry(&caller.file.path).or_insert(out.len());
         if position == out.len() {
-            out.push(finding(skill, caller, hosts).graded(Severity::warning_if(is_guarded)));
+            let severity = Severity::warning_if(is_guarded && !is_in_a_manual_chain(cx, caller));
+            out.push(finding(skill, caller, hosts).graded(severity));
         }
         out[position].harm.repeats += 1;
     }
@@ -66,6 +67,18 @@ fn hosts_hiding(cx: &Context, name: &str) -> Vec<HostRef> {
 fn is_hidden_on_purpose(entry: &Entry) -> bool {
     entry.state == State::Hidden
         && matches!(entry.reason, Some(Reason::Guard | Reason::Setting { .. }))
+}
+
+/// A host with a sign of its own has no tool that refuses the call. Its model, once started on a
+/// manual skill, can read the next one from the folder beside it.
+fn is_in_a_manual_chain(cx: &Context, caller: Caller) -> bool {
+    let sign = caller.call.sign;
+    let mut appearances = cx
+        .skill_at(&caller.file.path)
+        .into_iter()
+        .flat_map(|calling| cx.appearances(calling));
+    sign.is_some()
+        && appearances.any(|one| one.host.call_sign == sign && is_hidden_on_purpose(one.entry))
 }
 
 /// The host must load the calling file, and the call must not be in another host's spelling.
