@@ -54,6 +54,9 @@ outputs:
   patch-file:
     description: The path of a patch for git apply, empty if there is nothing to fix
     value: ${{ steps.check.outputs.patch-file }}
+  budget-file:
+    description: The path of an HTML page with each listing, its budget and a plan
+    value: ${{ steps.check.outputs.budget-file }}
 
 runs:
   using: composite

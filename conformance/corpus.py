@@ -58,6 +58,12 @@ def harmless(file: Path) -> Any:
     return json.dumps(fields)
 
 
+def harmless_copy(repository: Path) -> Case:
+    inside = [file for file in repository.rglob("*") if file.is_symlink() or file.is_file()]
+    files = {f"project/{file.relative_to(repository)}": harmless(file) for file in inside if file.name != ".gitignore" and ".git" not in file.parts}
+    return {"files": files | {"project/.git": {"git": True}}}
+
+
 def local_plugins(market: Path) -> list[tuple[Path, str, Path]]:
     """Each as the marketplace's folder, `NAME@MARKETPLACE`, and its own folder."""
     folder = market.parent.parent
@@ -73,9 +79,7 @@ def plugin_differences(repository: Path, binary: Path) -> Iterator[tuple[str, st
     """For each Claude Code plugin: each that a marketplace offers, then each other that has a manifest."""
     if not any(repository.rglob(".claude-plugin")):
         return
-    inside = [file for file in repository.rglob("*") if file.is_symlink() or file.is_file()]
-    files = {f"project/{file.relative_to(repository)}": harmless(file) for file in inside if file.name != ".gitignore" and ".git" not in file.parts}
-    with unpacked({"files": files | {"project/.git": {"git": True}}}) as (cwd, env):
+    with unpacked(harmless_copy(repository)) as (cwd, env):
         offered = [plugin for market in sorted(cwd.rglob(".claude-plugin/marketplace.json")) for plugin in local_plugins(market)]
         listings = compare.budget(binary, "claude-code", cwd, env)
         for folder, plugin, _ in offered:

@@ -6,6 +6,7 @@
     run.py random KIND             does skillfit predict the listing of random cases? KIND: {kinds}
     run.py skills HOST FOLDER...   does it for the skills of these repositories?
     run.py plugins FOLDER...       does it for each Claude Code plugin in them?
+    run.py together FOLDER...      does it for all plugins of each marketplace together, and does its plan work?
     run.py calls                   does Claude Code still refuse and replace what tests/cases/calls.jsonl says?
     run.py settings                print anew what voids Claude Code's settings
     run.py transcripts             record the transcripts of tests/transcripts anew
@@ -29,6 +30,7 @@ import hosts
 import random_plugins
 import random_projects
 import settings_schema
+import together
 import transcripts
 from cases import Case, read_cases
 
@@ -85,7 +87,7 @@ def generated(args: argparse.Namespace) -> Iterable[Case]:
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=str(__doc__).format(kinds=", ".join(KINDS)), formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("action", choices=["verify", "record", "random", "skills", "plugins", "calls", "settings", "transcripts"])
+    parser.add_argument("action", choices=["verify", "record", "random", "skills", "plugins", "together", "calls", "settings", "transcripts"])
     parser.add_argument("operands", nargs="*")
     parser.add_argument("--latest", action="store_true", help="take each host's newest release")
     parser.add_argument("--only", metavar="NAME", help="just the recorded cases of this name")
@@ -112,6 +114,8 @@ def main() -> int:
             return try_each(cases, lambda case: compare.from_prediction(case, args.bin), args)
         case "plugins":
             return tally(outcome for folder in args.operands for outcome in corpus.plugin_differences(Path(folder), args.bin))
+        case "together":
+            return tally(outcome for folder in args.operands for outcome in together.differences(Path(folder), args.bin))
         case "calls":
             return try_each(read_cases([str(ROOT / "tests/cases/calls.jsonl")]), calls.difference, args)
         case "record":

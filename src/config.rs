@@ -42,6 +42,8 @@ pub struct Config {
     pub overrides: Vec<Override>,
     /// Prompts whose skills must stay listed.
     pub triggers: Vec<Trigger>,
+    /// Plugins that must fit the budget when they are installed together.
+    pub bundles: Vec<Bundle>,
     /// Folders of skills that must stay the same as their source.
     pub mirrors: Vec<Mirror>,
     /// Rules of your own about frontmatter fields.
@@ -85,6 +87,16 @@ pub struct Trigger {
     /// The skill that should answer.
     #[schemars(with = "String")]
     pub skill: Word,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Bundle {
+    #[schemars(with = "String")]
+    pub name: Word,
+    /// The names of this repository's plugins; `*` is a wildcard.
+    #[schemars(with = "Vec<String>")]
+    pub plugins: Vec<Word>,
 }
 
 #[derive(Deserialize, JsonSchema)]

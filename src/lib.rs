@@ -27,6 +27,7 @@ mod edit;
 mod engine;
 mod facts;
 mod files;
+mod fitting;
 mod fix;
 mod github;
 mod hosts;

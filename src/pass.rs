@@ -22,7 +22,9 @@ pub struct Pass<'t> {
 impl<'t> Pass<'t> {
     /// The whole repository, under the config that it has.
     pub fn new(tree: &'t Arc<Tree>, flags: &Flags) -> Result<Self> {
-        Ok(Self::under(tree, Arc::new(Setup::load(tree, flags)?)))
+        let pass = Self::under(tree, Arc::new(Setup::load(tree, flags)?));
+        pass.setup.ensure_sets_are_whole(&pass.project)?;
+        Ok(pass)
     }
 
     /// The same under a given setup, such as today's for the base of a change.
@@ -99,7 +101,7 @@ impl<'t> Pass<'t> {
     }
 
     /// Whether a real file lies under one of the chosen paths, itself or by a link.
-    fn covers(&self, file: &str) -> bool {
+    pub fn covers(&self, file: &str) -> bool {
         if self.setup.flags.paths.is_empty() || self.is_chosen(file) {
             return true;
         }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::config::{CONFIG_FILE, Config, Globs, Word, error_at};
+use crate::config::{Bundle, CONFIG_FILE, Config, Globs, Word, error_at};
 use crate::files::{Disk, Source, Tree};
 use crate::hosts::{self, HOSTS, HostRef};
 use crate::paths;
-use crate::project::Request;
+use crate::project::{Member, Project, Request, Set, SetKind};
 use crate::rules::{Policy, Run};
 use crate::skill::{Document, MAX_FILE_BYTES};
 use crate::syntax::SyntaxError;
@@ -23,6 +23,10 @@ pub struct Flags {
     pub select: Vec<String>,
     pub ignore: Vec<String>,
     pub notes: bool,
+    /// What to install on top of the working folder's listing.
+    pub with: Vec<Member>,
+    /// Whether to make a listing of all plugins together.
+    pub sums_plugins: bool,
     /// Real paths to report on; none for everything.
     pub paths: Vec<String>,
 }
@@ -92,6 +96,12 @@ impl ConfigFile {
         Ok(Self { path, document })
     }
 
+    fn error(&self, tree: &Tree, error: &SyntaxError) -> anyhow::Error {
+        let name = tree.environment.relative(&self.path);
+        let at = self.document.position(error.span.start);
+        anyhow!("{name}:{}:{}: {}", at.line, at.column, error.message)
+    }
+
     /// A config that is not there is an empty one.
     fn at(tree: &Tree, path: String) -> Self {
         let document = tree
@@ -105,6 +115,19 @@ impl ConfigFile {
 impl Setup {
     pub fn load(tree: &Tree, flags: &Flags) -> Result<Self> {
         Self::of(tree, &ConfigFile::find(tree, flags)?, flags)
+    }
+
+    /// A set that lacks one of its plugins would fit too easily.
+    pub fn ensure_sets_are_whole(&self, project: &Project) -> Result<()> {
+        let Some((member, message)) = project.first_void_member(&self.request.sets) else {
+            return Ok(());
+        };
+        match member.span.clone() {
+            Some(span) => Err(self
+                .config
+                .error(project.tree, &SyntaxError { message, span })),
+            None => bail!("--with: {message}"),
+        }
     }
 
     /// The same setup, made anew so that the caller may change it.
@@ -132,10 +155,8 @@ impl Setup {
         if let Some(cause) = config.document.condition.illegible() {
             bail!("{name}: {cause}");
         }
-        let mut setup = Self::resolve(config, flags).map_err(|error| {
-            let at = config.document.position(error.span.start);
-            anyhow!("{name}:{}:{}: {}", at.line, at.column, error.message)
-        })?;
+        let mut setup = Self::resolve(config, flags).map_err(|error| config.error(tree, &error))?;
+
         setup.policy.narrow(&flags.select, &flags.ignore)?;
         if tree.environment.is_personal() {
             setup.policy.run = Run::OtherListings;
@@ -178,8 +199,12 @@ fn request(
     let mut request = Request {
         generated: Globs::new(&config.generated)?,
         exclude: Globs::new(&config.exclude)?,
+        sets: sets(&config.bundles, &flags.with)?,
         ..Request::default()
     };
+    if flags.sums_plugins && flags.with.is_empty() {
+        request.sets.insert(0, Set::of_everything());
+    }
     let named_hosts = if flags.hosts.is_empty() {
         configured_hosts
     } else {
@@ -200,6 +225,46 @@ fn request(
         }
     }
     Ok(request)
+}
+
+fn sets(bundles: &[Bundle], added: &[Member]) -> Result<Vec<Set>, SyntaxError> {
+    let mut sets = Vec::new();
+    if !added.is_empty() {
+        let words: Vec<_> = added.iter().map(|member| &*member.written).collect();
+        sets.push(Set {
+            kind: SetKind::Added,
+            name: words.join(","),
+            members: added.to_vec(),
+        });
+    }
+    for (at, Bundle { name, plugins }) in bundles.iter().enumerate() {
+        if bundles[..at]
+            .iter()
+            .any(|earlier| earlier.name.get_ref() == name.get_ref())
+        {
+            return Err(error_at(
+                name,
+                format!("there are two bundles named `{name}`"),
+            ));
+        }
+        if plugins.is_empty() {
+            return Err(error_at(
+                name,
+                format!("the bundle `{name}` has no plugins"),
+            ));
+        }
+        let member = |pattern: &Word| Member {
+            written: pattern.to_string(),
+            folder: None,
+            span: Some(pattern.span()),
+        };
+        sets.push(Set {
+            kind: SetKind::Bundle,
+            name: name.to_string(),
+            members: plugins.iter().map(member).collect(),
+        });
+    }
+    Ok(sets)
 }
 
 fn host_named(id: &Word) -> Result<HostRef, SyntaxError> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::files::{Kind, Node, Tree};
 use crate::hosts::{Entry, Listing, Unit};
-use crate::project::{Project, Skill};
+use crate::skill::SKILL_FILE;
 
 /// The tokenizer's pattern recurses, and a very long run of one character would overflow it.
 const MAX_PIECE: usize = 256;
@@ -88,17 +88,13 @@ pub struct Layers {
 }
 
 impl Layers {
-    pub fn of(project: &Project, skill: &Skill) -> Self {
-        let tree = project.tree;
-        let folder = skill
-            .folder()
-            .filter(|folder| *folder != tree.environment.root)
-            .and_then(|folder| tree.get(folder));
+    pub fn of(tree: &Tree, file: &Node) -> Self {
+        let is_its_own =
+            |folder: &&Node| file.name() == SKILL_FILE && *folder.path != tree.environment.root;
+        let folder = tree.parent(&file.path).filter(is_its_own);
         Self {
-            body: project
-                .open(skill)
-                .map_or(0, |document| count(document.body())),
-            files: folder.map_or(0, |folder| bundled(tree, folder, skill.file)),
+            body: tree.open(file).map_or(0, |document| count(document.body())),
+            files: folder.map_or(0, |folder| bundled(tree, folder, file)),
         }
     }
 }

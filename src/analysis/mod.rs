@@ -4,6 +4,9 @@ mod edits;
 mod finding;
 mod ledger;
 mod locate;
+mod plan;
+mod shares;
+mod story;
 
 use std::cmp::Reverse;
 
@@ -12,6 +15,9 @@ use anyhow::Result;
 pub use edits::{Edit, WholeLines, edits_of};
 pub use finding::{Excerpt, Finding, Location, Subject};
 pub use ledger::{Ledger, Page, Row};
+pub use plan::Plan;
+pub use shares::{Share, Shares};
+pub use story::{Question, Standing, Story};
 
 use crate::baseline::{Baseline, Blamed, FormerListing, Silenced};
 use crate::fix::Applied;
@@ -33,6 +39,10 @@ pub struct Analysis {
     /// Whether reports for people print the notes, and do not only count them.
     pub(crate) shows_notes: bool,
     pub(crate) hosts: ChosenHosts,
+    /// Whether the person's own skills were read.
+    pub(crate) is_personal: bool,
+    /// If the chosen paths hold just one skill: its name, and its state on each host.
+    pub(crate) spotlight: Option<(String, Vec<Standing>)>,
     /// The working folder's come first.
     pub(crate) views: Vec<View>,
     /// Against a base, what each of the views was there.
@@ -102,6 +112,8 @@ impl Analysis {
             skills: pass.skill_count(),
             shows_notes: pass.setup.flags.asks_for_notes(),
             hosts: ChosenHosts::of(&pass),
+            is_personal: pass.tree.environment.is_personal(),
+            spotlight: story::of_only_skill(&pass),
             former_views,
             config: project.relative(&pass.setup.policy.config_path).to_owned(),
             notices: pass.project.notices,

@@ -1,5 +1,6 @@
 //! The base's listings, and which of them each of today's continues.
 
+use arcstr::Substr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Baseline;
@@ -29,6 +30,8 @@ pub struct OldEntry {
     pub name: String,
     pub state: State,
     pub weight: usize,
+    /// Before any cap or budget.
+    pub description: Option<Substr>,
 }
 
 /// What one of today's listings was at the base.
@@ -82,6 +85,7 @@ impl OldListing {
                 name: entry.name.to_string(),
                 state: entry.state,
                 weight: entry.weight(),
+                description: entry.whole_description().cloned(),
             });
         }
         let (needed, limit) = (listing.needed(), listing.limit());

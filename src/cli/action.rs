@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use super::check::{FailOn, write_report};
 use super::{Common, Outcome, ensure_stays_inside, print};
 use crate::analysis::{Analysis, Edits};
-use crate::engine::{CheckOptions, Fixing, Workspace};
+use crate::engine::{CheckOptions, Fixing, Plugins, Workspace};
 use crate::files::{Access, Environment, Login, Repository, Version};
 use crate::github::{self, Api, Refused, Run, change, variable};
 use crate::rules::{Safety, Severity};
@@ -55,6 +55,7 @@ pub(super) fn run(_: &Arguments) -> Result<Outcome> {
         warnings: 0,
         sarif: folder.join("skillfit.sarif"),
         patch: folder.join("skillfit.patch"),
+        budget: folder.join("skillfit-budget.html"),
     };
     let outcome = check_and_publish(&mut outputs);
     append("GITHUB_OUTPUT", &outputs.lines())?;
@@ -67,6 +68,7 @@ struct Outputs {
     warnings: usize,
     sarif: PathBuf,
     patch: PathBuf,
+    budget: PathBuf,
 }
 
 impl Outputs {
@@ -75,7 +77,10 @@ impl Outputs {
             errors, warnings, ..
         } = self;
         let (sarif, patch) = (self.sarif.display(), self.patch.display());
-        format!("errors={errors}\nwarnings={warnings}\nsarif-file={sarif}\npatch-file={patch}\n")
+        let budget = self.budget.display();
+        format!(
+            "errors={errors}\nwarnings={warnings}\nsarif-file={sarif}\npatch-file={patch}\nbudget-file={budget}\n"
+        )
     }
 }
 
@@ -103,6 +108,8 @@ fn check_and_publish(outputs: &mut Outputs) -> Result<Outcome> {
     let sarif = &report::sarif::render(analysis, input("category").as_deref());
     write_report(&outputs.sarif, sarif)?;
     write_report(&outputs.patch, &analysis.patch)?;
+    let ledger = workspace.ledger(&options, Plugins::Summed)?;
+    write_report(&outputs.budget, &report::budget::html::render(&ledger))?;
     let Environment { root, has_git, .. } = workspace.environment();
     let has_skills = analysis
         .views

@@ -9,6 +9,8 @@ use crate::engine::{AuditOptions, Workspace};
 use crate::report;
 use crate::usage::history::Progress;
 
+pub(super) const STALE_DAYS: i64 = 30;
+
 #[derive(Args)]
 pub(super) struct Arguments {
     /// List every skill, not only the costliest of each verdict
@@ -21,7 +23,7 @@ pub(super) struct Arguments {
 #[derive(Args)]
 pub(super) struct Judging {
     /// A skill is stale when its last use is more than this many days ago
-    #[arg(long, value_name = "DAYS", default_value_t = 30)]
+    #[arg(long, value_name = "DAYS", default_value_t = STALE_DAYS)]
     #[arg(value_parser = clap::value_parser!(i64).range(1..=36_500))]
     stale_days: i64,
     /// Never hide these skills; `*` is a wildcard. ~/.config/skillfit/keep lists more, one a line
@@ -30,7 +32,7 @@ pub(super) struct Judging {
     #[command(flatten)]
     pub plain: Plain,
     #[command(flatten)]
-    common: Common,
+    pub common: Common,
 }
 
 pub(super) fn run(Arguments { all, judging }: &Arguments) -> Result<Outcome> {
@@ -38,7 +40,7 @@ pub(super) fn run(Arguments { all, judging }: &Arguments) -> Result<Outcome> {
     if judging.plain.is_json() {
         print(&report::to_json(&audit))?;
     } else {
-        print(&report::audit::render(&audit, *all))?;
+        print(&report::audit::render(&audit, *all, judging.common.look()))?;
     }
     Ok(Outcome::Clean)
 }
@@ -53,19 +55,27 @@ impl Judging {
         .workspace(&[])
     }
 
-    /// Shows a bar for as long as `work` runs.
     pub fn with_progress<T>(&self, work: impl FnOnce(&AuditOptions) -> Result<T>) -> Result<T> {
-        let style =
-            ProgressStyle::with_template("Reading transcripts {wide_bar} {bytes}/{total_bytes}")?;
-        let bar = ProgressBar::no_length().with_style(style);
-        let outcome = work(&AuditOptions {
-            stale_days: self.stale_days,
-            keep: &self.keep,
-            progress: &bar,
-        });
-        bar.finish_and_clear();
-        outcome
+        with_progress(self.stale_days, &self.keep, work)
     }
+}
+
+/// Shows a bar for as long as `work` runs.
+pub(super) fn with_progress<T>(
+    stale_days: i64,
+    keep: &[String],
+    work: impl FnOnce(&AuditOptions) -> Result<T>,
+) -> Result<T> {
+    let style =
+        ProgressStyle::with_template("Reading transcripts {wide_bar} {bytes}/{total_bytes}")?;
+    let bar = ProgressBar::no_length().with_style(style);
+    let outcome = work(&AuditOptions {
+        stale_days,
+        keep,
+        progress: &bar,
+    });
+    bar.finish_and_clear();
+    outcome
 }
 
 impl Progress for ProgressBar {

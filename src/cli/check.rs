@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
-use super::{Common, Outcome, ensure_stays_inside, print, print_patch, warn};
+use super::{Common, Outcome, With, ensure_stays_inside, place, print, print_patch, warn};
 use crate::analysis::{Analysis, Edits};
 use crate::engine::{CheckOptions, Checked, Fixing, Workspace};
 use crate::files::{Environment, Version};
 use crate::fix::file::{self, Expected};
 use crate::fix::{self, Plan};
 use crate::report;
-use crate::report::human::Look;
+use crate::report::Look;
 use crate::rules::{Safety, Severity};
 use crate::text::{count, series};
 
@@ -66,6 +66,8 @@ pub(super) struct Arguments {
     /// Do not run these rules
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     pub ignore: Vec<String>,
+    #[command(flatten)]
+    with: With,
     #[command(flatten)]
     pub common: Common,
 }
@@ -180,7 +182,8 @@ impl Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
-    let (environment, mut flags) = arguments.common.resolve(&arguments.paths)?;
+    let (mut environment, mut flags) = arguments.common.resolve(&arguments.paths)?;
+    flags.with = arguments.with.members(&mut environment);
     flags.select.clone_from(&arguments.select);
     flags.ignore.clone_from(&arguments.ignore);
     flags.notes = arguments.notes;
@@ -217,6 +220,9 @@ fn conclude(
         .as_mut()
         .filter(|_| has_written)
         .unwrap_or(analysis);
+    analysis
+        .notices
+        .extend(place::hint_on_personal_folder(environment));
     if arguments.staged {
         analysis
             .notices

@@ -8,7 +8,8 @@ use serde_json::json;
 use super::{Outcome, print};
 use crate::config::Config;
 use crate::hosts;
-use crate::report::{table, to_json};
+use crate::report::layout::Column::{Text, Words};
+use crate::report::{Look, to_json};
 use crate::rules::{self, RULES, Rule};
 
 #[derive(Args)]
@@ -20,8 +21,8 @@ pub(super) struct Arguments {
 pub(super) fn run(Arguments { rule }: &Arguments) -> Result<Outcome> {
     match rule {
         Some(id) => print(Rule::by_id(id).map_err(anyhow::Error::msg)?.page)?,
-        None => print(&table(
-            &["rule", "default", "finds"],
+        None => print(&Look::default().table(
+            &[Text("rule"), Text("default"), Words("finds")],
             RULES.iter().map(|rule| row(rule)),
         ))?,
     }

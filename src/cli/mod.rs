@@ -11,6 +11,7 @@ mod init;
 mod optimize;
 mod place;
 mod undo;
+mod why;
 
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -25,7 +26,8 @@ use crate::engine::Workspace;
 use crate::files::{Environment, Person};
 use crate::fix::write::Interrupted;
 use crate::hosts::{self, HOSTS, HostRef};
-use crate::report::human::Look;
+use crate::project::Member;
+use crate::report::Look;
 use crate::setup::Flags;
 use crate::text::{printable, printable_lines};
 
@@ -53,8 +55,10 @@ enum Command {
     Check(check::Arguments),
     /// Record today's errors and warnings as decisions, so that only new ones are reported
     Accept(accept::Arguments),
-    /// Show what each host's listing costs, and who is cut or dropped
+    /// Show what each host's listing costs, who is cut or dropped, and what would make it fit
     Budget(budget::Arguments),
+    /// Show how one skill fares on each host, why, and what would change that
+    Why(why::Arguments),
     /// Compare this machine's skills with its transcripts, and give each a verdict
     #[command(visible_alias = "recommend")]
     Audit(audit::Arguments),
@@ -100,6 +104,31 @@ struct Common {
     color: ColorChoice,
 }
 
+#[derive(Args)]
+struct With {
+    /// Add these plugins to the working folder's listing: by name, `all`, or the path of a plugin or
+    /// of a folder of skills anywhere
+    #[arg(long, value_name = "PLUGIN", value_delimiter = ',')]
+    with: Vec<String>,
+}
+
+impl With {
+    /// Each folder that is named may be read from then on.
+    fn members(&self, environment: &mut Environment) -> Vec<Member> {
+        let mut members = Vec::new();
+        for written in &self.with {
+            let folder = place::named_folder(written, environment);
+            environment.guests.extend(folder.clone());
+            members.push(Member {
+                written: written.clone(),
+                folder,
+                span: None,
+            });
+        }
+        members
+    }
+}
+
 fn host_parser() -> impl TypedValueParser<Value = HostRef> {
     PossibleValuesParser::new(
         HOSTS
@@ -142,6 +171,7 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Accept(arguments) => accept::run(&arguments),
         Command::Budget(arguments) => budget::run(&arguments),
+        Command::Why(arguments) => why::run(&arguments),
         Command::Audit(arguments) => audit::run(&arguments),
         Command::Optimize(arguments) => optimize::run(&arguments),
         Command::Undo(arguments) => undo::run(&arguments),
@@ -205,14 +235,13 @@ impl Common {
         let is_wanted = || anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
         let color =
             self.color == ColorChoice::Always || (self.color == ColorChoice::Auto && is_wanted());
-        Look {
-            color,
-            width: stdout
-                .is_terminal()
-                .then(terminal_size::terminal_size)
-                .flatten()
-                .map(|(width, _)| width.0.into()),
-        }
+        let asked_for = std::env::var("COLUMNS")
+            .ok()
+            .and_then(|columns| columns.parse().ok());
+        let of_terminal =
+            || terminal_size::terminal_size_of(&stdout).map(|(width, _)| width.0.into());
+        let width = asked_for.filter(|width| *width > 0).or_else(of_terminal);
+        Look { color, width }
     }
 
     fn workspace(&self, paths: &[PathBuf]) -> Result<Workspace> {

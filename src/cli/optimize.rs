@@ -52,6 +52,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Outcome> {
             &optimization,
             environment,
             run.as_deref(),
+            judging.common.look(),
         ))?;
     }
     Ok(Outcome::Clean)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::files::{Environment, Person, git_root};
-use crate::hosts::conventions;
+use crate::hosts::{HOSTS, conventions};
 use crate::paths;
 
 /// A path from the command line. Both forms are absolute.
@@ -46,6 +46,33 @@ pub(super) fn of_run(
         .flat_map(|path| [path.real, path.as_typed])
         .collect();
     Ok((environment, chosen))
+}
+
+/// The real path of the folder that the user has written, if it is one. The checked repository does
+/// not get to choose it by a link.
+pub(super) fn named_folder(written: &str, environment: &Environment) -> Option<String> {
+    // A shell expands `~` only at the start of a word, and not after a comma.
+    let path = match written.strip_prefix("~/") {
+        Some(rest) => std::env::home_dir()?.join(rest),
+        None => PathBuf::from(written),
+    };
+    let may_be_read = environment.is_personal() || !environment.is_left_by_link(&path).ok()?;
+    paths::canonical(&path)
+        .ok()
+        .filter(|_| path.is_dir() && may_be_read)
+}
+
+/// For a run without `--user` in the home folder, or in a host's folder there.
+pub(super) fn hint_on_personal_folder(environment: &Environment) -> Option<String> {
+    if environment.is_personal() {
+        return None;
+    }
+    let cwd = &environment.cwd;
+    let personal = Environment::around(cwd, Some(Person::current().ok()?));
+    let mut folders = HOSTS.iter().flat_map(|host| host.user_folders(&personal));
+    let is_personal =
+        personal.home() == Some(cwd) || folders.any(|folder| paths::within(cwd, &folder).is_some());
+    is_personal.then(|| "This is a personal folder. --user shows what your hosts list, with your settings and plugins.".to_owned())
 }
 
 impl Given {

@@ -164,7 +164,7 @@ impl Workspace {
             .collect()
     }
 
-    fn tree_to_check(&self, options: &CheckOptions) -> Result<Arc<Tree>> {
+    pub(super) fn tree_to_check(&self, options: &CheckOptions) -> Result<Arc<Tree>> {
         let snapshot = match &options.version {
             Version::WorkTree => return Ok(self.tree()),
             Version::Index => Snapshot::of_index(&self.repository(options)?)?,

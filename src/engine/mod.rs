@@ -13,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 pub use check::{CheckOptions, Checked, Fixing};
 pub use usage::{AuditOptions, OptimizeOptions};
 
-use crate::analysis::{self, Analysis, Edit, Ledger};
+use crate::analysis::{self, Analysis, Edit, Ledger, Question, Story};
 use crate::files::{Disk, Draft, Drafts, Environment, Memory, Overlay, Tree};
 use crate::fix::accept::{self, Acceptance};
 use crate::pass::Pass;
@@ -33,6 +33,13 @@ pub struct Workspace {
     flags: Flags,
     /// Goes up with each change, so that a fix from before it is known to be out of date.
     generation: u64,
+}
+
+/// Whether a ledger also has a page for all of the repository's plugins together.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Plugins {
+    Summed,
+    Apart,
 }
 
 impl Workspace {
@@ -116,9 +123,19 @@ impl Workspace {
         accept::plan(&Pass::new(&self.tree(), &self.flags)?, reason)
     }
 
-    pub(crate) fn ledger(&self) -> Result<Ledger> {
+    /// Of the version that `options` choose.
+    pub(crate) fn ledger(&self, options: &CheckOptions, plugins: Plugins) -> Result<Ledger> {
         tokens::warm_up();
-        Ledger::new(Pass::new(&self.tree(), &self.flags)?)
+        let sums_plugins = plugins == Plugins::Summed && self.flags.paths.is_empty();
+        let flags = Flags {
+            sums_plugins,
+            ..self.flags.clone()
+        };
+        Ledger::new(Pass::new(&self.tree_to_check(options)?, &flags)?)
+    }
+
+    pub(crate) fn story(&self, question: &Question) -> Result<Story> {
+        Story::new(Pass::new(&self.tree(), &self.flags)?, question)
     }
 
     /// The text of a small file, such as another tool's config.

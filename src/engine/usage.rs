@@ -10,6 +10,7 @@ use crate::usage::audit::{Audit, Optimization, Saving};
 use crate::usage::evidence::Evidence;
 use crate::usage::hide::{self, Tracked};
 use crate::usage::history::{History, Progress};
+use crate::usage::plugins;
 use crate::usage::verdict::{self, Criteria, Judged, Verdict};
 use crate::{paths, text, tokens};
 
@@ -78,7 +79,9 @@ impl Workspace {
             let savings = views
                 .map(|(before, after)| Saving::new(&before.listing, &after.listing))
                 .collect();
+            let plugins = plugins::verdicts(&after.project, &before.project, skills, &plan);
             Ok(Optimization {
+                plugins,
                 plan,
                 savings,
                 warnings,

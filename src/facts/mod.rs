@@ -6,6 +6,7 @@ mod faults;
 mod hazards;
 mod meant;
 mod resolver;
+pub mod rivals;
 mod wrappers;
 
 use std::sync::{Arc, OnceLock};

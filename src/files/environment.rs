@@ -23,6 +23,8 @@ pub struct Environment {
     pub has_git: bool,
     /// Only a personal run has one.
     pub person: Option<Person>,
+    /// The real paths of folders elsewhere that the user has named, and that may so be read.
+    pub guests: Vec<String>,
     pub now: Timestamp,
     /// What this machine alone has git ignore.
     pub(super) excludes: Ignores,
@@ -65,6 +67,7 @@ impl Environment {
             cwd: cwd.to_owned(),
             has_git: git_root.is_some(),
             person,
+            guests: Vec::new(),
             now: Timestamp::now(),
             excludes,
         }
@@ -85,6 +88,7 @@ impl Environment {
             cwd: Memory::ROOT.to_owned(),
             has_git: true,
             person: None,
+            guests: Vec::new(),
             now: Timestamp::UNIX_EPOCH,
             excludes: Ignores::default(),
         }

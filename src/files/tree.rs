@@ -23,7 +23,7 @@ pub struct Tree {
     pub environment: Arc<Environment>,
     pub source: Box<dyn Source>,
     root: Node,
-    /// What a personal run has reached outside the root, by real path.
+    /// What has been reached outside the root, by real path.
     outside: FrozenMap<String, Box<Node>>,
     /// The first file that was not the same when it was read again.
     changed: OnceLock<RealPath>,
@@ -304,11 +304,17 @@ impl Tree {
     /// Resolves a path that goes outside the repository, though it may come back.
     fn leave(&self, absolute: &str, hops: &mut Hops) -> Result<&Node, Unreached> {
         if !self.environment.is_personal() {
-            // Nothing outside may be looked at, so `..` is resolved from the path's text alone.
+            // Nothing outside but a guest may be looked at, so `..` is resolved from the path's text alone.
             let normalized = paths::normalize(absolute);
-            let inside =
-                paths::within(&normalized, &self.environment.root).ok_or(Unreached::Outside)?;
-            return self.walk(&self.root, inside, hops);
+            if let Some(inside) = paths::within(&normalized, &self.environment.root) {
+                return self.walk(&self.root, inside, hops);
+            }
+            let mut guests = self.environment.guests.iter();
+            let (guest, inside) = guests
+                .find_map(|guest| Some((guest, paths::within(&normalized, guest)?)))
+                .ok_or(Unreached::Outside)?;
+            let top = Box::new(Node::detached(guest, Kind::Folder));
+            return self.walk(self.outside.insert(guest.clone(), top), inside, hops);
         }
         let (real, kind) = self.source.locate(absolute).ok_or(Unreached::Missing)?;
         if let Some(inside) = paths::within(&real, &self.environment.root) {

@@ -9,7 +9,10 @@ use serde_json::Value;
 
 use super::listing::EntryFile;
 use super::walk::{Found, Walk, misnamed};
-use super::{Entry, Flaw, HostRef, Listing, Plugin, Problem, ProblemKind, Scope, conventions};
+use super::{
+    Entry, Flaw, HostRef, Listing, Plugin, Problem, ProblemKind, Scope, Supposition, UnreadPlugin,
+    conventions,
+};
 use crate::files::{Environment, Node, Tree};
 use crate::paths::{self, RealPath};
 use crate::skill::{Document, Fault, FaultKind, Reading, SKILL_FILE};
@@ -27,16 +30,19 @@ pub struct Launch<'t> {
     pub cwd: &'t Node,
     /// Replaces the model that the settings choose.
     pub model: Option<String>,
-    /// If set, these skills are installed alone, and no settings apply.
-    pub install: Option<Install<'t>>,
+    pub install: Install<'t>,
+    pub(super) supposition: Supposition,
     notes: RefCell<Notes<'t>>,
 }
 
-#[derive(Clone)]
-pub enum Install<'t> {
-    Plugin(Plugin<'t>),
+/// What is installed for a start, beyond what the files and settings say. By default, nothing.
+#[derive(Clone, Default)]
+pub struct Install<'t> {
+    pub plugins: Vec<Plugin<'t>>,
     /// Skills that lie in no host's folder.
-    Collection(Vec<&'t Node>),
+    pub skills: Vec<&'t Node>,
+    /// No other skills are there, and no settings apply.
+    pub is_alone: bool,
 }
 
 /// How a host reads one kind of settings file.
@@ -54,7 +60,7 @@ struct Notes<'t> {
     skill_files: Vec<&'t Node>,
     settings_files: Vec<RealPath>,
     problems: Vec<Problem>,
-    unread_plugins: Vec<String>,
+    unread_plugins: Vec<UnreadPlugin>,
 }
 
 impl<'t> Launch<'t> {
@@ -63,7 +69,7 @@ impl<'t> Launch<'t> {
         tree: &'t Tree,
         cwd: &'t Node,
         model: Option<String>,
-        install: Option<Install<'t>>,
+        install: Install<'t>,
     ) -> Self {
         Self {
             host,
@@ -71,7 +77,16 @@ impl<'t> Launch<'t> {
             cwd,
             model,
             install,
+            supposition: Supposition::default(),
             notes: RefCell::default(),
+        }
+    }
+
+    pub fn supposing(self, supposition: Supposition) -> Self {
+        Self {
+            model: supposition.model.clone().or(self.model),
+            supposition,
+            ..self
         }
     }
 
@@ -89,6 +104,7 @@ impl<'t> Launch<'t> {
         Listing {
             host: self.host,
             model: None,
+
             exact: self.host.is_observed(),
             entries,
             budget: None,
@@ -106,8 +122,18 @@ impl<'t> Launch<'t> {
         self.notes.borrow_mut().problems.push(problem);
     }
 
-    pub(super) fn note_unread_plugin(&self, name: &str) {
-        self.notes.borrow_mut().unread_plugins.push(name.to_owned());
+    /// `cause` is what a personal run has found. Any other run has not looked.
+    pub(super) fn note_unread_plugin(&self, name: &str, cause: &'static str) {
+        let cause = if self.environment().is_personal() {
+            cause
+        } else {
+            "its files are not in this repository, and only --user reads installed plugins"
+        };
+        let name = name.to_owned();
+        self.notes
+            .borrow_mut()
+            .unread_plugins
+            .push(UnreadPlugin { name, cause });
     }
 
     pub(super) fn environment(&self) -> &'t Environment {
@@ -161,11 +187,20 @@ impl<'t> Launch<'t> {
         self.entries(walk.run(self.tree, root), scope)
     }
 
-    /// If a collection is installed, its skills as if they were copied into the host's first root.
-    pub(super) fn collection(&self) -> Option<Vec<Entry>> {
-        let Some(Install::Collection(files)) = &self.install else {
-            return None;
-        };
+    /// What `find` gives, unless the install is alone. Then the collection.
+    pub(super) fn with_collection(&self, find: impl FnOnce() -> Vec<Entry>) -> Vec<Entry> {
+        if self.install.is_alone {
+            return self.collection();
+        }
+        let mut entries = find();
+        entries.extend(self.collection());
+        entries
+    }
+
+    /// The install's loose skills, as if they were copied into the host's first root.
+    pub(super) fn collection(&self) -> Vec<Entry> {
+        let files = &self.install.skills;
+
         let root = paths::join(&self.cwd.path, self.host.roots[0]);
         let as_installed = |file: &&'t Node| Found {
             file,
@@ -176,7 +211,15 @@ impl<'t> Launch<'t> {
             ),
             miss: (file.name() != SKILL_FILE).then(|| misnamed(file.name()).into()),
         };
-        Some(self.entries(files.iter().map(as_installed).collect(), Scope::Project))
+        self.entries(files.iter().map(as_installed).collect(), Scope::Project)
+    }
+
+    /// For entries that `entries` has not read.
+    pub(super) fn as_supposed(&self, mut entries: Vec<Entry>) -> Vec<Entry> {
+        for entry in &mut entries {
+            self.supposition.apply_to(entry);
+        }
+        entries
     }
 
     /// Each is named for its folder, and has what holds on every host applied.
@@ -207,14 +250,16 @@ impl<'t> Launch<'t> {
         found: Vec<Found<'t>>,
         scope: Scope,
     ) -> Vec<Entry> {
-        let tree = self.tree;
+        let (tree, supposition) = (self.tree, &self.supposition);
         self.notes
             .borrow_mut()
             .skill_files
             .extend(found.iter().map(|found| found.file));
         let with_reading = |found: Found| {
             let reading = reading_of(tree, found.file, reader, read);
-            entry(tree, found, reading, scope)
+            let mut entry = entry(tree, found, reading, scope);
+            supposition.apply_to(&mut entry);
+            entry
         };
         found
             .into_par_iter()
@@ -295,7 +340,7 @@ impl<'t> Launch<'t> {
         path: &str,
         format: &SettingsFormat,
     ) -> Option<(&'t Node, Value)> {
-        if self.install.is_some() {
+        if self.install.is_alone {
             return None;
         }
         let file = self.tree.file(path)?;

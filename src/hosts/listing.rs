@@ -15,6 +15,7 @@ use crate::skill::{Document, Reading, Summary};
 pub struct Listing {
     pub(crate) host: HostRef,
     pub model: Option<String>,
+
     /// False where the host was never observed, or does not always do the same.
     pub exact: bool,
     /// In the host's order, with the skills that it does not list among them.
@@ -30,9 +31,25 @@ pub struct Listing {
     pub(crate) settings_files: Vec<RealPath>,
     pub(crate) problems: Vec<Problem>,
     /// Enabled plugins whose skills could not be read.
-    pub unread_plugins: Vec<String>,
+    pub unread_plugins: Vec<UnreadPlugin>,
     /// What had to be taken for granted, as a sentence.
     pub assumption: Option<String>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct UnreadPlugin {
+    pub name: String,
+    /// As a clause.
+    pub cause: &'static str,
+}
+
+/// A model in wide use that gives the listing less room.
+#[derive(Clone, Copy)]
+pub struct SmallModel {
+    pub name: &'static str,
+    /// Its context window as people say it: "200K".
+    pub window: &'static str,
+    pub limit: usize,
 }
 
 pub struct Budget {
@@ -45,6 +62,7 @@ pub struct Budget {
     pub window: Option<f64>,
     /// The least setting under which everything fits.
     pub(crate) raise: Option<Raise>,
+    pub small_model: Option<SmallModel>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -58,6 +76,8 @@ pub struct Raise {
     /// The settings file in which it takes effect; `None` if no file of the repository can do
     /// that.
     pub file: Option<String>,
+    /// In a personal run, the person's own file, where that would do too.
+    pub personal_file: Option<String>,
     pub keys: &'static [&'static str],
     pub value: serde_json::Value,
 }
@@ -169,6 +189,14 @@ impl State {
             Self::NotLoaded => "not-loaded",
         }
     }
+
+    pub fn in_words(self) -> &'static str {
+        if self == Self::NotLoaded {
+            "not loaded"
+        } else {
+            self.as_str()
+        }
+    }
 }
 
 /// What callers ask of an entry.
@@ -185,6 +213,17 @@ impl Entry {
 
     pub(crate) fn reading(&self) -> Option<&Reading> {
         Some(&self.file.as_ref()?.reading)
+    }
+
+    /// The text that it would be listed with, but for caps, budgets and guards.
+    pub fn whole_description(&self) -> Option<&Substr> {
+        self.reading()?.description.as_ref()
+    }
+
+    /// The plugin that it comes from, where its name says so.
+    pub fn plugin(&self) -> Option<&str> {
+        let (prefix, _) = self.name.split_once(':')?;
+        (self.scope == Scope::Plugin).then_some(prefix)
     }
 
     pub fn is_listed(&self) -> bool {
@@ -385,6 +424,32 @@ impl Listing {
 
     pub fn limit(&self) -> Option<usize> {
         self.budget.as_ref().map(|budget| budget.limit)
+    }
+
+    /// What it needs, in millionths of its limit. `None` without a budget.
+    pub fn fullness(&self) -> Option<u64> {
+        Some(self.needed() as u64 * 1_000_000 / self.limit()?.max(1) as u64)
+    }
+
+    /// Whether the budget takes nothing from any skill.
+    pub fn fits(&self) -> bool {
+        self.limit().is_none_or(|limit| self.needed() <= limit)
+            && !self.entries.iter().any(Entry::lost_to_budget)
+    }
+
+    /// The least setting under which it fits, if a file of the repository can hold that.
+    pub fn raise_in_repository(&self) -> Option<&Raise> {
+        self.budget
+            .as_ref()?
+            .raise
+            .as_ref()
+            .filter(|raise| raise.file.is_some())
+    }
+
+    /// The model on which it would overflow, though it fits on its own.
+    pub fn overflows_on(&self) -> Option<SmallModel> {
+        let small = self.budget.as_ref()?.small_model?;
+        (self.fits() && self.needed() > small.limit).then_some(small)
     }
 
     /// Why a whole file, plugin or path plays no part in it, each as a sentence without its stop.

@@ -14,6 +14,7 @@ mod listing;
 mod manifest;
 mod problem;
 mod shell;
+mod supposition;
 pub mod transcript;
 pub mod upload;
 mod walk;
@@ -34,9 +35,13 @@ pub use host::{
     UseCount, UseCounts,
 };
 pub use launch::{Install, Launch};
-pub use listing::{Budget, Entry, Listing, Raise, Reason, Scope, SettingEffect, State, Unit};
+pub use listing::{
+    Budget, Entry, Listing, Raise, Reason, Scope, SettingEffect, SmallModel, State, Unit,
+    UnreadPlugin,
+};
 pub use manifest::{Offers, Plugin, StatedVersion};
 pub use problem::{Flaw, MovableCap, Problem, ProblemKind};
+pub use supposition::Supposition;
 
 use crate::text;
 

@@ -60,7 +60,8 @@ impl<'t> Project<'t> {
             .collect();
         let mut found = Vec::new();
         for folder in folders.into_iter().filter_map(|folder| tree.get(folder)) {
-            let cuts = host.cut_instructions(&Launch::new(host, tree, folder, None, None));
+            let cuts =
+                host.cut_instructions(&Launch::new(host, tree, folder, None, Default::default()));
             found.extend(cuts.into_iter().map(|cut| (&*folder.path, cut)));
         }
         found

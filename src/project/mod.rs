@@ -14,6 +14,7 @@ mod notices;
 mod origin;
 mod pages;
 mod roster;
+mod sets;
 mod skills;
 mod survey;
 mod targets;
@@ -21,7 +22,7 @@ mod twins;
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use callers::Caller;
 use callers::Callers;
@@ -32,16 +33,20 @@ use origin::Origins;
 use pages::Pages;
 pub use pages::Text;
 pub use roster::{Roster, last_part};
+use sets::Shelf;
+pub use sets::{Member, Set, SetKind};
 pub use skills::Skill;
 use survey::Survey;
 use targets::Views;
-pub use targets::{Target, View};
+pub use targets::{Start, Target, View};
 use twins::Twins;
 
 use crate::config::Globs;
 use crate::files::{Node, Tree};
 use crate::hosts::detect::{self, Chosen, Offered, Signs};
-use crate::hosts::{self, Entry, HOSTS, HostRef, Listing, Problem, SkillFiles, Subagent};
+use crate::hosts::{
+    self, Entry, HOSTS, HostRef, Listing, Problem, SkillFiles, Subagent, Supposition,
+};
 use crate::skill::Document;
 
 /// What to look at, from the flags and the config.
@@ -53,6 +58,7 @@ pub struct Request {
     pub models: FxHashMap<&'static str, Vec<Option<String>>>,
     pub generated: Globs,
     pub exclude: Globs,
+    pub sets: Vec<Set>,
 }
 
 pub struct Project<'t> {
@@ -60,6 +66,8 @@ pub struct Project<'t> {
     pub hosts: Vec<HostRef>,
     /// The working folder's come first.
     pub views: Vec<View>,
+    /// How each of the views came about.
+    pub starts: Vec<Start<'t>>,
     /// By path.
     pub skills: Vec<Skill<'t>>,
     /// The files that hosts put into every request.
@@ -140,7 +148,8 @@ impl<'t> Project<'t> {
     /// is not walked.
     pub fn at_cwd(tree: &'t Tree, hosts: Vec<HostRef>, request: &Request) -> Self {
         let mut views = Views::at_cwd(tree, &hosts, request);
-        views.all.dedup_by_key(|view| view.listing.host.id);
+        let mut seen = FxHashSet::default();
+        views.retain(|view| seen.insert(view.listing.host.id));
         Self::new(
             tree,
             hosts,
@@ -166,6 +175,7 @@ impl<'t> Project<'t> {
             tree,
             hosts,
             views: views.all,
+            starts: views.starts,
             twins: Twins::among(tree, listed_files.chain(survey.skill_files.iter().copied())),
             skills,
             instructions: Vec::new(),
@@ -189,6 +199,43 @@ impl<'t> Project<'t> {
         project
     }
 
+    /// What the view at this position would be.
+    pub fn listing_if(&self, view: usize, supposition: Supposition) -> Listing {
+        self.starts[view].listing(self.tree, supposition)
+    }
+
+    /// The first member of these sets that stands for nothing on any host, and why.
+    pub fn first_void_member<'s>(&self, sets: &'s [Set]) -> Option<(&'s Member, String)> {
+        let first_void = |hosts, offered| {
+            let shelf = Shelf {
+                tree: self.tree,
+                hosts,
+                offered,
+            };
+            let asked_for = sets.iter().filter(|set| set.kind != SetKind::Everything);
+            let mut members = asked_for.flat_map(|set| &set.members);
+            members.find_map(|member| Some((member, shelf.fault_of(member)?)))
+        };
+        first_void(&self.hosts, &self.offered)?;
+        // It may be a plugin for a host that this run leaves out.
+        let for_any_host = targets::offered(self.tree, &self.survey, HOSTS);
+        first_void(HOSTS, &for_any_host)
+    }
+
+    /// By their folder's name; failing that, by a host's name for them or their declared one.
+    pub fn answering_to(&self, name: &str) -> Vec<&Skill<'t>> {
+        let by_folder: Vec<_> = self.named(name).collect();
+        if !by_folder.is_empty() {
+            return by_folder;
+        }
+        let answers = |skill: &&Skill| {
+            self.appearances(skill)
+                .any(|appearance| appearance.entry.name == name)
+                || skill.frontmatter.intended("name").as_deref() == Some(name)
+        };
+        self.skills.iter().filter(answers).collect()
+    }
+
     pub fn appearances<'p>(
         &'p self,
         skill: &'p Skill,
@@ -209,6 +256,7 @@ impl<'t> Project<'t> {
         let of_listings = self
             .views
             .iter()
+            .filter(|view| !view.target.is_set())
             .map(|view| (&view.listing.problems, view.listing.host));
         let of_marketplaces = self
             .offered

@@ -1,6 +1,6 @@
 //! Saying what a run could not see, so that silence is never taken for a clean result.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::survey::{MAX_SKILLS, Survey};
 use super::targets::Views;
@@ -19,18 +19,8 @@ pub(super) fn of(tree: &Tree, survey: &Survey, views: &Views) -> Vec<String> {
         Unreached::Outside,
         "links lead outside the repository from",
     ));
-    let unread: BTreeSet<_> = views
-        .all
-        .iter()
-        .flat_map(|view| &view.listing.unread_plugins)
-        .collect();
-    if !unread.is_empty() {
-        let plugins = series(unread, PLUGINS_SHOWN);
-        notices.push(format!(
-            "Enabled plugins that could not be read, so any room left in a budget is an upper \
-             bound: {plugins}."
-        ));
-    }
+    notices.extend(unread_plugins(views));
+
     let assumptions = views
         .all
         .iter()
@@ -49,6 +39,33 @@ pub(super) fn of(tree: &Tree, survey: &Survey, views: &Views) -> Vec<String> {
         ));
     }
     notices
+}
+
+/// One sentence for each cause.
+fn unread_plugins(views: &Views) -> Vec<String> {
+    let mut by_cause = BTreeMap::<_, BTreeSet<_>>::new();
+    for plugin in views
+        .all
+        .iter()
+        .flat_map(|view| &view.listing.unread_plugins)
+    {
+        by_cause
+            .entry(plugin.cause)
+            .or_default()
+            .insert(&plugin.name);
+    }
+    let sentence = |(cause, names): (&str, BTreeSet<_>)| {
+        let (verb, each) = if names.len() == 1 {
+            ("is", "")
+        } else {
+            ("are", " for each,")
+        };
+        format!(
+            "{} {verb} enabled but could not be read:{each} {cause}. Any room left in a budget is an upper bound.",
+            series(names, PLUGINS_SHOWN)
+        )
+    };
+    by_cause.into_iter().map(sentence).collect()
 }
 
 fn left_out(tree: &Tree, survey: &Survey, why: Unreached, cause: &str) -> Option<String> {

@@ -144,7 +144,10 @@ fn of_entries<'t>(tree: &'t Tree, views: &Views<'t>, origins: &Origins<'t>) -> V
         .map(|file| (&*file.path, (*file, None)))
         .collect();
     let mut skills = Vec::with_capacity(files.len());
-    for (view_number, view) in (0..).zip(&views.all) {
+    for (view_number, view) in (0..)
+        .zip(&views.all)
+        .filter(|(_, view)| !view.target.is_set())
+    {
         for (entry_number, entry) in (0..).zip(&view.listing.entries) {
             let Some((file, position)) = entry.skill_file().and_then(|path| files.get_mut(&**path))
             else {

@@ -1,15 +1,16 @@
-//! The places that get a listing: the working folder, other folders with skills, plugins, and the
-//! collection.
+//! The places that get a listing: the working folder, other folders with skills, plugins, the
+//! collection, and sets of plugins.
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Request;
+use super::sets::{Set, SetKind, Shelf};
 use super::survey::Survey;
 use crate::files::{Node, Tree};
 use crate::hosts::conventions::lies_in_a_root;
 use crate::hosts::detect::{self, Chosen, Offered};
-use crate::hosts::{HOSTS, HostRef, Install, Launch, Listing, Plugin};
+use crate::hosts::{HOSTS, HostRef, Install, Launch, Listing, Plugin, Supposition};
 use crate::paths::{self, RealPath};
 use crate::skill::SKILL_FILE;
 
@@ -28,6 +29,8 @@ pub enum Target {
     Plugin { name: String, folder: RealPath },
     /// The skills that lie in no host's folder, as if they were installed.
     Collection,
+    /// Several plugins that are installed together.
+    Set { kind: SetKind, name: String },
 }
 
 impl Target {
@@ -37,6 +40,18 @@ impl Target {
             Self::Folder { name, .. } => name.clone(),
             Self::Plugin { name, .. } => format!("plugin:{name}"),
             Self::Collection => "collection".to_owned(),
+            Self::Set {
+                kind: SetKind::Bundle,
+                name,
+            } => format!("bundle:{name}"),
+            Self::Set {
+                kind: SetKind::Added,
+                name,
+            } => format!("with:{name}"),
+            Self::Set {
+                kind: SetKind::Everything,
+                ..
+            } => "all plugins".to_owned(),
         }
     }
 
@@ -61,22 +76,43 @@ impl Target {
     pub fn is_collection(&self) -> bool {
         matches!(self, Self::Collection)
     }
+
+    pub fn is_plugin(&self) -> bool {
+        matches!(self, Self::Plugin { .. })
+    }
+
+    /// Only the budget is judged there, since its skills are met in other views too.
+    pub fn is_set(&self) -> bool {
+        self.set_kind().is_some()
+    }
+
+    pub fn set_kind(&self) -> Option<SetKind> {
+        match self {
+            Self::Set { kind, .. } => Some(*kind),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Views<'t> {
     pub all: Vec<View>,
+    /// How each of them came about.
+    pub starts: Vec<Start<'t>>,
     /// The files that their entries stand for, in no order.
     pub files: Vec<&'t Node>,
     /// The number of skills that only hosts which were not chosen would read.
     pub for_other_hosts: usize,
 }
 
-/// One host at one target, still to be listed.
-struct Start<'t> {
+/// One host at one target: all that it takes to make a listing, or to make it again.
+#[derive(Clone)]
+pub struct Start<'t> {
     host: HostRef,
     cwd: &'t Node,
-    install: Option<Install<'t>>,
+    model: Option<String>,
+    pub install: Install<'t>,
+    target: Target,
 }
 
 impl<'t> Views<'t> {
@@ -95,7 +131,12 @@ impl<'t> Views<'t> {
         let mut in_folders = at_cwd(tree, &chosen.in_use);
         in_folders.extend(in_other_folders(tree, &survey.sites, chosen));
         let mut views = Self::list(tree, in_folders, request);
-        let of_plugins = Self::list(tree, with_plugins(tree, offered), request);
+        let shelf = Shelf {
+            tree,
+            hosts,
+            offered,
+        };
+        let of_plugins = Self::list(tree, with_each_plugin(&shelf), request);
 
         views.extend(of_plugins.without_idle_plugins());
         tell_namesakes_apart(tree, &mut views.all);
@@ -103,16 +144,17 @@ impl<'t> Views<'t> {
         for &host in hosts {
             let collection = views.collection_for(host, tree, survey);
             if !collection.is_empty() {
-                let install = Some(Install::Collection(collection));
-                with_collections.push(Start {
-                    host,
-                    cwd: tree.root(),
-                    install,
-                });
+                let install = Install {
+                    skills: collection,
+                    is_alone: true,
+                    ..Install::default()
+                };
+                with_collections.push(Start::with(host, tree, install, Target::Collection));
             }
         }
         views.for_other_hosts = views.count_for_other_hosts(tree, survey, hosts);
         views.extend(Self::list(tree, with_collections, request));
+        views.extend(Self::list(tree, with_sets(&shelf, &request.sets), request));
         views
     }
 
@@ -130,14 +172,22 @@ impl<'t> Views<'t> {
 
     fn extend(&mut self, more: Self) {
         self.all.extend(more.all);
+        self.starts.extend(more.starts);
         self.files.extend(more.files);
+    }
+
+    pub fn retain(&mut self, mut keeps: impl FnMut(&View) -> bool) {
+        let pairs = std::mem::take(&mut self.all)
+            .into_iter()
+            .zip(std::mem::take(&mut self.starts));
+        (self.all, self.starts) = pairs.filter(|(view, _)| keeps(view)).unzip();
     }
 
     /// A plugin is worth a listing if it has a problem, or skills that no earlier one has in the
     /// same way.
     fn without_idle_plugins(mut self) -> Self {
         let mut seen = FxHashSet::default();
-        self.all.retain(|View { listing, .. }| {
+        self.retain(|View { listing, .. }| {
             let files: Vec<_> = files_in(listing).cloned().collect();
             !listing.problems.is_empty()
                 || (!files.is_empty()
@@ -198,6 +248,67 @@ fn unlisted<'v, 't>(
 }
 
 impl<'t> Start<'t> {
+    fn in_folder(host: HostRef, tree: &Tree, cwd: &'t Node) -> Self {
+        let name = match tree.environment.relative(&cwd.path) {
+            "" => ".",
+            inside => inside,
+        };
+        Self {
+            host,
+            cwd,
+            model: None,
+            install: Install::default(),
+            target: Target::Folder {
+                name: name.to_owned(),
+                folder: RealPath::clone(&cwd.path),
+            },
+        }
+    }
+
+    fn with(host: HostRef, tree: &'t Tree, install: Install<'t>, target: Target) -> Self {
+        let cwd = if install.is_alone {
+            tree.root()
+        } else {
+            working_folder(tree)
+        };
+        Self {
+            host,
+            cwd,
+            model: None,
+            install,
+            target,
+        }
+    }
+
+    /// The same host and model, with other plugins in place of its own.
+    pub fn with_plugins(&self, plugins: &[Plugin<'t>]) -> Self {
+        let install = Install {
+            plugins: plugins.to_vec(),
+            skills: self.install.skills.clone(),
+            is_alone: self.install.is_alone,
+        };
+        Self {
+            install,
+            model: self.model.clone(),
+            target: self.target.clone(),
+            ..*self
+        }
+    }
+
+    pub fn listing(&self, tree: &'t Tree, supposition: Supposition) -> Listing {
+        self.launch(tree).supposing(supposition).run().0
+    }
+
+    fn launch(&self, tree: &'t Tree) -> Launch<'t> {
+        Launch::new(
+            self.host,
+            tree,
+            self.cwd,
+            self.model.clone(),
+            self.install.clone(),
+        )
+    }
+
     /// One view for each model asked for.
     fn list(self, tree: &'t Tree, request: &Request) -> Views<'t> {
         let asked = request
@@ -206,44 +317,25 @@ impl<'t> Start<'t> {
             .filter(|models| !models.is_empty());
         let mut views = Views::default();
         for model in asked.map_or(&[None][..], Vec::as_slice) {
-            let launch = Launch::new(
-                self.host,
-                tree,
-                self.cwd,
-                model.clone(),
-                self.install.clone(),
-            );
-            let (listing, files) = launch.run();
-            views.all.push(View {
-                target: self.target(tree),
-                listing,
-            });
-            views.files = files;
-        }
-        views
-            .all
-            .dedup_by(|a, b| a.listing.model == b.listing.model);
-        views
-    }
-
-    fn target(&self, tree: &Tree) -> Target {
-        match &self.install {
-            Some(Install::Plugin(Plugin { name, folder, .. })) => Target::Plugin {
-                name: name.clone(),
-                folder: RealPath::clone(&folder.path),
-            },
-            Some(Install::Collection(_)) => Target::Collection,
-            None => {
-                let name = match tree.environment.relative(&self.cwd.path) {
-                    "" => ".",
-                    inside => inside,
-                };
-                Target::Folder {
-                    name: name.to_owned(),
-                    folder: RealPath::clone(&self.cwd.path),
-                }
+            let start = Self {
+                model: model.clone(),
+                ..self.clone()
+            };
+            let (listing, files) = start.launch(tree).run();
+            if views
+                .all
+                .iter()
+                .all(|view| view.listing.model != listing.model)
+            {
+                views.all.push(View {
+                    target: start.target.clone(),
+                    listing,
+                });
+                views.starts.push(start);
+                views.files = files;
             }
         }
+        views
     }
 }
 
@@ -254,11 +346,7 @@ fn working_folder(tree: &Tree) -> &Node {
 fn at_cwd<'t>(tree: &'t Tree, hosts: &[HostRef]) -> Vec<Start<'t>> {
     hosts
         .iter()
-        .map(|&host| Start {
-            host,
-            cwd: working_folder(tree),
-            install: None,
-        })
+        .map(|&host| Start::in_folder(host, tree, working_folder(tree)))
         .collect()
 }
 
@@ -275,11 +363,7 @@ fn in_other_folders<'t>(tree: &'t Tree, sites: &[&'t Node], chosen: &Chosen) -> 
                 (is_marked || root.starts_with('.')) && tree.join(site, root).is_some()
             };
             if (is_marked || chosen.in_use.contains(&host)) && host.roots.iter().any(has_skills) {
-                starts.push(Start {
-                    host,
-                    cwd: site,
-                    install: None,
-                });
+                starts.push(Start::in_folder(host, tree, site));
             }
         }
     }
@@ -309,24 +393,35 @@ pub(super) fn offered<'t>(
         .collect()
 }
 
-fn with_plugins<'t>(tree: &'t Tree, offered: &[Offered<'t>]) -> Vec<Start<'t>> {
+fn with_each_plugin<'t>(shelf: &Shelf<'_, 't>) -> Vec<Start<'t>> {
     let mut starts = Vec::new();
-    let mut seen = FxHashSet::default();
-    for &Offered {
-        host, ref offers, ..
-    } in offered
-    {
-        for plugin in &offers.plugins {
-            // A marketplace comes before the folders below it, so its offer stands for a plugin
-            // with a manifest too.
-            let is_new = seen.insert((host.id, &plugin.folder.path));
-            if is_new || plugin.is_in_a_marketplace() {
-                starts.push(Start {
-                    host,
-                    cwd: tree.root(),
-                    install: Some(Install::Plugin(plugin.clone())),
-                });
-            }
+    for &host in shelf.hosts {
+        for plugin in shelf.all_plugins(host) {
+            let target = Target::Plugin {
+                name: plugin.name.clone(),
+                folder: RealPath::clone(&plugin.folder.path),
+            };
+            let install = Install {
+                plugins: vec![plugin.clone()],
+                is_alone: true,
+                ..Install::default()
+            };
+            starts.push(Start::with(host, shelf.tree, install, target));
+        }
+    }
+    starts
+}
+
+fn with_sets<'t>(shelf: &Shelf<'_, 't>, sets: &[Set]) -> Vec<Start<'t>> {
+    let mut starts = Vec::new();
+    for set in sets {
+        for &host in shelf.hosts {
+            let target = Target::Set {
+                kind: set.kind,
+                name: set.name.clone(),
+            };
+            let install = shelf.install(set, host);
+            starts.extend(install.map(|install| Start::with(host, shelf.tree, install, target)));
         }
     }
     starts

@@ -1,26 +1,28 @@
 //! `audit` for a terminal.
 
-use super::table;
+use super::Look;
+use super::layout::Column::{Name, Number, Text, Words};
 use crate::hosts::transcript::PassedOver;
-use crate::text::{count, printable_lines, series, thousands};
+use crate::text::{count, series, thousands};
 use crate::usage::audit::{Audit, AuditedSkill, HostHistory, Summary};
 use crate::usage::verdict::{Verdict, date};
 
 /// For each verdict, unless all are asked for.
 const ROWS: usize = 10;
 
-pub fn render(audit: &Audit, shows_all: bool) -> String {
-    let mut out = overview(audit);
-    let headings = [
-        "host",
-        ">listed",
-        ">tokens a request",
-        ">sessions",
-        "since",
-        "passed over",
+pub fn render(audit: &Audit, shows_all: bool, look: Look) -> String {
+    let mut out = look.lines(overview(audit).lines());
+    let columns = [
+        Text("host"),
+        Number("listed"),
+        Number("tokens a request"),
+        Number("sessions"),
+        Text("since"),
+        Words("passed over"),
     ];
-    out += &table(&headings, audit.history.iter().map(host_row));
-    out += &printable_lines(&audit.notices);
+    out += &look.table(&columns, audit.history.iter().map(host_row));
+    out += &look.lines(&audit.notices);
+
     // The most pressing come last, where a terminal leaves them in view.
     for verdict in [
         Verdict::Keep,
@@ -28,7 +30,7 @@ pub fn render(audit: &Audit, shows_all: bool) -> String {
         Verdict::Review,
         Verdict::Hide,
     ] {
-        out += &group(audit, verdict, shows_all);
+        out += &group(audit, verdict, shows_all, look);
     }
     if audit
         .skills
@@ -85,7 +87,7 @@ fn in_words(passed_over: PassedOver) -> String {
     series(met.map(|(number, noun)| count(*number, noun)), kinds.len())
 }
 
-fn group(audit: &Audit, verdict: Verdict, shows_all: bool) -> String {
+fn group(audit: &Audit, verdict: Verdict, shows_all: bool, look: Look) -> String {
     let mut skills: Vec<_> = audit
         .skills
         .iter()
@@ -99,19 +101,41 @@ fn group(audit: &Audit, verdict: Verdict, shows_all: bool) -> String {
         skills.truncate(ROWS);
         heading += &format!(", the {ROWS} costliest; --all lists every one");
     }
-    let rows = table(
-        &["skill", ">tokens", ">uses", "last use", "why"],
-        skills.into_iter().map(skill_row),
+    let mut lines = vec![heading];
+    let common = common_reason(&skills);
+    lines.extend(common.map(|reason| format!("  Each: {reason}.")));
+    let rows = look.table(
+        &[
+            Name("skill"),
+            Number("tokens"),
+            Number("uses"),
+            Text("last use"),
+            Words("why"),
+        ],
+        skills.into_iter().map(|skill| skill_row(skill, common)),
     );
-    format!("\n{heading}\n{rows}")
+    format!("\n{}{rows}", look.lines(lines))
 }
 
-fn skill_row(skill: &AuditedSkill) -> Vec<String> {
+/// One that several skills all have is said only once.
+fn common_reason<'a>(skills: &[&'a AuditedSkill]) -> Option<&'a String> {
+    let (first, others) = skills
+        .split_first()
+        .filter(|(_, others)| !others.is_empty())?;
+    first
+        .reasons
+        .iter()
+        .find(|reason| others.iter().all(|other| other.reasons.contains(reason)))
+}
+
+fn skill_row(skill: &AuditedSkill, said: Option<&String>) -> Vec<String> {
+    let mut reasons = skill.reasons.clone();
+    reasons.retain(|reason| Some(reason) != said);
     vec![
         skill.name.clone(),
         thousands(skill.tokens),
         thousands(skill.all_uses()),
         skill.last_used.map_or("never".into(), date),
-        skill.reasons.join("; "),
+        reasons.join("; "),
     ]
 }

@@ -10,18 +10,11 @@ use miette::{
 use rayon::prelude::*;
 
 use super::fold::{self, Block};
-use super::{hosts_line, sentences_on_silenced, verdict};
+use super::{Look, gauges, hosts_line, sentences_on_silenced, verdict, why};
 use crate::analysis::{Analysis, Finding, Location, Subject};
 use crate::fix::Applied;
 use crate::rules::{Safety, Severity};
 use crate::text::{self, count, printable, printable_lines};
-
-#[derive(Clone, Copy, Default)]
-pub struct Look {
-    pub color: bool,
-    /// The terminal's width, if there is a terminal to wrap for.
-    pub width: Option<usize>,
-}
 
 pub fn render(analysis: &Analysis, look: Look) -> String {
     let mut findings: Vec<_> = analysis.shown().collect();
@@ -32,7 +25,7 @@ pub fn render(analysis: &Analysis, look: Look) -> String {
         Block::Full(finding) => one(finding, look),
         Block::Folded(findings) => folded(findings, look),
     });
-    drawn.collect::<String>() + &printable_lines(closing_lines(analysis))
+    drawn.collect::<String>() + &look.lines(closing_lines(analysis))
 }
 
 fn folded(findings: &[&Finding], look: Look) -> String {
@@ -95,6 +88,13 @@ fn closing_lines(analysis: &Analysis) -> Vec<String> {
     if analysis.shown().count() < analysis.findings.len() {
         lines.push("Notes are only counted; --notes prints them.".to_owned());
     }
+    lines.extend(
+        analysis
+            .spotlight
+            .iter()
+            .map(|(name, standings)| why::in_brief(name, standings)),
+    );
+    lines.extend(gauges::lines(&analysis.views));
     lines.push(verdict(analysis));
     lines.extend(how_to_fix(analysis));
     lines
@@ -150,6 +150,8 @@ fn handler(finding: &Finding, look: Look) -> GraphicalReportHandler {
         .with_context_lines(0)
         .with_links(false)
         .with_break_words(false)
+        .with_word_separator(textwrap::WordSeparator::AsciiSpace)
+        .with_word_splitter(textwrap::WordSplitter::NoHyphenation)
         .with_wrap_lines(look.width.is_some())
         .with_width(look.width.unwrap_or(200).max(40))
 }

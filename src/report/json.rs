@@ -17,7 +17,7 @@ struct Output<'a> {
 }
 
 #[derive(Serialize)]
-struct Finding<'a> {
+pub(super) struct Finding<'a> {
     rule: &'a str,
     severity: Severity,
     message: String,
@@ -70,7 +70,7 @@ pub fn render(analysis: &Analysis) -> String {
 }
 
 impl<'a> Finding<'a> {
-    fn of(finding: &'a analysis::Finding) -> Self {
+    pub(super) fn of(finding: &'a analysis::Finding) -> Self {
         let Location { path, start, end } = &finding.location;
         Self {
             rule: &finding.rule,

@@ -1,13 +1,15 @@
 //! A summary for a job or a pull request: what this change does to the agent's context.
 
+use std::collections::BTreeSet;
+
 use super::fold::{self, Block};
 use super::listing_changes::{Compared, signed};
 use super::markup::{code, escape, fenced};
-use super::{bar, hosts_line, sentences_on_silenced, verdict};
+use super::{bar, hosts_line, rewording, sentences_on_silenced, verdict};
 use crate::analysis::{Analysis, Finding};
-use crate::project::View;
+use crate::project::{Target, View};
 use crate::rules::Severity;
-use crate::text::{char_prefix, count, printable_lines, thousands};
+use crate::text::{char_prefix, count, printable_lines, series, thousands};
 
 /// A part of the summary. With the patch, the parts stay under the 65,536 characters of a comment.
 struct Section {
@@ -24,7 +26,7 @@ const SILENCED: Section = Section {
 };
 const BUDGETS: Section = Section {
     heading: "| Host | Where | Listing |\n|---|---|---|\n",
-    max_bytes: 6_000,
+    max_bytes: 4_000,
     noun: "listing",
 };
 const BUDGETS_COMPARED: Section = Section {
@@ -33,20 +35,28 @@ const BUDGETS_COMPARED: Section = Section {
 };
 const CHANGES: Section = Section {
     heading: "### What the model sees\n\n",
-    max_bytes: 8_000,
+    max_bytes: 5_000,
     noun: "listing",
+};
+const REWORDINGS: Section = Section {
+    heading: "### Descriptions\n\n",
+    max_bytes: 12_000,
+    noun: "description",
 };
 const FINDINGS: Section = Section {
     heading: "### Findings\n\n",
-    max_bytes: 24_000,
+    max_bytes: 18_000,
     noun: "finding",
 };
 const MAX_PATCH_BYTES: usize = 18_000;
+/// Without a base, a marketplace's plugins get a row each only if they are this few, or overflow.
+const PLUGIN_ROWS: usize = 5;
+const PLUGINS_NAMED: usize = 5;
 const MAX_NOTE_CHARS: usize = 600;
 const MAX_MESSAGE_CHARS: usize = 1_500;
 
 pub fn render(analysis: &Analysis) -> String {
-    let views = telling_views(analysis);
+    let (views, quiet_plugins) = telling_views(analysis);
     let budgets = if analysis.has_base() {
         BUDGETS_COMPARED
     } else {
@@ -63,7 +73,9 @@ pub fn render(analysis: &Analysis) -> String {
             .map(|sentence| format!("- {}\n", note(sentence))),
     );
     out += &budgets.render(views.iter().map(budget_row));
+    out += &line_on(&quiet_plugins, analysis.has_base());
     out += &CHANGES.render(views.iter().filter_map(|view| view.changes()));
+    out += &REWORDINGS.render(rewording::all(&views));
     out += &FINDINGS.render(
         fold::blocks(&analysis.worst_first())
             .into_iter()
@@ -77,11 +89,12 @@ pub fn render(analysis: &Analysis) -> String {
 
 /// Whether there is a finding, or a change to what a model sees.
 pub fn has_news(analysis: &Analysis) -> bool {
+    let (views, _) = telling_views(analysis);
     analysis.shown().next().is_some()
         || !analysis.silenced.is_empty()
-        || telling_views(analysis)
+        || views
             .iter()
-            .any(|view| view.changes().is_some())
+            .any(|view| view.changes().is_some() || rewording::is_in(view))
 }
 
 fn mark(analysis: &Analysis) -> &'static str {
@@ -116,27 +129,65 @@ impl Section {
     }
 }
 
-/// Of the listings that have or had skills: the working folder's, and any other whose size is new.
-fn telling_views(analysis: &Analysis) -> Vec<Compared<'_>> {
-    let mut telling = Vec::new();
-    for (at, view) in analysis.views.iter().enumerate() {
-        let before = analysis
+/// The listings that get a row, and the names of the plugins that get none.
+fn telling_views(analysis: &Analysis) -> (Vec<Compared<'_>>, BTreeSet<&str>) {
+    let compared = |(at, view): (usize, _)| Compared {
+        view,
+        before: analysis
             .former_views
             .as_ref()
-            .and_then(|former| former[at].as_ref());
-        let has_skills = view.listing.own_entries().next().is_some();
-        let lost_skills = before.is_some_and(|before| !before.departed.is_empty());
-        let is_here = view.target.name() == analysis.views[0].target.name();
-        let has_new_size = before.is_none_or(|before| before.needed != view.listing.needed());
-        if (has_skills || lost_skills) && (is_here || has_new_size) {
-            telling.push(Compared {
-                view,
-                before,
-                has_base: analysis.has_base(),
-            });
+            .and_then(|former| former[at].as_ref()),
+        has_base: analysis.has_base(),
+    };
+    let mut all: Vec<_> = analysis.views.iter().enumerate().map(compared).collect();
+    all.retain(has_or_had_skills);
+    let has_many_plugins = plugin_names(&all).len() > PLUGIN_ROWS;
+    let is_telling = |compared: &Compared| {
+        let View { target, listing } = compared.view;
+        let is_here = target.is_folder() && target.name() == analysis.views[0].target.name();
+        match compared.before {
+            Some(before) => {
+                is_here || before.needed != listing.needed() || rewording::is_in(compared)
+            }
+            None => {
+                compared.has_base || !(target.is_plugin() && has_many_plugins && listing.fits())
+            }
         }
+    };
+    let (telling, quiet): (Vec<_>, Vec<_>) = all.into_iter().partition(is_telling);
+    let quiet_plugins = &plugin_names(&quiet) - &plugin_names(&telling);
+    (telling, quiet_plugins)
+}
+
+fn has_or_had_skills(compared: &Compared) -> bool {
+    compared.view.listing.own_entries().next().is_some()
+        || compared
+            .before
+            .is_some_and(|before| !before.departed.is_empty())
+}
+
+fn plugin_names<'a>(views: &[Compared<'a>]) -> BTreeSet<&'a str> {
+    let name = |compared: &Compared<'a>| match &compared.view.target {
+        Target::Plugin { name, .. } => Some(&**name),
+        _ => None,
+    };
+    views.iter().filter_map(name).collect()
+}
+
+fn line_on(quiet_plugins: &BTreeSet<&str>, has_base: bool) -> String {
+    if quiet_plugins.is_empty() {
+        return String::new();
     }
-    telling
+    let what = if has_base {
+        "No change in"
+    } else {
+        "Each alone is within budget, of"
+    };
+    let names = series(quiet_plugins.iter().map(|name| code(name)), PLUGINS_NAMED);
+    format!(
+        "\n{what} {}: {names}.\n",
+        count(quiet_plugins.len(), "plugin")
+    )
 }
 
 fn budget_row(compared: &Compared) -> String {

@@ -3,26 +3,32 @@
 pub mod accept;
 pub mod audit;
 pub mod budget;
-pub mod budget_json;
+
 mod fold;
+mod gauges;
 pub mod github;
 pub mod gitlab;
 pub mod human;
 pub mod json;
+pub mod layout;
 mod listing_changes;
 pub mod markdown;
 pub mod markup;
 pub mod optimize;
+mod rewording;
 pub mod sarif;
 pub mod undo;
+pub mod why;
 
 use std::borrow::Cow;
+
+pub use layout::Look;
 
 use crate::analysis::{Analysis, ChosenHosts};
 use crate::credentials;
 use crate::hosts::detect::DEFAULT_HOST;
 use crate::rules::Severity;
-use crate::text::{EVERY_ITEM, count, is_unprintable, printable, series};
+use crate::text::{EVERY_ITEM, count, is_unprintable, series};
 
 /// "2 errors and 1 warning in 12 skills."
 pub fn verdict(analysis: &Analysis) -> String {
@@ -37,7 +43,7 @@ pub fn verdict(analysis: &Analysis) -> String {
     let tally = series(&counts, EVERY_ITEM);
     let skills = count(analysis.skills, "skill");
     let mut verdict = match (analysis.skills, counts.is_empty()) {
-        (0, true) => no_skills_found(),
+        (0, true) => no_skills_found(analysis.is_personal),
         (0, false) => format!("{tally}, in no skill's own file."),
         (_, true) => format!("No {new}findings in {skills}."),
         (_, false) => format!("{tally} in {skills}."),
@@ -53,9 +59,14 @@ pub fn verdict(analysis: &Analysis) -> String {
     verdict
 }
 
-fn no_skills_found() -> String {
+fn no_skills_found(is_personal: bool) -> String {
     let root = DEFAULT_HOST.roots[0];
-    format!("No skills found. A skill is a folder with a SKILL.md, such as {root}/NAME/.")
+    let hint = if is_personal {
+        ""
+    } else {
+        " --user reads your personal skills and plugins."
+    };
+    format!("No skills found. A skill is a folder with a SKILL.md, such as {root}/NAME/.{hint}")
 }
 
 /// A sentence for each finding that the change silences.
@@ -119,27 +130,6 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
 /// serde_json has already escaped U+0000 to U+001F within strings.
 fn needs_escape(character: char) -> bool {
     character >= '\u{7f}' && is_unprintable(character)
-}
-
-/// A borderless table. Columns whose heading starts with `>` are aligned right.
-pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut table = comfy_table::Table::new();
-    table.load_style(comfy_table::presets::NOTHING);
-    table.set_header(
-        headings
-            .iter()
-            .map(|heading| heading.trim_start_matches('>')),
-    );
-    for row in rows {
-        // A CI runner takes `::` for the start of a command.
-        table.add_row(row.iter().map(|cell| printable(cell).replace("::", ": :")));
-    }
-    for (column, heading) in table.column_iter_mut().zip(headings) {
-        if heading.starts_with('>') {
-            column.set_cell_alignment(comfy_table::CellAlignment::Right);
-        }
-    }
-    table.trim_fmt() + "\n"
 }
 
 #[cfg(test)]

@@ -3,11 +3,12 @@
 
 use serde_json::json;
 
-use super::to_json;
+use super::{Look, to_json};
 use crate::files::Environment;
-use crate::text::{count, printable_lines, series};
-use crate::usage::audit::{Optimization, Saving};
+use crate::text::{count, series, thousands};
+use crate::usage::audit::{Optimization, Room, Saving};
 use crate::usage::hide::Step;
+use crate::usage::plugins::PluginVerdict;
 
 const FILES_SHOWN: usize = 4;
 const NAMES_SHOWN: usize = 30;
@@ -18,11 +19,17 @@ pub fn json(optimization: &Optimization, run: Option<&str>) -> String {
         "id": run,
         "skills": optimization.plan.steps,
         "savings": optimization.savings,
+        "plugins": optimization.plugins,
         "notices": optimization.notices,
     }))
 }
 
-pub fn human(optimization: &Optimization, environment: &Environment, run: Option<&str>) -> String {
+pub fn human(
+    optimization: &Optimization,
+    environment: &Environment,
+    run: Option<&str>,
+    look: Look,
+) -> String {
     let verb = if run.is_some() { "Hid" } else { "Would hide" };
     let has_edits = !optimization.plan.drafts.is_empty();
     let mut lines = Vec::new();
@@ -32,6 +39,7 @@ pub fn human(optimization: &Optimization, environment: &Environment, run: Option
     if has_edits {
         lines.extend(optimization.savings.iter().flat_map(saving_lines));
     }
+    lines.extend(optimization.plugins.iter().flat_map(plugin_lines));
     lines.extend_from_slice(&optimization.notices);
     let stay_startable = optimization
         .plan
@@ -39,7 +47,7 @@ pub fn human(optimization: &Optimization, environment: &Environment, run: Option
         .iter()
         .all(|step| step.turned_off_on.is_empty());
     lines.push(what_next(run, has_edits, stay_startable));
-    printable_lines(lines)
+    look.lines(lines)
 }
 
 fn step_lines(step: &Step, verb: &str, environment: &Environment) -> Vec<String> {
@@ -59,7 +67,8 @@ fn step_lines(step: &Step, verb: &str, environment: &Environment) -> Vec<String>
             lines.push(format!("  It may have gone unused because {caveat}."));
         }
     }
-    for obstacle in &step.obstacles {
+    // A plugin gets one verdict for all of its skills.
+    for obstacle in step.obstacles.iter().filter(|_| step.plugin.is_none()) {
         lines.push(format!("{} stays listed: {obstacle}.", step.name));
     }
     lines
@@ -73,9 +82,49 @@ fn saving_lines(saving: &Saving) -> Vec<String> {
         "{}: from {before} to {after} a request.",
         saving.host
     )];
+    lines.extend(
+        saving
+            .room
+            .iter()
+            .map(|room| format!("  That {}.", in_words(room))),
+    );
     if !saving.descriptions_back.is_empty() {
         let names = series(&saving.descriptions_back, NAMES_SHOWN);
         lines.push(format!("  These get their descriptions back: {names}."));
+    }
+    lines
+}
+
+fn in_words(room: &Room) -> String {
+    let (freed, needed, limit) = (
+        thousands(room.freed),
+        thousands(room.needed),
+        thousands(room.limit),
+    );
+    let outcome = if room.fits {
+        "then fits"
+    } else {
+        "still overflows"
+    };
+    format!(
+        "frees {freed} {}, and the listing {outcome}: {needed} of {limit}",
+        room.unit
+    )
+}
+
+fn plugin_lines(plugin: &PluginVerdict) -> Vec<String> {
+    let (name, unused, skills) = (&plugin.name, plugin.unused, count(plugin.skills, "skill"));
+    if !plugin.may_go {
+        let others = series(&plugin.others, FILES_SHOWN);
+        return vec![format!(
+            "Keep the plugin {name}, for {others}. {unused} of its {skills} could go, but a plugin is only disabled as a whole."
+        )];
+    }
+    let mut lines = vec![format!(
+        "Disable the plugin {name} in its host: you use none of its {skills}."
+    )];
+    for (host, room) in &plugin.rooms {
+        lines.push(format!("  On {host} that {}.", in_words(room)));
     }
     lines
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{table, to_json};
+use super::layout::Column::{Number, Text};
+use super::{Look, to_json};
 use crate::text::{count, printable};
 use crate::usage::journal::{Conflict, Run, State};
 
@@ -40,7 +41,10 @@ pub fn runs(runs: &[Run]) -> String {
     if runs.is_empty() {
         return "There are no runs.\n".to_owned();
     }
-    table(&["id", "state", ">skills", ">files"], runs.iter().map(row))
+    Look::default().table(
+        &[Text("id"), Text("state"), Number("skills"), Number("files")],
+        runs.iter().map(row),
+    )
 }
 
 fn row(run: &Run) -> Vec<String> {

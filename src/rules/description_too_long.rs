@@ -9,12 +9,12 @@ use serde::Deserialize;
 use super::shared::{Context, Finding, Fix, Fixes, Safety, Severity};
 use super::{Check, Level, OptionsType, Rule};
 use crate::change::frontmatter::source_offset;
-use crate::edit::shorten::{self, Texts};
+use crate::edit::shorten::Texts;
 use crate::edit::{CopyEdit, Edit};
+use crate::fitting::shortening::{self, lists_when_to_use, texts_of};
 use crate::hosts::{Facts, HOSTS, HostRef, SettingEffect};
 use crate::project::{Appearance, Skill};
-use crate::skill::side_effects::Verdict;
-use crate::skill::{Document, FaultKind, Frontmatter};
+use crate::skill::{FaultKind, Frontmatter};
 use crate::text::{self, Span, thousands};
 
 pub static RULE: Rule = Rule {
@@ -212,10 +212,6 @@ fn title_and_label(skill: &Skill, excess: &Excess) -> (String, &'static str) {
     )
 }
 
-fn lists_when_to_use(host: HostRef) -> bool {
-    host.listed_keys.contains(&"when_to_use")
-}
-
 /// From where the host's room runs out to the end of that field.
 fn lost_span(frontmatter: &Frontmatter, host: HostRef, mut room: usize) -> Span {
     for key in host.listed_keys {
@@ -271,20 +267,9 @@ fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<S
             .iter()
             .all(|excess| listed_length(excess.host, texts) + line_ends <= excess.limit)
     };
-    let lexicon = cx.facts.lexicon(skill);
-    let shortening = shorten::plan(&texts, &fits, |sentence| lexicon.announces_action(sentence))
-        .map_err(|reason| Some(reason.to_owned()))?;
+    let shortening = shortening::of(cx.project, cx.facts, skill, &fits)
+        .map_err(|reason| reason.map(str::to_owned))?;
 
-    let document = cx.open(skill).ok_or(None)?;
-    let edits = shortening.edits(&document).ok_or(None)?;
-    if lexicon.announces_action(shortening.moved()) {
-        let shortened = Document::from_text(text::splice(&document.text, edits));
-        if seems_to_do_less(cx, skill, &shortened) {
-            return Err(Some(
-                "the shorter text would no longer say that the skill acts".to_owned(),
-            ));
-        }
-    }
     let title = "keep what it does and when to use it, and move the rest into the body";
     Ok(Fix::planned(
         Safety::Unsafe,
@@ -293,28 +278,10 @@ fn fix(cx: &Context, too_long: &[(&Skill, Vec<Excess>)]) -> Result<Fix, Option<S
     ))
 }
 
-/// `None` if one of the two is there, and is not text.
-fn texts_of(frontmatter: &Frontmatter) -> Option<Texts> {
-    let text_of = |key| match frontmatter.value(key) {
-        Some(value) if !value.is_null() => value.as_str().map(str::to_owned),
-        _ => Some(String::new()),
-    };
-    Some(Texts {
-        description: text_of("description")?,
-        when_to_use: text_of("when_to_use")?,
-    })
-}
-
 fn listed_length(host: HostRef, texts: &Texts) -> usize {
     let description = host.measure(&texts.description);
     if !lists_when_to_use(host) || texts.when_to_use.is_empty() {
         return description;
     }
     description + Facts::KEY_JOINT.len() + host.measure(&texts.when_to_use)
-}
-
-fn seems_to_do_less(cx: &Context, skill: &Skill, shortened: &Document) -> bool {
-    let gravity = |verdict: &Verdict| (verdict.is_grave, verdict.effect);
-    let after = cx.facts.side_effect_with(skill, shortened);
-    after.as_ref().map(gravity) < cx.facts.side_effect(skill).map(gravity)
 }

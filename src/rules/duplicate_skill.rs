@@ -39,7 +39,7 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
     let mut by_path = BTreeMap::new();
     for view in &cx.views {
         let host = view.listing.host;
-        if view.target.is_collection() || !host.is_observed() {
+        if view.target.is_collection() || view.target.is_set() || !host.is_observed() {
             continue;
         }
         let is_over_budget = view

@@ -7,12 +7,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de;
 
-use super::shared::{Context, Finding, Fix, Overflow, Safety};
+use super::shared::{Context, Finding, Fix, Fixes, Overflow, Safety};
 use super::{Check, Level, OptionsType, Rule};
 use crate::change::Change;
+use crate::edit::{CopyEdit, Edit};
+use crate::fitting::{Planner, Shortened};
 use crate::hosts::{Budget, Entry, Listing, Raise, Scope, State};
 use crate::paths;
-use crate::project::{Target, View};
+use crate::project::{SetKind, Target, View};
 use crate::skill::SKILL_FILE;
 use crate::syntax::{json, toml};
 use crate::text::{count, series, thousands};
@@ -37,6 +39,18 @@ struct Options {
     fraction: Option<f64>,
     /// Room to keep free for people's own skills, in the host's unit.
     reserve: usize,
+    /// What the fix does for a folder's listing.
+    fix: Remedy,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Remedy {
+    /// Raise the budget where a setting can, and else shorten descriptions.
+    #[default]
+    Raise,
+    /// Always shorten descriptions.
+    Shorten,
 }
 
 fn fraction<'de, D: de::Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
@@ -100,12 +114,12 @@ fn is_inherited(view: &View, folders_over: &FxHashSet<(&str, &str)>) -> bool {
 /// How far a listing passes the limit that holds for it.
 fn overflow_of(cx: &Context, view: usize) -> Option<Overflow> {
     let View { target, listing } = &cx.views[view];
-    let (Target::Folder { folder, .. } | Target::Plugin { folder, .. }) = target else {
+    if target.is_collection() || target.set_kind() == Some(SetKind::Everything) {
         return None;
-    };
+    }
     let budget = listing.budget.as_ref()?;
-    // An override's glob is written for the files in a folder.
-    let options = cx.options::<Options>(&paths::join(cx.relative(folder), SKILL_FILE));
+    let options = options_for(cx, target);
+
     let mut limit = budget.limit.saturating_sub(options.reserve);
     if let Some((fraction, window)) = options.fraction.zip(budget.window) {
         limit = limit.min((window * fraction).floor() as usize);
@@ -115,6 +129,15 @@ fn overflow_of(cx: &Context, view: usize) -> Option<Overflow> {
         amount: budget.needed - limit,
         limit,
     })
+}
+
+fn options_for<'p>(cx: &Context<'p>, target: &Target) -> &'p Options {
+    let folder = target.working_folder().or(target.plugin_folder());
+    // An override's glob is written for the files in a folder.
+    cx.options(&paths::join(
+        folder.map_or("", |folder| cx.relative(folder)),
+        SKILL_FILE,
+    ))
 }
 
 /// It points at the heaviest skill.
@@ -139,7 +162,7 @@ fn finding(cx: &Context, view: &View, overflow: Overflow) -> Option<Finding> {
         .hosts([listing.host])
         .help(ways_out(view, &ranked, raise, overflow))
         .key(identity(view))
-        .fix(raise.and_then(|raise| fix(cx, raise)));
+        .fix(fix(cx, view, overflow));
     Some(Finding {
         overflow: Some(overflow),
         ..finding
@@ -165,6 +188,11 @@ fn title(View { target, listing }: &View, overflow: Overflow) -> String {
     let host = listing.host.name;
     let place = match target {
         Target::Plugin { name, .. } => format!(" with the plugin `{name}` installed"),
+        Target::Set {
+            kind: SetKind::Bundle,
+            name,
+        } => format!(" with the bundle `{name}` installed"),
+        Target::Set { name, .. } => format!(" with `{name}` installed"),
         Target::Folder { name, .. } if name != "." => format!(" in {name}"),
         _ => String::new(),
     };
@@ -251,14 +279,16 @@ impl Loss {
 
 fn ways_out(view: &View, ranked: &[&Entry], raise: Option<&Raise>, overflow: Overflow) -> String {
     let mut ways = vec![format!(
-        "cut {} {}",
+        "cut {} {} (`skillfit budget` has a plan)",
         thousands(overflow.amount),
         view.listing.unit()
     )];
     ways.extend(cheapest_to_hide(ranked, overflow.amount));
     ways.extend(raise.map(|raise| format!("set {} to {}", raise.keys.join("."), raise.value)));
-    if matches!(view.target, Target::Plugin { .. }) {
-        ways.push("split the plugin".to_owned());
+    match view.target {
+        Target::Plugin { .. } => ways.push("split the plugin".to_owned()),
+        Target::Set { .. } => ways.push("leave a plugin out".to_owned()),
+        Target::Folder { .. } | Target::Collection => {}
     }
     ways.join(", or ")
 }
@@ -285,7 +315,39 @@ fn cheapest_to_hide(ranked: &[&Entry], overflow: usize) -> Option<String> {
     None
 }
 
-fn fix(cx: &Context, Raise { file, keys, value }: &Raise) -> Option<Fix> {
+fn fix(cx: &Context, view: &View, overflow: Overflow) -> Option<Fix> {
+    let may_raise = view.target.is_folder() && options_for(cx, &view.target).fix == Remedy::Raise;
+    match view.listing.raise_in_repository() {
+        Some(raise) if may_raise => raising(cx, raise),
+        _ => shortening(cx, overflow),
+    }
+}
+
+/// Only if that is enough.
+fn shortening(cx: &Context, overflow: Overflow) -> Option<Fix> {
+    if cx.fixes == Fixes::Unwanted {
+        return None;
+    }
+    let planner = Planner::new(cx.project, cx.facts, overflow.view, overflow.limit);
+    let mut shortened = planner.shortenings()?;
+    // One edit serves all of a skill's copies.
+    let mut seen = FxHashSet::default();
+    shortened.retain(|one| seen.insert(one.skill.first_copy));
+    let title = format!(
+        "move spare sentences of {} into the body",
+        count(shortened.len(), "description")
+    );
+    let edit = |one: Shortened| Edit::in_copies(one.skill, CopyEdit::Shorten(one.shortening));
+    let edits = shortened.into_iter().map(edit).collect();
+    Some(Fix::of_several(Safety::Unsafe, title, edits).last())
+}
+
+fn raising(
+    cx: &Context,
+    Raise {
+        file, keys, value, ..
+    }: &Raise,
+) -> Option<Fix> {
     let path = file.as_ref()?;
     let change = if path.ends_with(".toml") {
         Change::upsert(cx.tree, path, "", |text| {

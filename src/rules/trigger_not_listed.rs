@@ -29,7 +29,7 @@ const WORDS_SHOWN: usize = 5;
 
 fn check(cx: &Context, out: &mut Vec<Finding>) {
     for trigger in &cx.policy.triggers {
-        let skills = skills_called(cx, trigger.skill.get_ref());
+        let skills = cx.answering_to(trigger.skill.get_ref());
         let finding = if skills.is_empty() {
             no_such_skill(cx, trigger)
         } else {
@@ -37,22 +37,6 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
         };
         out.extend(finding.map(|finding| finding.key(&trigger.prompt)));
     }
-}
-
-/// By their folder's name; failing that, by a host's name for them or their declared one.
-fn skills_called<'p>(cx: &Context<'p>, name: &str) -> Vec<&'p Skill<'p>> {
-    let project = cx.project;
-    let by_folder: Vec<_> = project.named(name).collect();
-    if !by_folder.is_empty() {
-        return by_folder;
-    }
-    let answers_to_it = |skill: &&Skill| {
-        project
-            .appearances(skill)
-            .any(|appearance| appearance.entry.name == name)
-            || skill.frontmatter.intended("name").as_deref() == Some(name)
-    };
-    project.skills.iter().filter(answers_to_it).collect()
 }
 
 fn title(trigger: &Trigger, obstacle: &str) -> String {

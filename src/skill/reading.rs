@@ -5,7 +5,7 @@ use arcstr::Substr;
 use crate::syntax::SyntaxError;
 use crate::text::Span;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reading {
     pub name: Option<Substr>,
     /// The text that the host would list, before any cap or budget.

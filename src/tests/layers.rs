@@ -18,6 +18,7 @@ const LAYERS: &[&[&str]] = &[
     &["hosts"],
     &["project"],
     &["edit", "facts", "tokens"],
+    &["fitting"],
     &["rules"],
     &["setup"],
     &["pass"],

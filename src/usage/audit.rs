@@ -7,9 +7,10 @@ use serde::Serialize;
 use super::evidence::{Evidence, Span};
 use super::hide::Plan;
 use super::history::History;
+use super::plugins::PluginVerdict;
 use super::verdict::{Judged, Verdict};
 use crate::hosts::transcript::PassedOver;
-use crate::hosts::{Listing, State};
+use crate::hosts::{Listing, State, Unit};
 use crate::project::Project;
 use crate::tokens;
 
@@ -32,6 +33,9 @@ pub struct Audit {
 pub struct AuditedSkill {
     pub name: String,
     pub paths: Vec<String>,
+    /// The real files, as reports give them.
+    #[serde(skip)]
+    pub files: Vec<String>,
     pub uses: Uses,
     pub earlier_uses: usize,
     pub last_used: Option<Timestamp>,
@@ -77,6 +81,7 @@ pub struct Summary {
 pub struct Optimization {
     pub plan: Plan,
     pub savings: Vec<Saving>,
+    pub plugins: Vec<PluginVerdict>,
     /// On skills that were asked for by name, but are left alone.
     pub warnings: Vec<String>,
     pub notices: Vec<String>,
@@ -91,6 +96,30 @@ pub struct Saving {
     pub tokens_before: usize,
     pub tokens_after: usize,
     pub descriptions_back: Vec<String>,
+    /// `None` for a host without a budget.
+    pub room: Option<Room>,
+}
+
+/// What a change does to a budget.
+#[derive(Serialize)]
+pub struct Room {
+    pub unit: Unit,
+    pub freed: usize,
+    pub needed: usize,
+    pub limit: usize,
+    pub fits: bool,
+}
+
+impl Room {
+    pub fn between(before: &Listing, after: &Listing) -> Option<Self> {
+        Some(Self {
+            unit: after.unit(),
+            freed: before.needed().saturating_sub(after.needed()),
+            needed: after.needed(),
+            limit: after.limit()?,
+            fits: after.fits(),
+        })
+    }
 }
 
 impl Audit {
@@ -126,6 +155,11 @@ impl AuditedSkill {
                 .installations
                 .iter()
                 .map(|path| path.to_string())
+                .collect(),
+            files: skill
+                .copies
+                .iter()
+                .map(|copy| copy.path.to_owned())
                 .collect(),
             uses: Uses { typed, model, read },
             earlier_uses: skill.usage.earlier,
@@ -213,6 +247,7 @@ impl Saving {
             tokens_before: tokens::of_own_entries(before),
             tokens_after: tokens::of_own_entries(after),
             descriptions_back,
+            room: Room::between(before, after),
         }
     }
 }

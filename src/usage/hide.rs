@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::evidence::Evidence;
+use super::plugins;
 use super::profile::Profile;
 use crate::change::{self, Change, Round};
 use crate::files::{Drafts, Tree, git_root};
@@ -37,6 +38,8 @@ pub struct Plan {
 #[derive(Serialize)]
 pub struct Step {
     pub name: String,
+    /// The installed plugin that it belongs to.
+    pub plugin: Option<String>,
     pub files: Vec<String>,
     /// The hosts on which it can then not be started by hand either.
     pub turned_off_on: Vec<&'static str>,
@@ -114,6 +117,7 @@ impl Planner<'_> {
     fn step_for(&mut self, profile: &Profile) -> Step {
         let mut step = Step {
             name: profile.name.to_owned(),
+            plugin: plugins::installed_with(self.project, profile).map(str::to_owned),
             files: Vec::new(),
             turned_off_on: Vec::new(),
             obstacles: Vec::new(),

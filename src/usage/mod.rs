@@ -8,6 +8,7 @@ pub mod evidence;
 pub mod hide;
 pub mod history;
 pub mod journal;
+pub mod plugins;
 mod profile;
 mod revert;
 pub mod verdict;

@@ -273,11 +273,17 @@ fn with_no_inputs_it_annotates_summarises_and_sets_outputs() {
     assert!(pull.scratch.read("../summary").contains("2 new errors"));
     let output = pull.scratch.read("../output");
     assert!(output.starts_with("errors=2\nwarnings=0\n"));
-    assert!(
-        pull.scratch
-            .read(output.split("patch-file=").nth(1).unwrap().trim())
-            .contains("+disable-model-invocation: true")
-    );
+    let file = |name: &str| {
+        pull.scratch.read(
+            output
+                .lines()
+                .find_map(|line| line.strip_prefix(name))
+                .unwrap(),
+        )
+    };
+    assert!(file("patch-file=").contains("+disable-model-invocation: true"));
+    assert!(file("budget-file=").contains("<h1>Skill budget</h1>"));
+
     assert!(pull.github().comments.is_empty());
 }
 
@@ -286,7 +292,7 @@ fn outputs_are_set_even_when_it_cannot_run() {
     let pull = PullRequest::new();
     let run = pull.run(&[("SKILLFIT_HOSTS", "codx")]);
     assert!(run.status == 2 && run.out.contains("did you mean `codex`"));
-    assert_eq!(pull.scratch.read("../output").lines().count(), 4);
+    assert_eq!(pull.scratch.read("../output").lines().count(), 5);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::budget::marketplace;
 use crate::scratch::{Scratch, in_repository};
 
 fn assert_current(path: &str, current: &str) {
@@ -64,7 +65,7 @@ fn console_blocks() {
 #[cfg(unix)]
 #[test]
 fn the_examples_are_what_they_say() {
-    for name in ["clean", "multi-host", "plugin"] {
+    for name in ["clean", "marketplace", "multi-host", "plugin"] {
         assert_eq!(example(name).rules(""), [""; 0], "{name}");
     }
     assert!(read("README.md").contains(&read("examples/broken/.claude/skills/deploy/SKILL.md")));
@@ -117,12 +118,9 @@ fn the_config_on_its_page_is_valid() {
         .next()
         .unwrap()
         .to_owned();
-    assert_eq!(
-        Scratch::with([("skillfit.toml", config)])
-            .run("--fail-on never")
-            .status,
-        0
-    );
+    let scratch = marketplace(&[("git", 1), ("review-code", 1)]);
+    scratch.write("skillfit.toml", config);
+    assert_eq!(scratch.run("--fail-on never").status, 0);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod accept;
 mod action;
 mod base;
+mod budget;
 mod cli;
 mod docs;
 mod fixes;
@@ -25,3 +26,4 @@ mod side_effects;
 mod staged;
 mod tls_proxy;
 mod transcripts;
+mod why;

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
+use crate::budget::{at_width, wordy};
 use crate::scratch::{Scratch, at, in_repository, skill};
 
 const SETTINGS: &str = "../home/.claude/settings.json";
@@ -663,4 +664,93 @@ fn gemini_turns_off_only_what_nobody_uses() {
         scratch.read(GEMINI),
         before.replace("\"old\"", "\"old\", \"later\"")
     );
+}
+
+/// Two plugins and two personal skills, of which one plugin's first skill is in use.
+fn machine_with_plugins() -> Scratch {
+    let scratch = Scratch::new();
+    let market = "../home/.claude/plugins/marketplaces/shop";
+    let offers = ["idle", "busy"].map(|name| json!({"name": name, "source": format!("./{name}")}));
+    let listed = json!({"name": "shop", "owner": {"name": "Shop"}, "plugins": offers});
+    scratch.write(
+        format!("{market}/.claude-plugin/marketplace.json"),
+        listed.to_string(),
+    );
+    let source = json!({"source": "directory", "path": scratch.make_room(market)});
+    let settings = json!({
+        "model": "claude-sonnet-4-6",
+        "extraKnownMarketplaces": {"shop": {"source": source}},
+        "enabledPlugins": {"idle@shop": true, "busy@shop": true},
+    });
+    scratch.write(SETTINGS, settings.to_string());
+    for (plugin, name) in [
+        ("idle", "one"),
+        ("idle", "two"),
+        ("idle", "three"),
+        ("busy", "work"),
+        ("busy", "rest"),
+    ] {
+        let details = if plugin == "idle" { 8 } else { 1 };
+        install(
+            &scratch,
+            &format!("{market}/{plugin}/skills/{name}/SKILL.md"),
+            &wordy(name, details),
+            200,
+        );
+    }
+    for name in [
+        "old",
+        "a-personal-skill-with-a-very-long-name-that-only-differs-at-its-end-v2",
+    ] {
+        install(&scratch, &personal(name), &wordy("old", 2), 200);
+    }
+    history(&scratch, 60, |_| vec!["busy:work"]);
+    scratch
+}
+
+#[test]
+fn a_plugin_gets_one_verdict() {
+    let scratch = machine_with_plugins();
+    let result = scratch.run("optimize --host claude-code --json").json();
+    let (idle, busy) = (&result["plugins"][0], &result["plugins"][1]);
+    assert_eq!(
+        (&idle["name"], &idle["may_go"]),
+        (&json!("idle"), &json!(true))
+    );
+    assert_eq!(
+        (&busy["others"], &busy["may_go"]),
+        (&json!(["busy:work"]), &json!(false))
+    );
+    assert_eq!(result["savings"][0]["room"]["fits"], false);
+
+    scratch.run("optimize --host claude-code --apply");
+    scratch.write(
+        SETTINGS,
+        scratch
+            .read(SETTINGS)
+            .replace("\"idle@shop\"", "\"idle@builtin\""),
+    );
+    let after = scratch
+        .run("budget --user --host claude-code --json")
+        .json();
+    assert_eq!(
+        idle["rooms"]["claude-code"]["needed"],
+        after["listings"][0]["budget"]["needed"]
+    );
+    assert_eq!(idle["rooms"]["claude-code"]["fits"], true);
+}
+
+#[test]
+fn at_80_and_120_columns() {
+    let scratch = machine_with_plugins();
+    let dates = regex::Regex::new(r"\d{4}-\d\d-\d\d").unwrap();
+    for width in [80, 120] {
+        for command in ["audit", "optimize"] {
+            let out = at_width(&scratch, &format!("{command} --host claude-code"), width);
+            insta::assert_snapshot!(
+                format!("{command}-{width}"),
+                dates.replace_all(&out, "YYYY-MM-DD")
+            );
+        }
+    }
 }

@@ -276,6 +276,9 @@ fn is_argument(name: &str) -> bool {
 }
 
 impl Shortening {
+    pub fn after(&self) -> &Texts {
+        &self.after
+    }
     pub fn moved(&self) -> &str {
         &self.moved
     }

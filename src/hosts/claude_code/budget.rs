@@ -7,8 +7,9 @@ use arcstr::Substr;
 
 use super::columns::width;
 use super::facts::{self, BuiltIn};
+use super::model;
 use super::settings::Settings;
-use crate::hosts::{Budget, Entry, Raise, Reason, Scope, State, Unit};
+use crate::hosts::{Budget, Entry, Raise, Reason, Scope, SmallModel, State, Unit};
 use crate::text::{utf16_len, utf16_prefix};
 
 const DAY_MS: f64 = 86_400_000.0;
@@ -20,7 +21,12 @@ const FRACTION_STEPS: u32 = 1000;
 const ENTRIES_PER_THREAD: usize = 256;
 
 /// Prices the entries, and drops the descriptions that do not fit. `window` is in characters.
-pub(super) fn fit(entries: &mut [Entry], window: f64, settings: &Settings) -> Budget {
+pub(super) fn fit(
+    entries: &mut [Entry],
+    window: f64,
+    settings: &Settings,
+    supposed_limit: Option<usize>,
+) -> Budget {
     let cap = settings.cap();
     entries
         .par_iter_mut()
@@ -31,15 +37,8 @@ pub(super) fn fit(entries: &mut [Entry], window: f64, settings: &Settings) -> Bu
         // The last line has no line end.
         entries[last].price(entries[last].cost - 1);
     }
-    let limit = match settings.number(facts::BUDGET_VARIABLE) {
-        Some(fixed) => fixed as usize,
-        None => share_of(
-            window,
-            settings.merged[facts::FRACTION_KEY]
-                .as_f64()
-                .unwrap_or(facts::FRACTION),
-        ),
-    };
+    let limit = supposed_limit.unwrap_or_else(|| limit_in(window, settings));
+
     let needed = total_cost(entries);
     let mut raise = None;
     if needed > limit {
@@ -53,6 +52,26 @@ pub(super) fn fit(entries: &mut [Entry], window: f64, settings: &Settings) -> Bu
         used: total_cost(entries),
         window: Some(window),
         raise,
+        small_model: Some(small_model(settings)).filter(|small| small.limit < limit),
+    }
+}
+
+fn limit_in(window: f64, settings: &Settings) -> usize {
+    if let Some(fixed) = settings.number(facts::BUDGET_VARIABLE) {
+        return fixed as usize;
+    }
+    let fraction = settings.merged[facts::FRACTION_KEY].as_f64();
+    share_of(window, fraction.unwrap_or(facts::FRACTION))
+}
+
+fn small_model(settings: &Settings) -> SmallModel {
+    SmallModel {
+        name: facts::SMALL_MODEL,
+        window: "200K",
+        limit: limit_in(
+            model::choose(Some(facts::SMALL_MODEL), settings).window,
+            settings,
+        ),
     }
 }
 
@@ -69,6 +88,7 @@ fn least_raise(needed: usize, window: f64, settings: &Settings) -> Option<Raise>
         let keys = &["env", facts::BUDGET_VARIABLE];
         return Some(Raise {
             file: settings.file_for(keys),
+            personal_file: settings.personal_file_for(keys),
             keys,
             value: needed.to_string().into(),
         });
@@ -79,6 +99,7 @@ fn least_raise(needed: usize, window: f64, settings: &Settings) -> Option<Raise>
     let keys = &[facts::FRACTION_KEY];
     Some(Raise {
         file: settings.file_for(keys),
+        personal_file: settings.personal_file_for(keys),
         keys,
         value: fraction.into(),
     })

@@ -79,6 +79,9 @@ pub const OLDER_MODELS: &[&str] = &[
     "claude-opus-4-6",
 ];
 
+/// One of those, which stands for all with the short window.
+pub const SMALL_MODEL: &str = "claude-sonnet-4-6";
+
 pub const SYNC_FOLDER: &str = "synced";
 pub const RESERVED_PREFIX: &str = "anthropic-skills";
 pub const RESERVED_IN_PROJECTS: &[&str] = &["claude-api", "workflow-authoring"];

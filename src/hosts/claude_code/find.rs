@@ -10,9 +10,21 @@ use crate::text::js_trim;
 
 /// Skills, commands, workflows, then what plugins bring.
 pub(super) fn all(launch: &Launch, settings: &Settings) -> Vec<Entry> {
-    let mut entries = Vec::new();
     let skill_roots = roots(launch, "skills");
-    for (root, scope) in &skill_roots {
+    let mut entries = launch.with_collection(|| skills_and_commands(launch, &skill_roots));
+
+    let mut brought = plugins::load(launch, &plugins::enabled(launch, settings, &skill_roots));
+    if settings.has_workflows() {
+        entries.append(&mut brought.workflows);
+        entries.extend(launch.as_supposed(saved_workflows(launch)));
+    }
+    entries.extend(brought.commands.into_iter().chain(brought.skills));
+    entries
+}
+
+fn skills_and_commands(launch: &Launch, skill_roots: &[(String, Scope)]) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (root, scope) in skill_roots {
         entries.extend(folders::skills(launch, root, *scope));
         entries.extend(misplaced(launch, root, *scope));
     }
@@ -24,12 +36,6 @@ pub(super) fn all(launch: &Launch, settings: &Settings) -> Vec<Entry> {
     entries.extend(commands);
     entries.iter_mut().for_each(admit);
     drop_repeated_files(&mut entries);
-    let mut brought = plugins::load(launch, &plugins::enabled(launch, settings, &skill_roots));
-    if settings.has_workflows() {
-        entries.append(&mut brought.workflows);
-        entries.extend(saved_workflows(launch));
-    }
-    entries.extend(brought.commands.into_iter().chain(brought.skills));
     entries
 }
 
@@ -58,6 +64,9 @@ fn misplaced(launch: &Launch, root: &str, scope: Scope) -> Vec<Entry> {
 
 /// The user's `kind` folder, then the project's from the working folder upward.
 fn roots(launch: &Launch, kind: &str) -> Vec<(String, Scope)> {
+    if launch.install.is_alone {
+        return Vec::new();
+    }
     let in_project = |folder: &str| paths::join(folder, &format!(".claude/{kind}"));
     let folders = launch.up_to_git().unwrap_or_else(|| launch.upward());
     let folders: Vec<_> = folders

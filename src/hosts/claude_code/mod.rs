@@ -29,8 +29,8 @@ use super::launch::state_file;
 use super::listing::shadow;
 use super::transcript::Transcripts;
 use super::{
-    BuiltIn, Entry, Facts, Hiding, Host, IdleKey, Install, Launch, Listing, Offers, Reason,
-    RefusedCommand, Scope, Setting, SettingEffect, State, Subagent, UseCount, UseCounts,
+    BuiltIn, Entry, Facts, Hiding, Host, IdleKey, Launch, Listing, Offers, Reason, RefusedCommand,
+    Scope, Setting, SettingEffect, State, Subagent, UseCount, UseCounts,
 };
 use crate::files::{Environment, Node, Tree};
 use crate::paths;
@@ -90,14 +90,8 @@ impl Host for ClaudeCode {
     fn list(&self, launch: &Launch) -> Listing {
         let settings = Settings::load(launch);
         ineffective_keys::note_misspellings(launch, &settings);
-        let mut entries = match &launch.install {
-            Some(Install::Plugin(plugin)) => {
-                plugins::load(launch, std::slice::from_ref(plugin)).in_order()
-            }
-            _ => launch
-                .collection()
-                .unwrap_or_else(|| find::all(launch, &settings)),
-        };
+        let mut entries = find::all(launch, &settings);
+
         let built_ins = facts::BUILT_INS
             .iter()
             .filter(|builtin| settings.enables(builtin));
@@ -117,7 +111,12 @@ impl Host for ClaudeCode {
         }
         shadow(&mut entries, Entry::is_listed);
         let model = model::choose(launch.model.as_deref(), &settings);
-        let budget = budget::fit(&mut entries, model.window, &settings);
+        let budget = budget::fit(
+            &mut entries,
+            model.window,
+            &settings,
+            launch.supposition.limit,
+        );
         Listing {
             model: Some(model.name),
             budget: Some(budget),

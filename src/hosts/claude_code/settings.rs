@@ -62,7 +62,7 @@ impl<'t> Settings<'t> {
             .tree
             .file(&shared)
             .is_some_and(|file| launch.discarded_files().contains(&file.path));
-        let shared_file = (launch.install.is_none() && !is_discarded).then_some(shared);
+        let shared_file = (!launch.install.is_alone && !is_discarded).then_some(shared);
         Self {
             environment,
             state,
@@ -164,6 +164,15 @@ impl<'t> Settings<'t> {
             Some(setter) => Some(setter.file.path.to_string()),
             None => self.shared_file.clone(),
         }
+    }
+
+    /// The person's own file, unless one of the project's would win over it.
+    pub fn personal_file_for(&self, keys: &[&str]) -> Option<String> {
+        let mut layers = self.project_layers();
+        let is_overruled = layers.any(|layer| json::at(&layer.values, keys).is_some());
+        facts::HOME
+            .join(self.environment, "settings.json")
+            .filter(|_| self.shared_file.is_some() && !is_overruled)
     }
 
     /// `skillOverrides` does not reach a plugin's skills.

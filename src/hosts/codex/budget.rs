@@ -65,6 +65,7 @@ pub(super) fn fit(skills: &mut [Skill], limit: &Limit, config: &Config) -> Budge
         limit.unit == Unit::Tokens && needed > limit.amount && needed <= facts::MAX_TOKENS;
     let raise = can_raise.then(|| Raise {
         file: config.limit_file.clone(),
+        personal_file: None,
         keys: LIMIT_KEYS,
         value: needed.into(),
     });
@@ -75,6 +76,7 @@ pub(super) fn fit(skills: &mut [Skill], limit: &Limit, config: &Config) -> Budge
         used,
         window: limit.window.map(|window| window as f64),
         raise,
+        small_model: None,
     }
 }
 

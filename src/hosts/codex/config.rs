@@ -82,7 +82,7 @@ impl<'t> Config<'t> {
         for folder in config.folders.clone().into_iter().rev() {
             config.add_layer(launch, folder);
         }
-        if launch.install.is_some() || !launch.discarded_files().is_empty() {
+        if launch.install.is_alone || !launch.discarded_files().is_empty() {
             config.limit_file = None;
         }
         config

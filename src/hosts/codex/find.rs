@@ -6,11 +6,11 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::config::Config;
-use super::plugins::{self, PluginRoot, Prefixes, RootKind};
+use super::plugins::{self, PluginRoot, Prefixes, RootKind, Stage};
 use super::{facts, sidecar};
 
 use crate::hosts::walk::Walk;
-use crate::hosts::{Entry, Install, Launch, Plugin, Scope, SettingEffect};
+use crate::hosts::{Entry, Launch, Plugin, Scope, SettingEffect};
 use crate::paths::{self, RealPath};
 use crate::skill::SKILL_FILE;
 use crate::syntax::json;
@@ -40,6 +40,8 @@ struct Root {
     /// Its plugin's name.
     prefix: Option<String>,
     kind: RootKind,
+    /// Where an install will copy it. The host pays for that path.
+    destination: Option<String>,
 }
 
 impl Root {
@@ -49,6 +51,30 @@ impl Root {
             scope,
             prefix: None,
             kind: RootKind::Searched,
+            destination: None,
+        }
+    }
+
+    fn of_plugin(root: PluginRoot, home: &str) -> Self {
+        Self {
+            path: root.path,
+            scope: Scope::Plugin,
+            prefix: Some(root.prefix),
+            kind: root.kind,
+            destination: root.destination.map(|path| paths::join(home, &path)),
+        }
+    }
+
+    fn final_path(&self) -> &str {
+        self.destination.as_ref().unwrap_or(&self.path)
+    }
+
+    /// A path in it, as the model gets it.
+    fn shown(&self, launch: &Launch, path: &str) -> String {
+        match (&self.destination, paths::within(path, &self.path)) {
+            (Some(destination), Some("")) => destination.clone(),
+            (Some(destination), Some(inside)) => paths::join(destination, inside),
+            _ => launch.environment().as_host_sees(path),
         }
     }
 }
@@ -94,7 +120,7 @@ impl Search<'_, '_> {
             .tree
             .get(&root.path)
             .map_or(&*root.path, |real| &real.path);
-        let shown_root: Arc<str> = launch.environment().as_host_sees(real_root).into();
+        let shown_root: Arc<str> = root.shown(launch, real_root).into();
         let skill = |entry, builtin_length| Skill {
             entry,
             root: Arc::clone(&shown_root),
@@ -130,7 +156,7 @@ impl Search<'_, '_> {
             .collect();
         for mut entry in commands.iter().cloned() {
             let path = format!("{}/{}/{SKILL_FILE}", root.path, entry.name);
-            entry.location = self.launch.environment().as_host_sees(&path);
+            entry.location = root.shown(self.launch, &path);
             entry.rename(format!(
                 "{}:{}",
                 root.prefix.as_deref().unwrap_or_default(),
@@ -151,7 +177,9 @@ impl Search<'_, '_> {
         }
         let folder = paths::parent(&file);
         let prefix = match &root.prefix {
-            None if launch.install.is_none() => self.prefixes.of_folder(launch.tree, folder),
+            None if !matches!(root.kind, RootKind::Collection) => {
+                self.prefixes.of_folder(launch.tree, folder)
+            }
             given => given.clone(),
         };
         give_name(
@@ -159,28 +187,28 @@ impl Search<'_, '_> {
             launch.environment().name_of_folder(folder),
             prefix,
         );
-        entry.location = launch.environment().as_host_sees(&entry.path);
+        entry.location = root.shown(launch, &entry.path);
         sidecar::apply(launch, &mut entry);
         Some(entry)
     }
 }
 
 fn found_in(launch: &Launch, root: &Root, real_root: &str) -> Vec<Entry> {
-    let walk = match root.kind {
-        RootKind::Portable(_) => Walk {
-            depth: 1..=1,
-            ..WALK
-        },
-        _ => WALK,
+    let one_down = Walk {
+        depth: 1..=1,
+        ..WALK
     };
-    let mut entries = launch
-        .collection()
-        .unwrap_or_else(|| launch.search(&walk, real_root, root.scope));
+    let mut entries = match root.kind {
+        RootKind::Collection => launch.collection(),
+        RootKind::Portable(_) => launch.search(&one_down, real_root, root.scope),
+        _ => launch.search(&WALK, real_root, root.scope),
+    };
+
     // Codex searches breadth first.
     entries.sort_by_cached_key(|entry| entry.path.matches('/').count());
     for entry in entries.iter_mut().filter(|_| root.scope == Scope::Plugin) {
         let file = entry.file().cloned().unwrap_or_default();
-        if launch.install.is_some() && (root.path != real_root || file != entry.path) {
+        if root.destination.is_some() && (root.path != real_root || file != entry.path) {
             entry.refuse("it is reached through a link, and installing a plugin copies no links");
         } else if let RootKind::Portable(plugin) = &root.kind
             && paths::within(&file, plugin).is_none()
@@ -222,17 +250,19 @@ fn roots(launch: &Launch, config: &Config) -> Vec<Root> {
         .unwrap_or_else(|| paths::join(environment.home_as_host_sees(), ".codex"));
     let has_built_ins = config.merged["skills"]["bundled"]["enabled"] != false;
     let built_in = has_built_ins.then(|| Root::new(&home, "skills/.system", Scope::Builtin));
-    if let Some(install) = &launch.install {
-        let installed = match install {
-            Install::Plugin(plugin) => plugin_roots(launch, plugin),
-            Install::Collection(_) => vec![Root::new(
-                &launch.cwd.path,
-                ".agents/skills",
-                Scope::Project,
-            )],
-        };
-        return built_in.into_iter().chain(installed).collect();
+    let collection = (!launch.install.skills.is_empty()).then(|| Root {
+        kind: RootKind::Collection,
+        ..Root::new(&launch.cwd.path, ".agents/skills", Scope::Project)
+    });
+    let of_plugins = roots_of_plugins(launch, config, &home);
+    if launch.install.is_alone {
+        return built_in
+            .into_iter()
+            .chain(of_plugins)
+            .chain(collection)
+            .collect();
     }
+
     let in_project = config
         .folders
         .iter()
@@ -245,7 +275,7 @@ fn roots(launch: &Launch, config: &Config) -> Vec<Root> {
         roots.push(Root::new(user_home, ".agents/skills", Scope::User));
     }
     roots.extend(built_in);
-    roots.extend(roots_of_enabled_plugins(launch, config));
+    roots.extend(of_plugins);
     roots.extend(
         config
             .folders
@@ -253,40 +283,47 @@ fn roots(launch: &Launch, config: &Config) -> Vec<Root> {
             .rev()
             .map(|folder| Root::new(folder, ".agents/skills", Scope::Project)),
     );
+    roots.extend(collection);
     roots
 }
 
-fn roots_of_enabled_plugins(launch: &Launch, config: &Config) -> Vec<Root> {
+/// Those that the settings enable, and those of the install that are not among them.
+fn roots_of_plugins(launch: &Launch, config: &Config, home: &str) -> Vec<Root> {
     let mut roots = Vec::new();
     if config.merged["features"]["plugins"] == false {
         return roots;
     }
-    for (key, _) in
-        json::members(&config.merged["plugins"]).filter(|(_, plugin)| plugin["enabled"] != false)
-    {
-        let Some(home) = &config.home else {
-            launch.note_unread_plugin(key);
-            continue;
-        };
-        if let Some(plugin) = plugins::installed(launch.tree, home, key) {
-            roots.extend(plugin_roots(launch, &plugin));
-        }
+    let enabled = enabled_plugins(launch, config);
+    for plugin in &enabled {
+        roots.extend(
+            plugins::roots(launch, plugin, Stage::Installed)
+                .into_iter()
+                .map(|root| Root::of_plugin(root, home)),
+        );
     }
-    roots.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')));
+    let is_new = |plugin: &&Plugin| enabled.iter().all(|other| other.name != plugin.name);
+    for plugin in launch.install.plugins.iter().filter(is_new) {
+        roots.extend(
+            plugins::roots(launch, plugin, Stage::Offered)
+                .into_iter()
+                .map(|root| Root::of_plugin(root, home)),
+        );
+    }
+    roots.sort_by(|a, b| a.final_path().split('/').cmp(b.final_path().split('/')));
     roots
 }
 
-fn plugin_roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<Root> {
-    let root = |PluginRoot { path, prefix, kind }| Root {
-        path,
-        scope: Scope::Plugin,
-        prefix: Some(prefix),
-        kind,
-    };
-    plugins::roots(launch, plugin)
-        .into_iter()
-        .map(root)
-        .collect()
+fn enabled_plugins<'t>(launch: &Launch<'t>, config: &Config) -> Vec<Plugin<'t>> {
+    let mut enabled = Vec::new();
+    for (key, _) in
+        json::members(&config.merged["plugins"]).filter(|(_, plugin)| plugin["enabled"] != false)
+    {
+        match &config.home {
+            Some(home) => enabled.extend(plugins::installed(launch.tree, home, key)),
+            None => launch.note_unread_plugin(key, "the host has no home folder"),
+        }
+    }
+    enabled
 }
 
 fn apply_settings(launch: &Launch, config: &Config, entry: &mut Entry) {

@@ -64,7 +64,7 @@ pub(super) fn choose(launch: &Launch, config: &Config) -> (String, Limit) {
     let set = count(&config.merged["skills"]["max_context_tokens"])
         .map(|tokens| tokens.min(facts::MAX_TOKENS));
     let share = window.map(|window| (window.saturating_mul(facts::WINDOW_PERCENT) / 100).max(1));
-    let limit = match set.or(share) {
+    let limit = match launch.supposition.limit.or(set).or(share) {
         Some(amount) => Limit {
             amount,
             unit: Unit::Tokens,

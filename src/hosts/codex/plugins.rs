@@ -16,6 +16,8 @@ pub(super) struct PluginRoot {
     pub path: String,
     pub prefix: String,
     pub kind: RootKind,
+    /// Where an install will copy it, from the host's home. `None` if it lies there already.
+    pub destination: Option<String>,
 }
 
 pub(super) enum RootKind {
@@ -24,13 +26,23 @@ pub(super) enum RootKind {
     Portable(String),
     /// What an install would make of the plugin's commands.
     Migrated(Vec<Entry>),
+    /// It stands for the install's loose skills.
+    Collection,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    /// It lies in the host's cache.
+    Installed,
+    /// An install has yet to copy it there.
+    Offered,
 }
 
 /// None if the host refuses the plugin, which is then noted.
-pub(super) fn roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<PluginRoot> {
-    let refusal = match accepted(launch, plugin) {
+pub(super) fn roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>, stage: Stage) -> Vec<PluginRoot> {
+    let refusal = match accepted(launch, plugin, stage) {
         Ok(Some(manifest)) if !plugin.is_out_of_reach => {
-            return roots_by(launch, plugin, &manifest);
+            return roots_by(launch, plugin, &manifest, stage);
         }
         Ok(_) => return Vec::new(),
         Err(refusal) => refusal,
@@ -40,27 +52,40 @@ pub(super) fn roots<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Vec<PluginR
     Vec::new()
 }
 
-fn accepted<'t>(launch: &Launch<'t>, plugin: &Plugin<'t>) -> Result<Option<Manifest<'t>>, Refusal> {
+fn accepted<'t>(
+    launch: &Launch<'t>,
+    plugin: &Plugin<'t>,
+    stage: Stage,
+) -> Result<Option<Manifest<'t>>, Refusal> {
     let manifest = Manifest::read(launch.tree, plugin)?;
     if let Some(manifest) = &manifest {
         manifest.accept(launch.tree)?;
     }
-    if launch.install.is_some() {
+    if stage == Stage::Offered {
         marketplace::accept_install(plugin, manifest.as_ref())?;
     }
     Ok(manifest)
 }
 
-fn roots_by<'t>(launch: &Launch<'t>, plugin: &Plugin, manifest: &Manifest<'t>) -> Vec<PluginRoot> {
+fn roots_by<'t>(
+    launch: &Launch<'t>,
+    plugin: &Plugin,
+    manifest: &Manifest<'t>,
+    stage: Stage,
+) -> Vec<PluginRoot> {
     let folder = &*manifest.folder.path;
     // An install puts it in a folder that is named for its version.
-    let installed_as = match launch.install {
-        Some(_) => manifest.fields["version"].as_str().unwrap_or("local"),
-        None => paths::name(folder),
+    let installed_as = match stage {
+        Stage::Offered => manifest.fields["version"].as_str().unwrap_or("local"),
+        Stage::Installed => paths::name(folder),
     };
     let prefix = manifest.declared_name().unwrap_or(installed_as);
+    let market = plugin.marketplace().unwrap_or("local".into());
+    let in_cache = format!("plugins/cache/{market}/{}/{installed_as}", plugin.name);
     let root = |path: &str, kind| PluginRoot {
         path: paths::normalize(&paths::join(folder, path)),
+        destination: (stage == Stage::Offered)
+            .then(|| paths::normalize(&paths::join(&in_cache, path))),
         prefix: prefix.to_owned(),
         kind,
     };
@@ -76,12 +101,12 @@ fn roots_by<'t>(launch: &Launch<'t>, plugin: &Plugin, manifest: &Manifest<'t>) -
     if roots.is_empty() {
         roots.push(root("skills", RootKind::Searched));
     }
-    roots.push(match launch.install {
-        Some(_) => root(
+    roots.push(match stage {
+        Stage::Offered => root(
             migration::FOLDER,
-            RootKind::Migrated(migration::commands(launch, manifest)),
+            RootKind::Migrated(launch.as_supposed(migration::commands(launch, manifest))),
         ),
-        None => root(migration::FOLDER, RootKind::Searched),
+        Stage::Installed => root(migration::FOLDER, RootKind::Searched),
     });
     roots
 }

@@ -33,9 +33,11 @@ pub(super) fn all(launch: &Launch, settings: &Value) -> Vec<Entry> {
             .map(|(name, cost)| Entry::builtin(name, cost))
             .to_vec(),
     );
-    if let Some(collection) = launch.collection() {
-        return in_listing_order(vec![(Origin::Here, collection), built_ins]);
+    let collection = (Origin::Here, launch.collection());
+    if launch.install.is_alone {
+        return in_listing_order(vec![collection, built_ins]);
     }
+
     let mut groups = Vec::new();
     for root in facts::FACTS.roots {
         for (path, is_here) in project_roots(launch, root) {
@@ -47,6 +49,7 @@ pub(super) fn all(launch: &Launch, settings: &Value) -> Vec<Entry> {
             groups.push((origin, skills(launch, &path, Scope::Project)));
         }
     }
+    groups.push(collection);
     groups.extend(personal_skills(launch, settings));
     groups.push(built_ins);
     for (path, is_here) in project_roots(launch, ".claude/commands") {

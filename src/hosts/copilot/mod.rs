@@ -48,7 +48,10 @@ impl Host for Copilot {
                 entry.apply_setting(SettingEffect::Off, "`disabledSkills`");
             }
         }
-        let budget = fit(&mut entries, limit(launch));
+        let budget = fit(
+            &mut entries,
+            launch.supposition.limit.unwrap_or_else(|| limit(launch)),
+        );
         Listing {
             budget: Some(budget),
             cap: Some(facts::CAP),
@@ -146,6 +149,7 @@ fn fit(entries: &mut [Entry], limit: usize) -> Budget {
     }
     let raise = (needed > limit).then(|| Raise {
         file: None,
+        personal_file: None,
         keys: &[facts::BUDGET_VARIABLE],
         value: needed.into(),
     });
@@ -156,5 +160,6 @@ fn fit(entries: &mut [Entry], limit: usize) -> Budget {
         used,
         window: None,
         raise,
+        small_model: None,
     }
 }

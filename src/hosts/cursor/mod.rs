@@ -8,7 +8,7 @@ use super::listing::{drop_repeated_files, shadow};
 use super::transcript::Transcripts;
 use super::walk::Walk;
 use super::{
-    Entry, Facts, Home, Host, Install, Instructions, Launch, Listing, Offers, Reason, Scope, State,
+    Entry, Facts, Home, Host, Instructions, Launch, Listing, Offers, Reason, Scope, State,
     frontmatter,
 };
 use crate::files::{Node, Tree};
@@ -61,10 +61,11 @@ impl Host for Cursor {
     }
 
     fn list(&self, launch: &Launch) -> Listing {
-        let mut entries = match &launch.install {
-            Some(Install::Plugin(plugin)) => plugins::skills(launch, plugin),
-            _ => launch.collection().unwrap_or_else(|| find(launch)),
-        };
+        let mut entries = launch.with_collection(|| find(launch));
+        for plugin in &launch.install.plugins {
+            entries.extend(plugins::skills(launch, plugin));
+        }
+
         drop_repeated_files(&mut entries);
         shadow(&mut entries, |entry| {
             entry.is_loaded() && entry.scope != Scope::User

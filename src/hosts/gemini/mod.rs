@@ -11,8 +11,7 @@ use settings::Settings;
 
 use super::transcript::Transcripts;
 use super::{
-    Entry, Facts, Guarding, Hiding, Host, Install, Launch, Listing, Offers, Scope, Setting,
-    SkillFiles, xml,
+    Entry, Facts, Guarding, Hiding, Host, Launch, Listing, Offers, Scope, Setting, SkillFiles, xml,
 };
 use crate::files::{Environment, Node, Tree};
 use crate::paths;
@@ -33,12 +32,11 @@ impl Host for Gemini {
     fn list(&self, launch: &Launch) -> Listing {
         let settings = Settings::load(launch);
         let mut entries = find::built_ins();
-        entries.extend(match &launch.install {
-            Some(Install::Plugin(plugin)) => extensions::skills(launch, plugin),
-            _ => launch
-                .collection()
-                .unwrap_or_else(|| find::all(launch, &settings)),
-        });
+        for plugin in &launch.install.plugins {
+            entries.extend(extensions::skills(launch, plugin));
+        }
+        entries.extend(launch.with_collection(|| find::all(launch, &settings)));
+
         entries.iter_mut().for_each(Entry::use_declared_name);
         let mut entries = find::last_of_each_name(entries);
         for entry in &mut entries {

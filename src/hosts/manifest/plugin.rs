@@ -20,6 +20,8 @@ pub struct Plugin<'t> {
     pub(super) manifest: Option<&'static str>,
     /// The host refuses that whole marketplace.
     pub(in crate::hosts) is_out_of_reach: bool,
+    /// The names of the plugins that an install brings along.
+    pub dependencies: Vec<String>,
     /// What it lacks of the marketplace's other plugins.
     pub(in crate::hosts) unmet_dependency: Option<Refusal>,
 }
@@ -42,6 +44,7 @@ impl<'t> Plugin<'t> {
             offer: None,
             manifest: None,
             is_out_of_reach: false,
+            dependencies: Vec::new(),
             unmet_dependency: None,
         }
     }
@@ -72,6 +75,11 @@ impl<'t> Plugin<'t> {
 
     pub fn is_in_a_marketplace(&self) -> bool {
         self.offer.is_some()
+    }
+
+    /// The name of the marketplace that offers it.
+    pub(in crate::hosts) fn marketplace(&self) -> Option<String> {
+        Some(self.offer.as_ref()?.top().field("name").text().to_owned())
     }
 
     /// `lost` is what it would have brought.

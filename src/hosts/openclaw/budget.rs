@@ -53,6 +53,7 @@ pub(super) fn fit(entries: &mut [Entry], config: &Config) -> Budget {
         used: lines.cost(form, shown),
         window: None,
         raise: None,
+        small_model: None,
     }
 }
 

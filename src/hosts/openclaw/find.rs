@@ -4,7 +4,7 @@ use super::config::Config;
 use super::{facts, plugins};
 use crate::files::Environment;
 use crate::hosts::walk::{Walk, is_visible_and_no_dependency};
-use crate::hosts::{Entry, Install, Launch, Scope, collate};
+use crate::hosts::{Entry, Launch, Scope, collate};
 use crate::paths;
 use crate::skill::SKILL_FILE;
 use crate::syntax::json;
@@ -37,14 +37,15 @@ pub(super) fn all(launch: &Launch, config: &Config) -> Vec<Entry> {
             .flat_map(|root| in_root(launch, config, root))
             .collect()
     };
-    let (before, after) = match &launch.install {
-        Some(Install::Plugin(plugin)) => (Vec::new(), plugins::roots(launch, plugin)),
-        Some(Install::Collection(_)) => (Vec::new(), Vec::new()),
-        None => (own_roots(launch), further_roots(launch, config)),
-    };
-    let mut entries = launch.collection().unwrap_or_else(|| in_roots(before));
+    let mut entries = launch.with_collection(|| in_roots(own_roots(launch)));
     entries.extend(built_ins(launch.environment(), config));
-    entries.extend(in_roots(after));
+    if !launch.install.is_alone {
+        entries.extend(in_roots(further_roots(launch, config)));
+    }
+    for plugin in &launch.install.plugins {
+        entries.extend(in_roots(plugins::roots(launch, plugin)));
+    }
+
     for entry in entries
         .iter_mut()
         .filter(|entry| entry.scope != Scope::Builtin)

@@ -36,9 +36,8 @@ impl Host for OpenCode {
 
     fn list(&self, launch: &Launch) -> Listing {
         let config = Config::load(launch, *self);
-        let mut entries = launch
-            .collection()
-            .unwrap_or_else(|| find::all(launch, &config));
+        let mut entries = launch.with_collection(|| find::all(launch, &config));
+
         for entry in &mut entries {
             self.admit(entry, launch);
         }

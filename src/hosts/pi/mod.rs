@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::listing::{drop_repeated_files, shadow};
 use super::transcript::Transcripts;
-use super::{Entry, Facts, Host, Install, Launch, Listing, Offers, xml};
+use super::{Entry, Facts, Host, Launch, Listing, Offers, xml};
 use crate::files::{Node, Tree};
 use crate::skill::{Document, Reading};
 
@@ -28,10 +28,11 @@ impl Host for Pi {
     }
 
     fn list(&self, launch: &Launch) -> Listing {
-        let mut entries = match &launch.install {
-            Some(Install::Plugin(plugin)) => package::skills(launch, plugin, &Value::Null),
-            _ => launch.collection().unwrap_or_else(|| find::all(launch)),
-        };
+        let mut entries = launch.with_collection(|| find::all(launch));
+        for plugin in &launch.install.plugins {
+            entries.extend(package::skills(launch, plugin, &Value::Null));
+        }
+
         drop_repeated_files(&mut entries);
         entries.iter_mut().for_each(Entry::use_declared_name);
         shadow(&mut entries, |entry| {

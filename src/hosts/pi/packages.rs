@@ -63,7 +63,10 @@ impl Choice {
             .get(&self.folder)
             .filter(|folder| is_right_version(folder))
         else {
-            launch.note_unread_plugin(source_of(&self.written).unwrap_or_default());
+            launch.note_unread_plugin(
+                source_of(&self.written).unwrap_or_default(),
+                "it is not installed, or not in the version that is asked for",
+            );
             return Vec::new();
         };
         let mut entries =

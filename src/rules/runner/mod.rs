@@ -212,10 +212,13 @@ fn complete(project: &Project, finding: &mut Finding) {
         let why = "There is no automatic fix: its patch could show the credential in this file.";
         finding.details.push(why.into());
     }
-    let is_personal = paths::is_absolute(project.relative(&finding.file));
+    let is_elsewhere = paths::is_absolute(project.relative(&finding.file));
+    if is_elsewhere && finding.fix.take().is_some() {
+        finding.details.push(how_to_fix_elsewhere(project, finding));
+    }
+
     let is_in_bad_file = finding.overflow.is_none() && !condition.is_editable();
-    if is_personal
-        || is_in_bad_file
+    if is_in_bad_file
         || finding
             .fix
             .as_ref()
@@ -223,9 +226,19 @@ fn complete(project: &Project, finding: &mut Finding) {
     {
         finding.fix = None;
     }
+
     if condition.invalid_utf8.is_some() && !finding.title.contains("UTF-") {
         finding
             .details
             .push("The file is not UTF-8, so skillfit will not edit it.".into());
     }
+}
+
+/// A run writes only within its own repository, and one that is given a path takes place there.
+fn how_to_fix_elsewhere(project: &Project, finding: &Finding) -> String {
+    if finding.overflow.is_some() {
+        return "There is no automatic fix, as these skills lie outside the repository.".to_owned();
+    }
+    let path = project.tree.environment.friendly(&finding.file);
+    format!("This run fixes nothing outside the repository; `skillfit check --fix {path}` does.")
 }

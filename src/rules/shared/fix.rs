@@ -24,7 +24,7 @@ pub struct Fix {
     is_for_one_copy: bool,
     /// The frontmatter keys that it is meant to set or remove. All others must keep their meaning.
     pub(in crate::rules) sets: Vec<String>,
-    /// One, and those that it has taken in from the findings of copies.
+    /// Its own, and those that it has taken in from the findings of copies.
     edits: Vec<Edit>,
     /// The state of the workspace for which it holds.
     pub(crate) generation: u64,
@@ -53,13 +53,21 @@ impl Fix {
     }
 
     pub(in crate::rules) fn planned(safety: Safety, title: impl Into<String>, edit: Edit) -> Self {
+        Self::of_several(safety, title, vec![edit])
+    }
+
+    pub(in crate::rules) fn of_several(
+        safety: Safety,
+        title: impl Into<String>,
+        edits: Vec<Edit>,
+    ) -> Self {
         Self {
             safety,
             title: title.into(),
             goes_last: false,
             is_for_one_copy: false,
             sets: Vec::new(),
-            edits: vec![edit],
+            edits,
             generation: 0,
         }
     }

@@ -13,7 +13,7 @@ const NAMES_SHOWN: usize = 3;
 pub(super) fn check(cx: &Context, host: HostRef) -> Option<Finding> {
     let views = cx.views.iter().filter(|view| view.listing.host == host);
     let mut entries = views
-        .filter(|view| !view.target.is_collection())
+        .filter(|view| !view.target.is_collection() && !view.target.is_set())
         .flat_map(|view| &view.listing.entries);
     let has_skills = entries
         .any(|entry| !entry.is_command && matches!(entry.scope, Scope::Project | Scope::Plugin));

@@ -56,8 +56,10 @@ pub(super) fn mark_unmet<'t>(tree: &'t Tree, market: &Field<'t>, plugins: &mut [
         needs,
         "which its marketplace does not deliver",
     );
-    let refusals: Vec<_> = declared.into_iter().map(|plugin| plugin.refusal).collect();
-    for (plugin, refusal) in plugins.iter_mut().zip(refusals) {
+    let verdict = |plugin: Declared<'_, 't>| (needs(&plugin), plugin.refusal);
+    let verdicts: Vec<_> = declared.into_iter().map(verdict).collect();
+    for (plugin, (needed, refusal)) in plugins.iter_mut().zip(verdicts) {
+        plugin.dependencies = needed.into_iter().map(|one| one.name).collect();
         plugin.unmet_dependency = refusal;
     }
 }
@@ -78,7 +80,7 @@ fn refuse_unmet<'t>(
 ) {
     let ids = plugins
         .iter()
-        .map(|plugin| (plugin.plugin.name.clone(), marketplace_of(plugin)));
+        .map(|plugin| (plugin.plugin.name.clone(), plugin.plugin.marketplace()));
     let positions: FxHashMap<_, usize> = ids.zip(0..).collect();
     let mut dependents = vec![Vec::new(); plugins.len()];
     let mut doubtful = Vec::new();
@@ -87,7 +89,7 @@ fn refuse_unmet<'t>(
             let marketplace = needed
                 .marketplace
                 .clone()
-                .or_else(|| marketplace_of(plugin));
+                .or_else(|| plugin.plugin.marketplace());
             match positions.get(&(needed.name.clone(), marketplace)) {
                 Some(&provider) if provider == at => {}
                 Some(&provider) => dependents[provider].push((at, needed)),
@@ -112,19 +114,6 @@ fn refuse_unmet<'t>(
             doubtful.extend(verdicts(&plugins[at], &dependents[at]));
         }
     }
-}
-
-fn marketplace_of(plugin: &Declared) -> Option<String> {
-    Some(
-        plugin
-            .plugin
-            .offer
-            .as_ref()?
-            .top()
-            .field("name")
-            .text()
-            .to_owned(),
-    )
 }
 
 fn dependencies<'a, 't: 'a>(

@@ -21,6 +21,9 @@ pub(in crate::hosts::claude_code) fn enabled<'t>(
     settings: &Settings,
     skill_roots: &[(String, Scope)],
 ) -> Vec<Plugin<'t>> {
+    if launch.install.is_alone {
+        return Vec::new();
+    }
     let tree = launch.tree;
     let mut records = Records::load(launch, settings);
     let (mut plugins, mut renamed) = (Vec::new(), Vec::new());
@@ -29,9 +32,9 @@ pub(in crate::hosts::claude_code) fn enabled<'t>(
             continue;
         }
         match records.locate(key) {
-            Some(plugin) if key.split('@').next() == Some(&plugin.name) => plugins.push(plugin),
-            Some(plugin) => renamed.push(plugin),
-            None => launch.note_unread_plugin(key),
+            Ok(plugin) if key.split('@').next() == Some(&plugin.name) => plugins.push(plugin),
+            Ok(plugin) => renamed.push(plugin),
+            Err(cause) => launch.note_unread_plugin(key, cause),
         }
     }
     plugins.extend(renamed);
@@ -70,21 +73,25 @@ impl<'a, 't> Records<'a, 't> {
         }
     }
 
-    /// `key` is `plugin@marketplace`.
-    fn locate(&mut self, key: &str) -> Option<Plugin<'t>> {
+    /// `key` is `plugin@marketplace`. The error says why the plugin is not to be had.
+    fn locate(&mut self, key: &str) -> Result<Plugin<'t>, &'static str> {
         let Launch { tree, cwd, .. } = *self.launch;
-        let (name, market_name) = key.rsplit_once('@')?;
+        let (name, market_name) = key.rsplit_once('@').ok_or("its key names no marketplace")?;
         let declared = self
             .marketplaces
             .get(market_name)
-            .or_else(|| self.settings.marketplace(market_name))?;
+            .or_else(|| self.settings.marketplace(market_name))
+            .ok_or("its marketplace has not been added")?;
         let is_directory = declared["source"]["source"] == "directory";
         let path = if is_directory {
             &declared["source"]["path"]
         } else {
             &declared["installLocation"]
         };
-        let folder = tree.join(cwd, path.as_str()?)?;
+        let folder = path
+            .as_str()
+            .and_then(|path| tree.join(cwd, path))
+            .ok_or("its marketplace's folder is missing")?;
         let read = || {
             marketplace::read(tree, folder)
                 .ok()?
@@ -94,14 +101,22 @@ impl<'a, 't> Records<'a, 't> {
             .read
             .entry(&folder.path)
             .or_insert_with(read)
-            .as_ref()?;
-        let offer = entry_now(market, name)?;
-        if is_directory && offer["source"].is_string() {
-            return Plugin::offered(&offer, marketplace::folder_of(tree, &offer).ok()??);
-        }
-        let install = json::items(&self.installs["plugins"][key])
-            .find(|install| install["scope"] == "user" || install["projectPath"] == *cwd.path)?;
-        Plugin::offered(&offer, tree.get(install["installPath"].as_str()?)?)
+            .as_ref()
+            .ok_or("its marketplace.json is missing or invalid")?;
+        let offer = entry_now(market, name).ok_or("its marketplace does not offer it")?;
+        let folder = if is_directory && offer["source"].is_string() {
+            marketplace::folder_of(tree, &offer).ok().flatten()
+        } else {
+            let install = json::items(&self.installs["plugins"][key])
+                .find(|install| install["scope"] == "user" || install["projectPath"] == *cwd.path)
+                .ok_or("it is not installed for this folder")?;
+            install["installPath"]
+                .as_str()
+                .and_then(|path| tree.get(path))
+        };
+        folder
+            .and_then(|folder| Plugin::offered(&offer, folder))
+            .ok_or("its folder is missing")
     }
 }
 

@@ -34,13 +34,16 @@ impl Brought {
         let prefix = plugin.prefix();
         components::note_broken_agents(launch, plugin);
         Self {
-            workflows: admit_all(components::workflows(launch, plugin), prefix),
-            commands: admit_all(commands::all(launch, plugin), prefix),
+            workflows: admit_all(
+                launch.as_supposed(components::workflows(launch, plugin)),
+                prefix,
+            ),
+            commands: admit_all(launch.as_supposed(commands::all(launch, plugin)), prefix),
             skills: admit_all(components::skills(launch, plugin), prefix),
         }
     }
 
-    pub fn in_order(self) -> Vec<Entry> {
+    fn in_order(self) -> Vec<Entry> {
         [self.workflows, self.commands, self.skills]
             .into_iter()
             .flatten()
@@ -48,20 +51,21 @@ impl Brought {
     }
 }
 
-pub(super) fn load<'t>(launch: &Launch<'t>, plugins: &[Plugin<'t>]) -> Brought {
-    let mut declared: Vec<_> = plugins
+/// The `enabled` plugins, then those of the install that are not among them.
+pub(super) fn load<'t>(launch: &Launch<'t>, enabled: &[Plugin<'t>]) -> Brought {
+    let mut declared: Vec<_> = enabled
         .iter()
         .map(|plugin| Declared::of(launch.tree, plugin))
         .collect();
-    if launch.install.is_none() {
-        dependencies::refuse_unless_enabled(&mut declared);
-    } else {
-        for plugin in declared.iter_mut().filter(|plugin| !plugin.is_refused()) {
-            plugin.refusal = plugin
-                .accept_stray_manifest(launch.tree)
-                .err()
-                .or(plugin.plugin.unmet_dependency.clone());
+    dependencies::refuse_unless_enabled(&mut declared);
+    let is_new = |plugin: &&Plugin| enabled.iter().all(|other| other.name != plugin.name);
+    for plugin in launch.install.plugins.iter().filter(is_new) {
+        let mut installed = Declared::of(launch.tree, plugin);
+        if !installed.is_refused() {
+            let stray = installed.accept_stray_manifest(launch.tree).err();
+            installed.refusal = stray.or(plugin.unmet_dependency.clone());
         }
+        declared.push(installed);
     }
 
     let mut all = Brought::default();

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::to_json;
-use crate::analysis::{Ledger, Page, Row};
+use crate::analysis::{Ledger, Page, Plan, Row};
 use crate::files::Environment;
 use crate::hosts::{Scope, Unit};
+use crate::report::to_json;
 
 #[derive(Serialize)]
 struct Output<'a> {
@@ -23,7 +23,8 @@ struct Listing<'a> {
     budget: Option<Budget>,
     entries: Vec<Item<'a>>,
     not_loaded: Vec<Item<'a>>,
-    unread_plugins: &'a [String],
+    plan: Option<&'a Plan>,
+    unread_plugins: Vec<&'a str>,
     refusals: Vec<&'a str>,
 }
 
@@ -85,7 +86,12 @@ fn listing<'a>(ledger: &Ledger, page: &'a Page) -> Listing<'a> {
         }),
         entries: items(true),
         not_loaded: items(false),
-        unread_plugins: &listing.unread_plugins,
+        plan: page.plan.as_ref(),
+        unread_plugins: listing
+            .unread_plugins
+            .iter()
+            .map(|plugin| &*plugin.name)
+            .collect(),
         refusals: listing.refusals().collect(),
     }
 }
