@@ -23,6 +23,9 @@ pub struct Plan {
     /// Those with which `check` makes the same listing.
     #[serde(skip)]
     pub arguments: Vec<String>,
+    /// No argument does that, as `--with` would add the repository's own skills and settings.
+    #[serde(skip)]
+    pub needs_bundle: bool,
 }
 
 #[derive(Serialize)]
@@ -75,14 +78,30 @@ impl Plan {
             manual: manual.map(|entries| names(&entries)),
             setting: Setting::of(project, view),
             arguments: arguments(pass, &project.views[view]),
+            needs_bundle: needs_bundle(project, &project.views[view]),
         })
     }
 }
 
-fn arguments(pass: &Pass, View { target, listing }: &View) -> Vec<String> {
+fn needs_bundle(project: &Project, view: &View) -> bool {
+    let has_its_own = |other: &View| {
+        let listing = &other.listing;
+        other.target.is_folder()
+            && listing.host == view.listing.host
+            && (listing.own_entries().next().is_some() || !listing.settings_files.is_empty())
+    };
+    view.target.set_kind() == Some(SetKind::Everything) && project.views.iter().any(has_its_own)
+}
+
+fn arguments(pass: &Pass, view: &View) -> Vec<String> {
+    let View { target, listing } = view;
     let flags = &pass.setup.flags;
     let plugins = match target {
-        Target::Set { kind, name } if *kind != SetKind::Bundle => Some(&**name),
+        Target::Set { kind, name }
+            if *kind != SetKind::Bundle && !needs_bundle(&pass.project, view) =>
+        {
+            Some(&**name)
+        }
         _ => None,
     };
     let options = [

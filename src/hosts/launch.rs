@@ -127,7 +127,7 @@ impl<'t> Launch<'t> {
         let cause = if self.environment().is_personal() {
             cause
         } else {
-            "its files are not in this repository, and only --user reads installed plugins"
+            "only --user reads installed plugins"
         };
         let name = name.to_owned();
         self.notes

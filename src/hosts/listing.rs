@@ -481,7 +481,7 @@ impl Listing {
         self.entries
             .iter()
             .filter(|entry| entry.scope == Scope::Builtin)
-            .map(|entry| entry.cost)
+            .map(Entry::weight)
             .sum()
     }
 

@@ -20,28 +20,36 @@ pub(super) fn lines(views: &[View]) -> Vec<String> {
         let its_views = views.iter().filter(|view| view.listing.host == host);
         // Nobody installs a whole collection, so that speaks only where nothing else does.
         let rank = |view: &&&View| (!view.target.is_collection(), view.listing.fullness());
-        let Some(View { target, listing }) = its_views.clone().rev().max_by_key(rank) else {
+        let Some(fullest) = its_views.clone().rev().max_by_key(rank) else {
             continue;
         };
-        let (needed, limit) = (listing.needed(), listing.limit().unwrap_or_default());
-        lines.push(format!(
-            "{:name_width$} {} {} of {} {}{}",
-            host.name,
-            bar(needed, limit, WIDTH),
-            thousands(needed),
-            thousands(limit),
-            listing.unit(),
-            place(target)
-        ));
-        lines.extend(on_small_model(listing).map(|sentence| format!("  {sentence}")));
+        // A set was asked for, so it is shown in any case.
+        for view in its_views
+            .clone()
+            .filter(|view| std::ptr::eq(**view, *fullest) || view.target.is_set())
+        {
+            lines.push(format!("{:name_width$} {}", host.name, gauge(view)));
+            lines.extend(on_small_model(&view.listing).map(|sentence| format!("  {sentence}")));
+        }
+
         let is_plugin =
-            |view: &&&View| view.target.is_plugin() && view.listing.model == listing.model;
+            |view: &&&View| view.target.is_plugin() && view.listing.model == fullest.listing.model;
         most_plugins = most_plugins.max(its_views.filter(is_plugin).count());
     }
     if most_plugins > 1 && !views.iter().any(|view| view.target.is_set()) {
         lines.push("Each plugin was counted alone; `skillfit budget` adds them up.".to_owned());
     }
     lines
+}
+
+fn gauge(View { target, listing }: &View) -> String {
+    let (needed, limit) = (listing.needed(), listing.limit().unwrap_or_default());
+    let (bar, unit, place) = (bar(needed, limit, WIDTH), listing.unit(), place(target));
+    format!(
+        "{bar} {} of {} {unit}{place}",
+        thousands(needed),
+        thousands(limit)
+    )
 }
 
 fn place(target: &Target) -> String {

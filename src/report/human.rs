@@ -55,7 +55,7 @@ fn line_for(finding: &Finding) -> String {
     let flags = finding
         .fix
         .as_ref()
-        .map(|fix| format!(" ({})", flags_for(fix.safety)));
+        .map(|fix| format!(" ({})", fix.safety.flags()));
     // The dash keeps a path from starting a line, where a CI runner might obey it.
     format!(
         "  - {path}:{}:{}: {}{}",
@@ -64,13 +64,6 @@ fn line_for(finding: &Finding) -> String {
         finding.title,
         flags.unwrap_or_default()
     )
-}
-
-fn flags_for(safety: Safety) -> &'static str {
-    match safety {
-        Safety::Safe => "--fix",
-        Safety::Unsafe => "--fix --unsafe-fixes",
-    }
 }
 
 fn closing_lines(analysis: &Analysis) -> Vec<String> {
@@ -177,7 +170,7 @@ impl Drawing {
         let fix = finding
             .fix
             .as_ref()
-            .map(|fix| format!("{} ({})", fix.title, flags_for(fix.safety)));
+            .map(|fix| format!("{} ({})", fix.title, fix.safety.flags()));
 
         let help = paragraph(finding.help.iter().chain(&fix));
         Self {

@@ -173,7 +173,7 @@ fn company(story: &Story) -> Vec<String> {
     let shared = |words: &[String]| series(words, WORDS_SHOWN);
     if let Some(prompt) = &story.prompt {
         lines.push(match prompt.rank {
-            Some(rank) => format!("By words shared with the prompt it is number {rank}: {}.", shared(&prompt.words)),
+            Some(rank) => format!("By the words that the model gets of it, it is number {rank} for the prompt: {}.", shared(&prompt.words)),
             None => "What the model gets of it shares no word with the prompt. Put the words that people use early in its description.".to_owned(),
         });
     }
@@ -204,6 +204,14 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
             finding.location.path, finding.location.start.line
         ));
         lines.extend(finding.help.iter().map(|help| format!("  help: {help}")));
+        lines.extend(finding.fix.iter().map(|fix| {
+            format!(
+                "  `skillfit check {}` can {}",
+                fix.safety.flags(),
+                fix.title
+            )
+        }));
+        lines.extend(finding.details.iter().map(|detail| format!("  {detail}")));
     }
     lines
 }
@@ -221,7 +229,7 @@ fn use_lines(skill: &AuditedSkill) -> Vec<String> {
     vec![
         uses,
         format!(
-            "The verdict of `skillfit audit` is {}: {}.",
+            "`skillfit audit` says {} ({}).",
             skill.verdict.as_str(),
             skill.reasons.join("; ")
         ),

@@ -334,7 +334,7 @@ fn shortening(cx: &Context, overflow: Overflow) -> Option<Fix> {
     let mut seen = FxHashSet::default();
     shortened.retain(|one| seen.insert(one.skill.first_copy));
     let title = format!(
-        "move spare sentences of {} into the body",
+        "move details from {} into the body",
         count(shortened.len(), "description")
     );
     let edit = |one: Shortened| Edit::in_copies(one.skill, CopyEdit::Shorten(one.shortening));
@@ -358,6 +358,10 @@ fn raising(
             json::set(text, keys, Some(value))
         })?
     };
-    let title = format!("set {} to {value} in {}", keys.join("."), cx.relative(path));
+    let title = format!(
+        "set {} to {value} in {}",
+        keys.join("."),
+        cx.tree.environment.friendly(path)
+    );
     Some(Fix::new(Safety::Unsafe, title, vec![change]).last())
 }

@@ -330,6 +330,14 @@ fn the_plans_own_command_makes_it_fit() {
             .out
             .contains("All 2 plugins fit together.")
     );
+
+    let scratch = marketplace(&[("one", 2), ("two", 2)]);
+    scratch.write(at("own"), skill("Say hello."));
+    let out = scratch.run(&format!("budget {flags}")).out;
+    assert!(
+        out.contains("add a bundle") && !out.contains("--with"),
+        "{out}"
+    );
 }
 
 #[test]

@@ -254,7 +254,7 @@ fn nested_folders_and_plugins_have_listings_of_their_own_and_a_collection_has_no
         fixes,
         [
             json!("set skillListingBudgetFraction to 0.014 in app/.claude/settings.json"),
-            json!("move spare sentences of 25 descriptions into the body")
+            json!("move details from 25 descriptions into the body")
         ]
     );
 }

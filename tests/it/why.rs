@@ -26,6 +26,7 @@ fn each_state_has_its_reason_and_a_remedy() {
         (at("manual"), skill("Wave.\ndisable-model-invocation: true")),
         (at("waiting"), skill("Bow.\npaths: src/**")),
         (at("off"), skill("Nod.")),
+        (at("bare"), "Shrug.\n".into()),
         (".agents/skills/astray/SKILL.md".into(), skill("Wink.")),
         (
             ".claude/settings.json".into(),
@@ -60,6 +61,11 @@ fn each_state_has_its_reason_and_a_remedy() {
         "description-too-long"
     );
     assert_eq!(story(&scratch, "whole")["findings"], json!([]));
+    assert!(
+        story(&scratch, "bare")["hosts"][0]["remedies"]
+            .to_string()
+            .contains("finds no description")
+    );
 }
 
 #[test]

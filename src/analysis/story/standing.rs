@@ -141,6 +141,11 @@ fn on_small_model(project: &Project, view: usize, entry: &Entry) -> Option<(Smal
 fn remedy(project: &Project, listing: &Listing, entry: &Entry) -> Option<String> {
     let friendly = |path: &str| project.tree.environment.friendly(path);
     let file = friendly(entry.file()?);
+    if entry.state == State::Full && entry.reading()?.from_body {
+        return Some(format!(
+            "The host finds no description, and takes the body's first line. Add or mend it in {file}."
+        ));
+    }
     Some(match entry.reason.as_ref()? {
         Reason::Budget => return None,
         Reason::Guard => format!(

@@ -217,13 +217,10 @@ fn layers(page: &Page) -> String {
 }
 
 fn ways(plan: &Plan, page: &Page) -> String {
-    let items = each_in(
-        "li",
-        plan::ways(plan, &page.target, &page.listing, plan::FEW_NAMES),
-    );
+    let ways = plan::ways(plan, &page.target, &page.listing, plan::FEW_NAMES);
+    let (lead, items) = (plan::lead(ways.len()), each_in("li", ways));
 
-    let mut out =
-        format!("<h3>Any one of these makes it fit</h3>\n<ul class=\"plan\">{items}</ul>\n");
+    let mut out = format!("<h3>{lead}</h3>\n<ul class=\"plan\">{items}</ul>\n");
     let fewest = plan.fewest.as_ref().map(|fewest| &fewest.skills);
     for (names, summary) in [
         (fewest, "The descriptions to shorten"),

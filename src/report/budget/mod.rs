@@ -38,7 +38,12 @@ fn telling_pages(ledger: &Ledger) -> Vec<&Page> {
         !is_summed && (has_content || !ledger.has_skills)
     };
     let mut pages: Vec<_> = ledger.pages.iter().filter(is_telling).collect();
-    pages.sort_by_key(|page| page.target.is_collection());
+    pages.sort_by_key(|page| match page.target {
+        Target::Folder { .. } => 0,
+        Target::Set { .. } => 1,
+        Target::Plugin { .. } => 2,
+        Target::Collection => 3,
+    });
     pages
 }
 
@@ -122,7 +127,9 @@ fn how_many_fit(page: &Page) -> Option<String> {
     Some(if page.listing.fits() {
         format!("All {all} fit together.")
     } else if most == 0 {
-        format!("None of the {all} fits, even alone.")
+        format!("There is no room for any of the {all}.")
+    } else if least == 0 {
+        format!("Of the {all}, at most {most} can be installed; the heaviest alone is too much.")
     } else if most == least {
         format!("Only {most} of the {all} can be installed together.")
     } else {

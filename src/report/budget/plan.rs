@@ -7,6 +7,14 @@ use crate::text::{count, series, thousands};
 
 pub const FEW_NAMES: usize = 3;
 
+pub fn lead(ways: usize) -> &'static str {
+    if ways == 1 {
+        "To make it fit"
+    } else {
+        "Any one of these makes it fit"
+    }
+}
+
 /// One sentence for each way that would do by itself.
 pub fn ways(plan: &Plan, target: &Target, listing: &Listing, most_names: usize) -> Vec<String> {
     let mut ways = Vec::new();
@@ -33,13 +41,14 @@ pub fn ways(plan: &Plan, target: &Target, listing: &Listing, most_names: usize) 
     if let Some(shorter) = &plan.shorten {
         let descriptions = count(shorter.len(), "description");
         ways.push(format!(
-            "Move spare sentences of {descriptions} into the body{}.",
+            "Move details from {descriptions} into the body{}.",
             how_to_apply(plan, target, listing)
         ));
     }
     if let Some(manual) = &plan.manual {
         let (skills, names) = (count(manual.len(), "skill"), series(manual, most_names));
-        ways.push(format!("Make {skills} manual: {names}."));
+        let guard = listing.host.guard_name();
+        ways.push(format!("Make {skills} manual, by `{guard}`: {names}."));
     }
     if let Some(setting) = &plan.setting {
         let (key, value, tokens) = (
@@ -67,6 +76,11 @@ fn how_to_apply(plan: &Plan, target: &Target, listing: &Listing) -> String {
     let start = "skillfit --fix --unsafe-fixes --select listing-over-budget".split(' ');
     let words = start.chain(plan.arguments.iter().map(String::as_str));
     let command = shlex::try_join(words).unwrap_or_default();
+    if plan.needs_bundle {
+        return format!(
+            ": add a bundle with `plugins = [\"*\"]` to skillfit.toml, and run `{command}`"
+        );
+    }
     if target.is_folder() && listing.raise_in_repository().is_some() {
         return format!(
             ": set `fix = \"shorten\"` under `[rules.listing-over-budget]` in skillfit.toml, and run `{command}`"

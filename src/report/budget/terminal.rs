@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::matrix::{self, Matrix, UNSEEN};
 use super::{how_many_fit, on_small_model, plan, state_of, telling_pages, title, usage};
 use crate::analysis::{Ledger, Page, Row, Share, Shares};
-use crate::hosts::{Listing, Scope, State};
+use crate::hosts::{Entry, Listing, Scope, State};
 use crate::report::layout::Column::{Name, Number, Picture, Text, Words};
 use crate::report::{Look, bar, hosts_line, no_skills_found};
 use crate::text::{EVERY_ITEM, count, printable, series, thousands};
@@ -84,8 +84,10 @@ impl Report<'_> {
         let is_marketplace = || self.ledger.pages.iter().any(|other| other.shares.is_some());
         match self.detail {
             Detail::Heaviest if self.ledger.is_narrowed => true,
-            // Beside a marketplace, a collection is only what its plugins leave over.
-            Detail::Heaviest if page.target.is_collection() => !is_marketplace(),
+            // A marketplace keeps to one screen.
+            Detail::Heaviest if page.target.is_collection() || page.target.is_plugin() => {
+                !is_marketplace()
+            }
             Detail::Heaviest => page.shares.is_none(),
             Detail::Everything => true,
             Detail::Text => false,
@@ -175,7 +177,7 @@ impl Report<'_> {
             plan::FEW_NAMES
         };
         let ways = plan::ways(plan, &page.target, &page.listing, most_names);
-        let mut lines = vec![" Any one of these makes it fit:".to_owned()];
+        let mut lines = vec![format!(" {}:", plan::lead(ways.len()))];
         lines.extend(ways.iter().map(|way| format!(" - {way}")));
         match &plan.shorten {
             Some(shorter) if self.detail == Detail::Everything => {
@@ -262,7 +264,7 @@ fn heading(page: &Page) -> Vec<String> {
         (State::NameOnly, "Dropped to a bare name"),
         (State::Omitted, "Left out"),
     ] {
-        let victims: Vec<_> = listing.victims(state).map(|entry| &entry.name).collect();
+        let victims: Vec<_> = listing.victims(state).map(name_of).collect();
         match victims.len() {
             0 => {}
             number if page.shares.is_some() && number > VICTIMS_SHOWN => {
@@ -277,13 +279,18 @@ fn heading(page: &Page) -> Vec<String> {
     [title(page)].into_iter().chain(indented).collect()
 }
 
+fn name_of(entry: &Entry) -> String {
+    let mark = if entry.scope == Scope::Builtin {
+        " (built in)"
+    } else {
+        ""
+    };
+    format!("{}{mark}", entry.name)
+}
+
 fn room(page: &Page) -> Option<String> {
-    let built_in = page
-        .listing
-        .entries
-        .iter()
-        .filter(|entry| entry.scope == Scope::Builtin);
-    let built_ins: usize = built_in.map(|entry| entry.weight()).sum();
+    let built_ins = page.listing.cost_of_built_ins();
+
     let taken = format!("Built-in skills take {}.", thousands(built_ins));
     match page.shares.as_ref().and_then(|shares| shares.room) {
         Some(room) => Some(format!(

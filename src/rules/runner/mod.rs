@@ -20,7 +20,7 @@ pub use policy::{Policy, Run};
 pub use suppress::{silenceable_files, silencers};
 
 use super::Check;
-use super::shared::{Context, Finding, Fixes, Occurrence, Severity, Unused};
+use super::shared::{Context, Finding, Fixes, Occurrence, Safety, Severity, Unused};
 use crate::config::Level;
 use crate::facts::Facts;
 use crate::paths::{self, RealPath};
@@ -213,8 +213,10 @@ fn complete(project: &Project, finding: &mut Finding) {
         finding.details.push(why.into());
     }
     let is_elsewhere = paths::is_absolute(project.relative(&finding.file));
-    if is_elsewhere && finding.fix.take().is_some() {
-        finding.details.push(how_to_fix_elsewhere(project, finding));
+    if is_elsewhere && let Some(fix) = finding.fix.take() {
+        finding
+            .details
+            .push(how_to_fix_elsewhere(project, finding, fix.safety));
     }
 
     let is_in_bad_file = finding.overflow.is_none() && !condition.is_editable();
@@ -235,10 +237,11 @@ fn complete(project: &Project, finding: &mut Finding) {
 }
 
 /// A run writes only within its own repository, and one that is given a path takes place there.
-fn how_to_fix_elsewhere(project: &Project, finding: &Finding) -> String {
+fn how_to_fix_elsewhere(project: &Project, finding: &Finding, safety: Safety) -> String {
     if finding.overflow.is_some() {
         return "There is no automatic fix, as these skills lie outside the repository.".to_owned();
     }
     let path = project.tree.environment.friendly(&finding.file);
-    format!("This run fixes nothing outside the repository; `skillfit check --fix {path}` does.")
+    let flags = safety.flags();
+    format!("This run fixes nothing outside the repository; `skillfit check {flags} {path}` does.")
 }

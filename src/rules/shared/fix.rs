@@ -35,6 +35,14 @@ impl Safety {
         if is_safe { Self::Safe } else { Self::Unsafe }
     }
 
+    /// Those that apply such a fix.
+    pub(crate) fn flags(self) -> &'static str {
+        match self {
+            Self::Safe => "--fix",
+            Self::Unsafe => "--fix --unsafe-fixes",
+        }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Safe => "safe",
