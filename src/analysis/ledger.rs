@@ -57,30 +57,31 @@ type AllLayers<'a> = FxHashMap<&'a str, Layers>;
 impl Ledger {
     pub fn new(pass: Pass) -> Result<Self> {
         let project = &pass.project;
-        let facts = Facts::new(project, &pass.setup.policy);
+        // Gathering the facts reads every page, and only a plan needs them.
+        let overflows = project.views.iter().any(|view| !view.listing.fits());
+        let facts = overflows.then(|| Facts::new(project, &pass.setup.policy));
+        let layers = layers(project);
         let of_view = |view: usize| {
-            let plan = || Plan::of(&pass, &facts, view, &[]);
-            pass.covers_view(view)
-                .then(|| rayon::join(plan, || Shares::of(project, view)))
+            let plan = || Plan::of(&pass, facts.as_ref()?, view, &[]);
+            let (plan, shares) = rayon::join(plan, || Shares::of(project, view));
+            (
+                plan,
+                shares,
+                costs(&pass, &project.views[view].listing, &layers),
+            )
         };
         let of_each: Vec<_> = (0..project.views.len())
             .into_par_iter()
-            .map(of_view)
+            .map(|view| pass.covers_view(view).then(|| of_view(view)))
             .collect();
-        let layers = layers(project);
-        let costs: Vec<_> = project
-            .views
-            .par_iter()
-            .map(|view| costs(&pass, &view.listing, &layers))
-            .collect();
+
         pass.tree.ensure_consistent()?;
 
         let has_skills = !layers.is_empty();
         let hosts = ChosenHosts::of(&pass);
         let mut pages = Vec::new();
-        for ((view, found), costs) in pass.project.views.into_iter().zip(of_each).zip(costs) {
-            let View { target, listing } = view;
-            if let Some((plan, shares)) = found {
+        for (View { target, listing }, found) in pass.project.views.into_iter().zip(of_each) {
+            if let Some((plan, shares, costs)) = found {
                 pages.push(Page {
                     target,
                     listing,

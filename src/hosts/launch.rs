@@ -45,6 +45,14 @@ pub struct Install<'t> {
     pub is_alone: bool,
 }
 
+impl<'t> Install<'t> {
+    /// A plugin that is enabled already is not installed a second time.
+    pub(super) fn plugins_beyond(&self, enabled: &[Plugin]) -> impl Iterator<Item = &Plugin<'t>> {
+        let is_new = |plugin: &&Plugin| enabled.iter().all(|other| other.name != plugin.name);
+        self.plugins.iter().filter(is_new)
+    }
+}
+
 /// How a host reads one kind of settings file.
 pub(super) struct SettingsFormat {
     pub parse: fn(&str) -> Result<Value, SyntaxError>,

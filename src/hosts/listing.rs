@@ -36,7 +36,6 @@ pub struct Listing {
     pub assumption: Option<String>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct UnreadPlugin {
     pub name: String,
     /// As a clause.

@@ -49,7 +49,7 @@ fn check(cx: &Context, out: &mut Vec<Finding>) {
 }
 
 fn shelves<'p>(cx: &Context<'p>) -> FxHashMap<&'p str, Shelf<'p>> {
-    let in_a_plugin = |one: Appearance| matches!(one.target, Target::Plugin { .. });
+    let in_a_plugin = |one: Appearance| one.target.is_plugin();
     let mut shelves = FxHashMap::<_, Shelf>::default();
     for skill in &cx.project.skills {
         let Some(folder) = skill.folder() else {

@@ -2,12 +2,14 @@
 
 mod standing;
 
+use std::cell::LazyCell;
+
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 
 pub use standing::Standing;
 
-use super::{Analysis, ChosenHosts, Edits, Finding};
+use super::{Analysis, ChosenHosts, Edits, Finding, Plan};
 use crate::baseline::Blamed;
 use crate::facts::Facts;
 use crate::facts::rivals::{self, Match};
@@ -69,11 +71,15 @@ impl Story {
             Some(name) => named(project, name)?,
             None => only_chosen_skill(&pass).map_err(|message| anyhow!(message))?,
         };
-        let facts = Facts::new(project, &pass.setup.policy);
+        // Gathering the facts reads every page, and only a plan needs them.
+        let facts = LazyCell::new(|| Facts::new(project, &pass.setup.policy));
         let mut standings = standing::on_each_host(project, &skills);
         for standing in &mut standings {
-            standing.add_plan(&pass, &facts, &skills);
+            let plan_for = |view| Plan::of(&pass, &facts, view, &skills);
+            standing.look_further(project, &skills, plan_for);
         }
+        drop(facts);
+
         let (rivals, prompt) = rivals(project, &skills, &standings, question.prompt);
         let environment = &project.tree.environment;
         let mut story = Self {

@@ -2,9 +2,9 @@
 
 use super::is_one_of;
 use crate::analysis::Plan;
-use crate::facts::Facts;
+
 use crate::hosts::{Entry, HostRef, Listing, Reason, SmallModel, State, Supposition};
-use crate::pass::Pass;
+
 use crate::paths;
 use crate::project::{Project, Skill, Target, View};
 use crate::text::{series, thousands};
@@ -30,7 +30,6 @@ pub struct Standing {
     /// Where it would fare worse on a smaller model.
     pub on_small_model: Option<(SmallModel, State)>,
     pub(super) view: Option<usize>,
-    loses_to_budget: bool,
 }
 
 /// For each host and model: in the first listing that has the skill, and in each set of plugins.
@@ -39,8 +38,9 @@ pub(super) fn on_each_host(project: &Project, skills: &[&Skill]) -> Vec<Standing
     for &host in &project.hosts {
         let mut first_target = None;
         let before = standings.len();
-        for (at, View { target, listing }) in project.views.iter().enumerate() {
-            let Some(entry) = best_entry(listing, skills).filter(|_| listing.host == host) else {
+        let views = project.views.iter().enumerate();
+        for (at, View { target, listing }) in views.filter(|(_, view)| view.listing.host == host) {
+            let Some(entry) = best_entry(listing, skills) else {
                 continue;
             };
             if target.is_set() || *first_target.get_or_insert(target.name()) == target.name() {
@@ -81,9 +81,8 @@ impl Standing {
             shadows: losers.map(|loser| friendly(&loser.path)).collect(),
             remedies: Vec::from_iter(remedy(project, listing, entry)),
             crowding: None,
-            on_small_model: on_small_model(project, view, entry),
+            on_small_model: None,
             view: Some(view),
-            loses_to_budget: entry.lost_to_budget(),
         }
     }
 
@@ -107,15 +106,24 @@ impl Standing {
             crowding: None,
             on_small_model: None,
             view: None,
-            loses_to_budget: false,
         }
     }
 
-    /// A plan takes time, so it is made only for a skill that needs one.
-    pub(super) fn add_plan(&mut self, pass: &Pass, facts: &Facts, skills: &[&Skill]) {
-        if let Some(view) = self.view.filter(|_| self.loses_to_budget) {
-            let listing = pass.project.listing_if(view, Supposition::default());
-            self.crowding = Plan::of(pass, facts, view, skills).map(|plan| (plan, listing));
+    /// Adds what takes further listings, which `check` can do without.
+    pub(super) fn look_further(
+        &mut self,
+        project: &Project,
+        skills: &[&Skill],
+        plan_for: impl Fn(usize) -> Option<Plan>,
+    ) {
+        let Some(view) = self.view else { return };
+        let Some(entry) = best_entry(&project.views[view].listing, skills) else {
+            return;
+        };
+        self.on_small_model = on_small_model(project, view, entry);
+        if entry.lost_to_budget() {
+            let listing = project.listing_if(view, Supposition::default());
+            self.crowding = plan_for(view).map(|plan| (plan, listing));
         }
     }
 }

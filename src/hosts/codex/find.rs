@@ -294,21 +294,13 @@ fn roots_of_plugins(launch: &Launch, config: &Config, home: &str) -> Vec<Root> {
         return roots;
     }
     let enabled = enabled_plugins(launch, config);
-    for plugin in &enabled {
-        roots.extend(
-            plugins::roots(launch, plugin, Stage::Installed)
-                .into_iter()
-                .map(|root| Root::of_plugin(root, home)),
-        );
+    let installed = enabled.iter().map(|plugin| (plugin, Stage::Installed));
+    let added = launch.install.plugins_beyond(&enabled);
+    for (plugin, stage) in installed.chain(added.map(|plugin| (plugin, Stage::Offered))) {
+        let its_roots = plugins::roots(launch, plugin, stage).into_iter();
+        roots.extend(its_roots.map(|root| Root::of_plugin(root, home)));
     }
-    let is_new = |plugin: &&Plugin| enabled.iter().all(|other| other.name != plugin.name);
-    for plugin in launch.install.plugins.iter().filter(is_new) {
-        roots.extend(
-            plugins::roots(launch, plugin, Stage::Offered)
-                .into_iter()
-                .map(|root| Root::of_plugin(root, home)),
-        );
-    }
+
     roots.sort_by(|a, b| a.final_path().split('/').cmp(b.final_path().split('/')));
     roots
 }

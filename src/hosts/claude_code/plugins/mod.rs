@@ -58,8 +58,7 @@ pub(super) fn load<'t>(launch: &Launch<'t>, enabled: &[Plugin<'t>]) -> Brought {
         .map(|plugin| Declared::of(launch.tree, plugin))
         .collect();
     dependencies::refuse_unless_enabled(&mut declared);
-    let is_new = |plugin: &&Plugin| enabled.iter().all(|other| other.name != plugin.name);
-    for plugin in launch.install.plugins.iter().filter(is_new) {
+    for plugin in launch.install.plugins_beyond(enabled) {
         let mut installed = Declared::of(launch.tree, plugin);
         if !installed.is_refused() {
             let stray = installed.accept_stray_manifest(launch.tree).err();
