@@ -47,6 +47,13 @@ class Trial:
             if entry["name"] in listing["plan"]["manual"]:
                 self.rewrite(entry, "description: x\ndisable-model-invocation: true")
 
+    def setting(self, listing: Any) -> None:
+        setting, file = listing["plan"]["setting"], self.settings_file()
+        file.write_text(json.dumps(json.loads(file.read_text()) | {setting["key"]: setting["value"]}))
+
+    def settings_file(self) -> Path:
+        return Path(self.env["HOME"]) / ".claude/settings.json"
+
     def rewrite(self, entry: Any, fields: str) -> None:
         name, file = entry["name"].partition(":")[2], self.cwd / entry["path"]
         if file.suffix == ".js":
@@ -58,9 +65,9 @@ class Trial:
         listing, real = self.predicted(), self.observed()
         print(f"  {self.model}: {listing['budget']['needed']} of {listing['budget']['limit']}, {len(without_description(real))} without a description")
         yield self.model, compare.difference(real, compare.as_shown(listing))
-        files = {self.cwd / entry["path"] for entry in listing["entries"] if entry["path"]}
+        files = {self.cwd / entry["path"] for entry in listing["entries"] if entry["path"]} | {self.settings_file()}
         saved = {file: file.read_bytes() for file in files}
-        for way in (self.max_chars, self.manual, self.shorten):
+        for way in (self.max_chars, self.manual, self.shorten, self.setting):
             if listing["plan"] and listing["plan"][way.__name__]:
                 way(listing)
                 bare = without_description(self.observed())
